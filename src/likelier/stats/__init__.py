@@ -1,0 +1,1 @@
+"""Summaries, posteriors and the integrals over them: arrays in, arrays out."""

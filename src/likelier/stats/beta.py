@@ -1,0 +1,126 @@
+"""The Beta family: the posterior of a rate."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import betaincinv, expit, log_expit
+
+from likelier.errors import InputError
+from likelier.stats.counts import MOST_UNITS, check_counts
+from likelier.stats.posterior import Array
+
+_LARGEST_EXPONENT = 600.0  # safely short of where exp overflows
+
+
+@dataclass(frozen=True)
+class Beta:
+    """A belief about one rate, worth `a` successes and `b` failures.
+
+    >>> Beta(51, 51).update(60, trials=100)
+    Beta(a=111.0, b=91.0)
+    >>> Beta().update(1).update([0, 0, 1])
+    Beta(a=3.0, b=3.0)
+    """
+
+    a: float = 1.0
+    b: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not all(1 / MOST_UNITS <= count <= MOST_UNITS for count in (self.a, self.b)):
+            raise InputError(
+                f"Beta({self.a:g}, {self.b:g}) is not a usable prior. Both numbers must be "
+                f"positive, from {1 / MOST_UNITS:g} to {MOST_UNITS:g}, as in 1,1 or 0.5,0.5."
+            )
+
+    def update(self, successes: ArrayLike, trials: ArrayLike = 1) -> Self:
+        """The belief after one outcome, a sequence of outcomes, or successes out of trials."""
+        try:
+            won, tried = np.broadcast_arrays(
+                np.asarray(successes, float), np.asarray(trials, float)
+            )
+        except (TypeError, ValueError) as error:
+            raise InputError(f"An update takes outcomes of 0 or 1, or counts: {error}.") from None
+        for pair in set(zip(won.ravel().tolist(), tried.ravel().tolist(), strict=True)):
+            check_counts(*pair, owner="The update")
+        return type(self)(self.a + float(won.sum()), self.b + float((tried - won).sum()))
+
+    @property
+    def mean(self) -> float:
+        """The expected rate."""
+        return self.a / (self.a + self.b)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The equal-tailed 95% interval."""
+        return float(betaincinv(self.a, self.b, 0.025)), float(betaincinv(self.a, self.b, 0.975))
+
+
+class Logit:
+    """The scale of rates: position = log(rate / (1 - rate))."""
+
+    def value(self, position: Array) -> Array:
+        return expit(position)
+
+    def log_value(self, position: Array) -> Array:
+        return log_expit(position)
+
+    def plus(self, position: Array, amount: Array) -> Array:
+        rate, rest = expit(position) + amount, expit(-position) - amount
+        with np.errstate(divide="ignore"):
+            return np.log(np.maximum(rate, 0)) - np.log(np.maximum(rest, 0))
+
+    def times(self, position: Array, log_factor: Array) -> Array:
+        log_rate = log_expit(position) + log_factor
+        with np.errstate(divide="ignore"):
+            moved = log_rate - np.log(-np.expm1(np.minimum(log_rate, 0)))
+        # A rate within 1e-308 of one has a log of exactly zero, and would lose its position.
+        return np.where(log_factor == 0, position, moved)
+
+
+@dataclass(frozen=True)
+class Betas:
+    """A table of Beta(a, b) distributions, as a `Family`."""
+
+    a: Array
+    b: Array
+    scale = Logit()
+
+    @property
+    def mean(self) -> Array:
+        mean: Array = self.a / (self.a + self.b)
+        return mean
+
+    def take(self, rows: Array | slice, variants: Array | slice) -> Self:
+        return type(self)(self.a[rows, variants], self.b[rows, variants])
+
+    def log_density(self, position: Array) -> Array:
+        # This is a log(rate) + b log(1 - rate), measured from its peak and in terms of the rarer
+        # outcome: written plainly, it loses nine digits at a billion trials.
+        a, b = self.a[..., None], self.b[..., None]
+        rarer, total = np.minimum(a, b), a + b
+        offset = position[:, None] - np.log(a / b)
+        offset *= np.where(a <= b, 1.0, -1.0)
+        capped = np.minimum(offset, _LARGEST_EXPONENT)
+        growth = np.log1p(rarer / total * np.expm1(capped))
+        growth += offset - capped
+        log_density: Array = rarer * offset - total * growth
+        return log_density
+
+    def cuts(self, scores: Array) -> Array:
+        shapes = np.array([self.a, self.b])[..., None]
+        # The logit is a difference of two log-gamma variables, each with one exponential tail
+        # and one far lighter. Two Chernoff bounds on each side say how far it can reach.
+        inverse = 1 / np.maximum(shapes, 1)
+        exponential = scores**2 / 2 * inverse
+        heavy = scores * np.sqrt(inverse) + exponential
+        reach = np.minimum(
+            scores * np.sqrt(inverse[0] + inverse[1]) + exponential, heavy + np.log1p(heavy[::-1])
+        )
+        if shapes.min() < 1:
+            # Below 1, a shape keeps the shoulder that it has at 1 and only lengthens its tail.
+            stretch = np.maximum(1 / shapes, 2) ** np.array([1 / 3, 2 / 3, 1])
+            reach = np.concatenate([reach, reach[..., -1:] * stretch], axis=-1)
+        peak = np.log(inverse[1] / inverse[0])
+        return np.concatenate([peak - reach[0, ..., ::-1], peak, peak + reach[1]], axis=-1)

@@ -1,0 +1,116 @@
+"""The numbers that a decision rests on, for any posterior.
+
+With densities f and distribution functions F, and summed over a mixture's components:
+
+    P(j is best)         = ∫ f_j(x) ∏_{k≠j} F_k(x) dx
+    expected loss of j   = E[max θ] - E[θ_j]
+    P(j beats control c) = ∫ f_j(x) F_c(x) dx
+
+Where lower is better, 1 - F stands for F and the values change sign.
+"""
+
+from dataclasses import dataclass
+from math import nan
+
+import numpy as np
+
+from likelier.stats.panels import Grid, tabulate
+from likelier.stats.posterior import Array, Posterior
+from likelier.stats.quantiles import intervals_and_lifts
+
+# Variants that share panels with the control. All at once, far-apart variants would each be
+# evaluated on every other's panels.
+_GROUP = 8
+_MOST_DENSITIES = 2_000  # tabulated at once, which bounds memory
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Lists in the order of the variants. The control's comparisons with itself are NaN."""
+
+    estimate: list[float]
+    interval: list[list[float]]  # at 2.5% and 97.5%
+    prob_best: list[float]
+    expected_loss: list[float]
+    prob_beats_control: list[float]
+    lift: list[list[float]]  # at 2.5%, 50% and 97.5%
+
+
+def decide(posterior: Posterior, control: int, lower_is_better: bool = False) -> Decision:
+    """Integrate a posterior into every variant's decision numbers."""
+    sign = -1 if lower_is_better else 1
+    estimate: list[float] = posterior.mean.tolist()
+    variants = range(len(estimate))
+    ranked = sorted(variants, key=lambda variant: -sign * estimate[variant])
+    leader, challengers = ranked[0], [variant for variant in ranked if variant != control]
+
+    interval: dict[int, list[float]] = {}
+    beats, lift = {control: nan}, {control: [nan] * 3}
+    for start in range(0, len(challengers), _GROUP):
+        group = [control, *challengers[start : start + _GROUP]]
+        part = posterior.take(slice(None), np.array(group))
+        grid = tabulate(part.family, part.precision)
+        wins = part.weights @ np.vecdot(grid.mass[:, 1:], _beaten(grid.cdf[:, :1], sign))
+        beats.update(zip(group[1:], np.minimum(wins, 1).tolist(), strict=True))
+        intervals, lifts = intervals_and_lifts(part, grid)
+        interval.update(zip(group, intervals.tolist(), strict=True))
+        lift.update(zip(group[1:], lifts.tolist(), strict=True))
+
+    if len(challengers) <= _GROUP:
+        shares, least_loss = _contest(part, grid, sign, group.index(leader))
+    else:
+        group = sorted({leader, *_contenders(posterior, sign).tolist()})
+        part = posterior.take(slice(None), np.array(group))
+        shares, least_loss = _large_contest(part, sign, group.index(leader))
+    best = dict(zip(group, (shares / shares.sum()).tolist(), strict=True))
+    return Decision(
+        estimate=estimate,
+        interval=[interval[variant] for variant in variants],
+        prob_best=[best.get(variant, 0.0) for variant in variants],
+        # All losses share E[max θ], so they differ exactly as the means do.
+        expected_loss=[max(least_loss, 0) + abs(estimate[leader] - mean) for mean in estimate],
+        prob_beats_control=[beats[variant] for variant in variants],
+        lift=[lift[variant] for variant in variants],
+    )
+
+
+def _contest(posterior: Posterior, grid: Grid, sign: int, leader: int) -> tuple[Array, float]:
+    """Each variant's P(best), and the leader's expected loss: E[max θ] - E[θ_leader]."""
+    family, best = posterior.family, _best_mass(grid, sign)
+    # Values are measured from the leader's mean, so that a small loss keeps its digits.
+    values = family.scale.value(grid.nodes) - family.mean[:, leader, None]
+    loss = np.vecdot(values, best.sum(axis=1) - grid.mass[:, leader])
+    return posterior.weights @ best.sum(axis=-1), sign * float(posterior.weights @ loss)
+
+
+def _best_mass(grid: Grid, sign: int) -> Array:
+    """The chance that each variant lies at each node and beats all the others."""
+    beaten = _beaten(grid.cdf, sign)
+    beats_others: Array = beaten.prod(axis=1, keepdims=True) / beaten
+    return grid.mass * beats_others
+
+
+def _beaten(cdf: Array, sign: int) -> Array:
+    """The chance that a variant is worse than each node; never zero, as it is divided by."""
+    return np.maximum(cdf if sign > 0 else 1 - cdf, 1e-30)
+
+
+def _contenders(posterior: Posterior, sign: int) -> Array:
+    """The variants that are not always wholly behind some other."""
+    cuts = sign * posterior.family.cuts(posterior.precision.scores[-1:])
+    return np.flatnonzero((cuts.max(-1) > cuts.min(-1).max(1, keepdims=True)).any(axis=0))
+
+
+def _large_contest(posterior: Posterior, sign: int, leader: int) -> tuple[Array, float]:
+    """A contest among many, whose best is narrower than any one of them and needs finer panels."""
+    components, variants = posterior.family.mean.shape
+    prob_best, loss = np.zeros(variants), 0.0
+    step = max(_MOST_DENSITIES // variants, 1)
+    for start in range(0, components, step):
+        part = posterior.take(slice(start, start + step), slice(None))
+        grid = tabulate(
+            part.family, posterior.precision, lambda g: _best_mass(g, sign).sum(1, keepdims=True)
+        )
+        part_best, part_loss = _contest(part, grid, sign, leader)
+        prob_best, loss = prob_best + part_best, loss + part_loss
+    return prob_best, loss
