@@ -1,0 +1,1 @@
+"""Summaries, turned into a result: metrics, checks and the verdict."""
