@@ -1,0 +1,5 @@
+"""`python -m likelier`."""
+
+from likelier.cli.app import main
+
+main()
