@@ -1,0 +1,27 @@
+"""Shorthand for building inputs and reading results."""
+
+import likelier as lk
+
+
+def compare(*pairs, **options):
+    """Compare (successes, trials) pairs, named A, B, C and so on."""
+    names = (chr(ord("A") + i) if i < 26 else f"V{i}" for i in range(len(pairs)))
+    return lk.compare(dict(zip(names, pairs, strict=True)), **options)
+
+
+def column(result, key, metric=0):
+    """One figure of every variant."""
+    return [variant[key] for variant in result.to_dict()["metrics"][metric]["variants"]]
+
+
+def shapes(pairs, prior=(1, 1)):
+    """The Beta parameters of each pair's posterior."""
+    return [(prior[0] + won, prior[1] + (tried - won)) for won, tried in pairs]
+
+
+def verdict(result):
+    return result.verdict.status, result.verdict.choice
+
+
+def codes(result):
+    return [check.code for check in result.checks]

@@ -1,0 +1,77 @@
+"""Seeded simulations of tests that are looked at every day."""
+
+import numpy as np
+import pytest
+from helpers import compare
+
+from likelier.stats.counts import Counts
+from likelier.stats.evidence import find_proofs
+
+
+def looks(random, rates, daily, days):
+    """Each day's running successes and units."""
+    daily = np.broadcast_to(daily, len(rates))
+    successes = random.binomial(daily, rates, (days, len(rates))).cumsum(axis=0)
+    return zip(successes, np.outer(np.arange(1, days + 1), daily), strict=True)
+
+
+def share_with_proof(rates, daily, days, runs, single_look=False):
+    """The share of runs in which anything is ever proven, the control's win included."""
+    random, everyone = np.random.default_rng(1), list(range(len(rates)))
+
+    def proves(successes, units):
+        counts = Counts(successes * 1.0, units * 1.0)
+        return find_proofs(counts, everyone, 0, 1, single_look) != (set(), None)
+
+    return np.mean(
+        [any(proves(*x) for x in looks(random, rates, daily, days)) for _ in range(runs)]
+    )
+
+
+@pytest.mark.parametrize(
+    ("variants", "daily", "days", "runs"),
+    [(2, 1000, 14, 2000), (27, 1000, 14, 600), (2, [1800, 200], 14, 1000), (2, 1000, 365, 200)],
+)
+def test_identical_variants_are_seldom_proven_different(variants, daily, days, runs):
+    assert share_with_proof([0.03] * variants, daily, days, runs) <= 0.05
+
+
+def test_a_single_look_errs_one_time_in_twenty():
+    assert share_with_proof([0.03] * 2, 14_000, 1, 10_000, single_look=True) == pytest.approx(
+        0.05, abs=0.007
+    )
+
+
+def test_a_lift_of_30_percent_is_proven_within_two_weeks():
+    random = np.random.default_rng(2)
+
+    def proven(successes, units):
+        return compare(*zip(successes, units, strict=True)).metrics[0].variants[1].proven
+
+    runs = [any(proven(*x) for x in looks(random, [0.03, 0.039], 1000, 14)) for _ in range(400)]
+    assert np.mean(runs) >= 0.75
+
+
+@pytest.mark.parametrize(
+    ("pairs", "options"),
+    [
+        ([(30, 1000), (38, 1000)], {}),
+        ([(300, 10_000), (300, 10_000)], {}),
+        ([(30, 1000), (38, 1000)], {"max_error": "2%"}),
+        ([(27, 1055), (46, 1057)], {}),  # safe, so the forecast is of proof
+    ],
+)
+def test_the_forecast_is_near_the_median_of_going_on(pairs, options):
+    now, random = compare(*pairs, **options).verdict, np.random.default_rng(3)
+    won, tried = np.array(pairs).T
+    daily = now.more_units // 2 // 4  # four looks by the forecast
+
+    def days_to_next_status():
+        rates = random.beta(1 + won, 1 + tried - won)
+        for day, (more_won, more_tried) in enumerate(looks(random, rates, daily, 9), 1):
+            later = compare(*zip(won + more_won, tried + more_tried, strict=True), **options)
+            if later.verdict.status not in (now.status, "continue"):
+                return day
+        return np.inf
+
+    assert 2 <= np.median([days_to_next_status() for _ in range(120)]) <= 8

@@ -1,0 +1,104 @@
+"""The installed command, run as users run it."""
+
+import json
+import os
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+import likelier as lk
+
+COMMAND = Path(sys.executable).with_name("likelier")
+
+
+def run(line, **environment):
+    return subprocess.run(
+        [COMMAND, *line.split()],
+        capture_output=True,
+        text=True,
+        env=os.environ | environment,
+        check=False,
+    )
+
+
+def test_compare_passes_on_its_options():
+    done = run(
+        "compare new=45/1,057 old=27/1055 --control old --lower-is-better --single-look --classical"
+        " --prior 2,30 --threshold 1% --split old=1,new=1 --format json"
+    )
+    options = {"control": "old", "prior": (2, 30), "threshold": "1%"}
+    flags = {"lower_is_better": True, "single_look": True, "classical": True}
+    expected = lk.compare({"new": (45, 1057), "old": (27, 1055)}, **options, **flags)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert json.loads(done.stdout) == expected.to_dict()
+
+
+def test_analyze_decides_cookie_cats(write):
+    # Players of Cookie Cats (Tactile Entertainment) who came back after a week, from its totals.
+    rows = ["gate_30,True"] * 8502 + ["gate_30,False"] * 36_198
+    rows += ["gate_40,True"] * 8279 + ["gate_40,False"] * 37_210
+    path = write("userid,version,retention_7\n" + "".join(f"{i},{x}\n" for i, x in enumerate(rows)))
+    data = json.loads(
+        run(f"analyze {path} --variant version --metric retention_7 --format json").stdout
+    )
+    assert data["verdict"]["choice"] == "gate_30"
+    assert data["metrics"][0]["variants"][0]["prob_best"] == approx(0.99922266, abs=5e-9)
+
+
+def test_analyze_passes_on_its_options(write):
+    path = write("ad,left,n\nx,50,1000\ny,70,1000\ny,,9\nz,60,2000\n")
+    done = run(
+        f"analyze {path} --variant ad --metric rate:left --trials n --missing drop --control y"
+        " --lower-is-better left --split any --pooling none --max-error 5% --format markdown"
+    )
+    assert done.stdout.startswith("**Winner.** Ship z: it is proven better than the control, y.")
+    assert "pooled" not in done.stdout
+
+
+def test_any_verdict_exits_with_zero_and_csv_does_not_hide_its_checks():
+    done = run("compare 450/9000 120/1000 --format csv")
+    assert done.returncode == 0
+    assert done.stdout.splitlines()[1].endswith(",A,invalid,")
+    assert "does not match an equal split" in done.stderr
+
+
+def test_a_narrow_terminal_cuts_no_figure():
+    assert "+4.3 to +165%" in run("compare A=27/1055 B=45/1057", COLUMNS="40").stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("compare A=12/9 B=1/10", "Variant 'A' has 12 successes of 9 trials"),
+        ("compare A=-1/10 B=1/10", "Variant 'A' has -1 successes"),
+        ("compare A=2.5/10 B=1/10", "Variant 'A' has 2.5 successes"),
+        ("compare A=2.000/9.000 B=1/10", "Cannot read 'A=2.000/9.000'"),
+        ("compare A=1/10", "at least two variants"),
+        ("compare A=1/10 A=2/10", "Two variants are named 'A'"),
+        ("compare A=5% B=6%", "like A=27/1055"),
+        ("analyze nowhere.csv --variant a --metric b", "Cannot open nowhere.csv"),
+    ],
+)
+def test_bad_input_gets_one_message(line, cause):
+    done = run(line)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in done.stderr
+    assert len(done.stderr.splitlines()) == 1
+
+
+def test_help_version_and_completion():
+    assert "likelier compare A=27/1055 B=45/1057" in run("compare --help").stdout
+    assert run("--version").stdout == f"likelier {version('likelier')}\n"
+    typed = {"COMP_WORDS": "likelier compare --sing", "COMP_CWORD": "2"}
+    assert run("", _LIKELIER_COMPLETE="complete_bash", **typed).stdout == "--single-look\n"
+
+
+def test_compare_starts_without_the_slow_imports():
+    done = run("compare A=1/10 B=2/10 C=9/20", PYTHONPROFILEIMPORTTIME="1")
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "numpy" in imported
+    assert not imported & {"scipy.stats", "scipy.optimize", "polars", "narwhals"}

@@ -1,0 +1,234 @@
+"""`analyze` on files and data frames."""
+
+import math
+
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from helpers import codes, column
+
+import likelier as lk
+
+CLEAN = "group,bought\nA,1\nA,0\nA,0\nB,1\nB,1\nB,0\n"
+COUNTS = {"A": (1, 3), "B": (2, 3)}
+
+
+@pytest.fixture(params=["csv", "pandas", "polars", "lazy", "pyarrow"])
+def table(request, tmp_path):
+    """Columns, as each kind of source."""
+
+    def to_csv(columns):
+        pl.DataFrame(columns).write_csv(tmp_path / "table.csv")
+        return tmp_path / "table.csv"
+
+    frames = {"pandas": pd.DataFrame, "polars": pl.DataFrame, "lazy": pl.LazyFrame}
+    build = {"csv": to_csv, "pyarrow": pa.table, **frames}[request.param]
+    return lambda **columns: build(columns)
+
+
+def analyze(data, **options):
+    return lk.analyze(data, **{"variant": "group", "metric": "bought"} | options)
+
+
+def counts(result, metric=0):
+    variants = result.metrics[metric].variants
+    return {v.name: (round((v.observed or 0) * v.units), v.units) for v in variants}
+
+
+@pytest.mark.parametrize(
+    ("yes", "no"), [(1, 0), (True, False), (1.0, 0.0), ("yes", "no"), ("TRUE", " False ")]
+)
+def test_rows_give_the_result_of_their_counts(table, yes, no):
+    result = analyze(table(group=list("BABABA"), bought=[yes, yes, yes, no, no, no]))
+    assert result.metrics[0].variants == lk.compare(COUNTS).metrics[0].variants
+    assert result.verdict == lk.compare(COUNTS).verdict
+
+
+def test_totals_add_up(table):
+    data = table(group=["A", "B", "A"], bought=[20, 45, 7], visits=[1000, 1057, 55])
+    assert counts(analyze(data, trials="visits")) == {"A": (27, 1055), "B": (45, 1057)}
+
+
+def test_numbered_variants_are_named_by_text(table):
+    assert counts(analyze(table(group=[2, 1, 2], bought=[1, 0, 0]))) == {"1": (0, 1), "2": (1, 2)}
+
+
+def test_categories_that_no_row_has_are_no_variants():
+    group = pd.Categorical(list("AAABBB"), categories=list("ABC"))
+    assert counts(analyze(pd.DataFrame({"group": group, "bought": [1, 0, 0, 1, 1, 0]}))) == COUNTS
+
+
+def test_a_user_on_three_days_is_one_unit(table):
+    data = table(user_id=[1, 1, 1, 2], day=[1, 2, 3, 1], group=list("AAAB"), bought=[0, 1, 0, 0])
+    result = analyze(data)
+    assert counts(result) == {"A": (1, 1), "B": (0, 1)}
+    assert "Combined 2 rows" in result.checks[0].message
+    assert "(0 identical)" in result.checks[0].message
+    assert counts(analyze(data, unit="none")) == {"A": (1, 3), "B": (0, 1)}
+
+
+def test_doubling_every_row_changes_no_rate(table):
+    data = table(who=list("uvwxyz") * 2, group=list("AAABBB") * 2, bought=[1, 0, 0, 1, 1, 0] * 2)
+    result = analyze(data, unit="who")
+    assert counts(result) == COUNTS
+    assert "(6 identical)" in result.checks[0].message
+
+
+def test_a_unit_in_two_variants_is_left_out_and_counted(table):
+    result = analyze(table(userid=[1, 2, 2, 3], group=list("AABB"), bought=[0, 1, 1, 1]))
+    assert counts(result) == {"A": (0, 1), "B": (1, 1)}
+    assert codes(result)[0] == "unit_conflict"
+    assert "1 unit seen" in result.checks[0].message
+
+
+def test_a_variant_of_conflicts_alone_is_still_listed(table):
+    result = analyze(table(userid=[1, 1, 1, 2, 3], group=list("ABCAC"), bought=[1, 1, 1, 0, 1]))
+    assert counts(result) == {"A": (0, 1), "B": (0, 0), "C": (1, 1)}
+    assert "1 unit seen" in result.checks[0].message
+
+
+def test_ids_in_a_file_stay_text(write):
+    result = analyze(write("user_id,group,bought\n007,A,1\n7,B,0\n"))
+    assert counts(result) == {"A": (1, 1), "B": (0, 1)}
+
+
+@pytest.mark.parametrize("unit", ["none", "user_id"])
+@pytest.mark.parametrize("empty", [None, math.nan])
+def test_empty_outcomes_need_a_meaning(table, empty, unit):
+    data = table(user_id=[1, 2, 3, 4], group=list("AAAB"), bought=[1.0, 0.0, empty, 1.0])
+    with pytest.raises(lk.InputError, match=r"empty in 1 row\. Use --missing zero"):
+        analyze(data, unit=unit)
+    assert counts(analyze(data, missing="zero", unit=unit))["A"] == (1, 3)
+    dropped = analyze(data, missing="drop", unit=unit)
+    assert counts(dropped)["A"] == (1, 2)
+    assert "Left out 1 row" in dropped.checks[0].message
+
+
+def test_a_blank_day_of_totals_can_be_dropped(table):
+    data = table(group=["A", "A", "B"], bought=[1, None, 2], visits=[3, None, 3])
+    assert counts(analyze(data, trials="visits", missing="drop")) == COUNTS
+
+
+def test_the_first_of_several_metrics_decides(table):
+    data = table(group=["A", "B"], bought=[400, 600], left=[400, 600], visits=[10_000, 10_000])
+    metrics = {"churn": lk.Rate("left"), "sales": lk.Rate("bought")}
+    result = lk.analyze(
+        data, variant="group", metrics=metrics, trials="visits", lower_is_better="churn"
+    )
+    assert [metric.name for metric in result.metrics] == ["churn", "sales"]
+    assert result.verdict.choice == "A"
+    assert column(result, "proven", metric=1) == [False, True]
+    assert (
+        result.prob_better("B", "A") < 1e-6 < 0.999 < result.prob_better("B", "A", metric="sales")
+    )
+
+
+@pytest.mark.parametrize(
+    ("names", "control"),
+    [
+        (["new", "old"], "old"),
+        (["Gold", "blue", "bold"], "Gold"),
+        (["a", "theControlPage"], "theControlPage"),
+        (["beat control", "control"], "control"),
+        (["gate_40", "gate_30"], "gate_30"),
+        (["A", "OLD_page"], "OLD_page"),
+    ],
+)
+def test_the_control_is_the_usual_word_or_the_first(names, control):
+    assert analyze(pl.DataFrame({"group": names, "bought": [1] * len(names)})).control == control
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "cause"),
+    [
+        ({"bought": [1, 2]}, {}, r"Variant 'B' has '2' in 'bought'.*--trials"),
+        ({"bought": [1.0, math.inf]}, {}, "'inf' in 'bought'"),
+        ({"bought": ["yes", "maybe"]}, {"missing": "drop"}, "'maybe' in 'bought'"),
+        ({"bought": [1, 12], "n": [5, 9]}, {"trials": "n"}, "Variant 'B' has '12'"),
+        ({"bought": [1, -1], "n": [5, 10]}, {"trials": "n"}, "Variant 'B' has '-1'"),
+        ({"bought": [1.0, 2.5], "n": [5, 10]}, {"trials": "n"}, r"Variant 'B' has '2\.5'"),
+        ({"n": ["5", "2.000"]}, {"trials": "n"}, r"'2\.000' in 'n'"),
+        ({"n": [5, None]}, {"trials": "n", "missing": "zero"}, "Variant 'B'"),
+        ({"group": ["A", "A"]}, {}, "only one, 'A'"),
+        ({"group": ["A", None]}, {}, "'group' is empty in 1 row"),
+        ({"group": ["new", "New"]}, {}, "letter case"),
+        ({"user_id": [1, None]}, {}, "'user_id' is empty in 1 row"),
+        ({"user_id": [1, 2], "visitor_id": [1, 2]}, {}, "--unit"),
+        ({"n": [5, 5], "id": [1, 2]}, {"trials": "n", "unit": "id"}, "only one"),
+        ({}, {"metric": "baught"}, "Did you mean 'bought'"),
+        ({}, {"metric": "group"}, "two jobs"),
+        ({}, {"variant": None}, "The columns are 'group', 'bought'"),
+        ({}, {"lower_is_better": "churn"}, "no metric 'churn'"),
+        ({}, {"missing": "mean"}, "zero or drop"),
+    ],
+)
+def test_bad_tables(table, columns, options, cause):
+    with pytest.raises(lk.InputError, match=cause):
+        analyze(table(**{"group": ["A", "B"], "bought": [1, 1]} | columns), **options)
+
+
+def test_an_id_column_is_no_variant(table):
+    with pytest.raises(lk.InputError, match="limit for variants"):
+        analyze(table(group=list(range(1001)), bought=[1] * 1001))
+
+
+def test_a_row_of_totals_is_no_variant(write):
+    with pytest.raises(lk.InputError, match="'Total' is the sum"):
+        analyze(write("group,bought,n\nA,1,3\nB,2,3\nTotal,3,6\n"), trials="n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("A", '"A"').replace("group", "Group"),
+        "\n" + CLEAN.replace("B,0", "\n,\nB,0") + "\n",
+    ],
+)
+def test_files_as_people_save_them(write, text):
+    assert counts(analyze(write(text))) == COUNTS
+
+
+def test_several_files_are_one_table(write):
+    first = write("group,bought\nA,1\nA,0\nA,0\n", "a[1].csv")
+    second = write("bought;group\n1;B\n1;B\n0;B\n", "b.csv")
+    assert counts(analyze([first, str(second)])) == COUNTS
+    with pytest.raises(lk.InputError, match="given twice"):
+        analyze([first, first])
+    with pytest.raises(lk.InputError, match="differ in the columns 'bought', 'sold'"):
+        analyze([first, write("group,sold\nB,1\n")])
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "cause"),
+    [
+        ("", "utf-8", "is empty"),
+        ("group,bought\n", "utf-8", "no rows"),
+        ("March report,\n" + CLEAN, "utf-8", "above the header"),
+        ("group,bought,bought\nA,1,0\nB,0,1\n", "utf-8", "Two columns are named 'bought'"),
+        (CLEAN, "utf-16", "UTF-8"),
+        (CLEAN + "A,0\n" * 50_000 + "Café,1\n", "cp1252", "UTF-8"),
+        (CLEAN + "A,0\n" * 50_000 + "B,0.5\n", "utf-8", r"'0\.5'"),
+        ("group,bought,note\nA,1,x\nB,0,1,y\n", "utf-8", "more fields than the header"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_bad_files(write, text, encoding, cause):
+    with pytest.raises(lk.InputError, match=cause):
+        analyze(write(text, encoding=encoding))
+
+
+def test_what_is_no_table(tmp_path):
+    for data, cause in [
+        (tmp_path / "no.csv", "Cannot open"),
+        (tmp_path, "not a file"),
+        ({}, "a dict"),
+    ]:
+        with pytest.raises(lk.InputError, match=cause):
+            analyze(data)
