@@ -17,6 +17,7 @@ lint: .venv/tools
 
 bench: .venv/tools .venv-peers/ready
 	$(BIN)/python bench/run.py .venv-peers/bin/python
+	$(BIN)/python bench/error_rates.py
 
 .venv/product: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

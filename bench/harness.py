@@ -1,0 +1,41 @@
+"""What both sides of the benchmark share: the inputs, and how a job is timed."""
+
+import statistics
+import sys
+import time
+
+import numpy as np
+
+FIVE_PAGES = [(28, 1055), (45, 1057), (69, 1065), (58, 1039), (60, 1046)]
+
+
+def experiments(variants, count):
+    """Seeded (successes, trials) for experiments of many sizes, rates and spreads."""
+    random = np.random.default_rng(variants)
+    found = []
+    for _ in range(count):
+        trials = random.poisson(10 ** random.uniform(2.5, 6), variants)
+        spread = random.choice([0, 0.05, 0.2]) * random.normal(size=variants)
+        rates = 10 ** random.uniform(-2, -0.5) * np.exp(spread)
+        found.append(
+            list(zip(random.binomial(trials, rates).tolist(), trials.tolist(), strict=True))
+        )
+    return found
+
+
+def seconds_each(work, inputs, repeats):
+    """The mean time for one input, in the median of several warm passes over them."""
+    work(inputs[0])
+    passes = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        for each in inputs:
+            work(each)
+        passes.append((time.perf_counter() - start) / len(inputs))
+    return statistics.median(passes)
+
+
+def run_job(jobs):
+    """Run the job named on the command line, and print its seconds."""
+    name, *arguments = sys.argv[1:]
+    print(jobs[name](*arguments))
