@@ -25,3 +25,9 @@ def verdict(result):
 
 def codes(result):
     return [check.code for check in result.checks]
+
+
+def message(result, code):
+    """The message of the one check with this code."""
+    (found,) = (check.message for check in result.checks if check.code == code)
+    return found

@@ -74,7 +74,12 @@ def test_bad_options(options, cause):
 
 @pytest.mark.parametrize(
     ("question", "cause"),
-    [(("B", "Z"), "no variant 'Z'"), (("A", "A"), "different"), (("B", "A", "lots"), "a number")],
+    [
+        (("B", "A", 10), "10%"),
+        (("B", "Z"), "no variant 'Z'"),
+        (("A", "A"), "different"),
+        (("B", "A", "lots"), "a number"),
+    ],
 )
 def test_bad_questions(question, cause):
     with pytest.raises(lk.InputError, match=cause):

@@ -71,7 +71,8 @@ def test_the_table_puts_the_verdict_first_and_fits_a_terminal(five_pages):
         ([(1, 1e6), (4, 1e6)], "0.00010%"),
         ([(1e6 - 1, 1e6), (1e6 - 4, 1e6)], "99.99990%"),
         ([(2, 1000), (20, 1000)], "99.997%"),
-        ([(100, 10_000), (900, 10_000)], ">99.9999%"),
+        ([(100, 10_000), (900, 10_000)], ">99.999%"),
+        ([(100, 1000), (100, 1000)], "+0%"),
         ([(5e7, 1e9), (50_010_000, 1e9)], "5.0010%"),
     ],
 )
@@ -81,9 +82,15 @@ def test_rounding_hides_nothing(pairs, shown):
     assert not {"0%", "0.0%", "100%", "100.0%"} & set(words)
 
 
+def test_long_names_fold_so_that_a_winner_fits_too():
+    table = str(named(["a long name " * 9])).split("\n\n")[1]
+    assert max(map(len, table.splitlines())) <= 88
+    assert table.count("long") == 9
+
+
 def test_names_stay_text_in_a_terminal():
-    text = str(named([*HOSTILE, "\x1b[2Jx\ny"]))
-    assert all(name in text for name in HOSTILE)
+    assert all(name in str(named([name])) for name in HOSTILE)
+    text = str(named(["\x1b[2Jx\ny"]))
     assert "\\x1b[2Jx\\ny" in text
     assert "\x1b" not in text
 

@@ -6,7 +6,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from helpers import codes, column
+from helpers import codes, column, message
 
 import likelier as lk
 
@@ -63,8 +63,8 @@ def test_a_user_on_three_days_is_one_unit(table):
     data = table(user_id=[1, 1, 1, 2], day=[1, 2, 3, 1], group=list("AAAB"), bought=[0, 1, 0, 0])
     result = analyze(data)
     assert counts(result) == {"A": (1, 1), "B": (0, 1)}
-    assert "Combined 2 rows" in result.checks[0].message
-    assert "(0 identical)" in result.checks[0].message
+    assert "Combined 2 rows" in message(result, "repeated_units")
+    assert "(0 identical)" in message(result, "repeated_units")
     assert counts(analyze(data, unit="none")) == {"A": (1, 3), "B": (0, 1)}
 
 
@@ -72,20 +72,19 @@ def test_doubling_every_row_changes_no_rate(table):
     data = table(who=list("uvwxyz") * 2, group=list("AAABBB") * 2, bought=[1, 0, 0, 1, 1, 0] * 2)
     result = analyze(data, unit="who")
     assert counts(result) == COUNTS
-    assert "(6 identical)" in result.checks[0].message
+    assert "(6 identical)" in message(result, "repeated_units")
 
 
 def test_a_unit_in_two_variants_is_left_out_and_counted(table):
     result = analyze(table(userid=[1, 2, 2, 3], group=list("AABB"), bought=[0, 1, 1, 1]))
     assert counts(result) == {"A": (0, 1), "B": (1, 1)}
-    assert codes(result)[0] == "unit_conflict"
-    assert "1 unit seen" in result.checks[0].message
+    assert "1 unit seen" in message(result, "unit_conflict")
 
 
 def test_a_variant_of_conflicts_alone_is_still_listed(table):
     result = analyze(table(userid=[1, 1, 1, 2, 3], group=list("ABCAC"), bought=[1, 1, 1, 0, 1]))
     assert counts(result) == {"A": (0, 1), "B": (0, 0), "C": (1, 1)}
-    assert "1 unit seen" in result.checks[0].message
+    assert "1 unit seen" in message(result, "unit_conflict")
 
 
 def test_ids_in_a_file_stay_text(write):
@@ -102,7 +101,7 @@ def test_empty_outcomes_need_a_meaning(table, empty, unit):
     assert counts(analyze(data, missing="zero", unit=unit))["A"] == (1, 3)
     dropped = analyze(data, missing="drop", unit=unit)
     assert counts(dropped)["A"] == (1, 2)
-    assert "Left out 1 row" in dropped.checks[0].message
+    assert "Left out 1 row" in message(dropped, "missing_outcomes")
 
 
 def test_a_blank_day_of_totals_can_be_dropped(table):
@@ -145,9 +144,9 @@ def test_the_control_is_the_usual_word_or_the_first(names, control):
         ({"bought": [1, 2]}, {}, r"Variant 'B' has '2' in 'bought'.*--trials"),
         ({"bought": [1.0, math.inf]}, {}, "'inf' in 'bought'"),
         ({"bought": ["yes", "maybe"]}, {"missing": "drop"}, "'maybe' in 'bought'"),
-        ({"bought": [1, 12], "n": [5, 9]}, {"trials": "n"}, "Variant 'B' has '12'"),
-        ({"bought": [1, -1], "n": [5, 10]}, {"trials": "n"}, "Variant 'B' has '-1'"),
-        ({"bought": [1.0, 2.5], "n": [5, 10]}, {"trials": "n"}, r"Variant 'B' has '2\.5'"),
+        ({"bought": [1, 12], "n": [5, 9]}, {"trials": "n"}, "variant 'B' has 12 .* swapped"),
+        ({"bought": [1, -1], "n": [5, 10]}, {"trials": "n"}, "'B' has '?-1"),
+        ({"bought": [1.0, 2.5], "n": [5, 10]}, {"trials": "n"}, r"'B' has '?2\.5"),
         ({"n": ["5", "2.000"]}, {"trials": "n"}, r"'2\.000' in 'n'"),
         ({"n": [5, None]}, {"trials": "n", "missing": "zero"}, "Variant 'B'"),
         ({"group": ["A", "A"]}, {}, "only one, 'A'"),
@@ -166,6 +165,36 @@ def test_the_control_is_the_usual_word_or_the_first(names, control):
 def test_bad_tables(table, columns, options, cause):
     with pytest.raises(lk.InputError, match=cause):
         analyze(table(**{"group": ["A", "B"], "bought": [1, 1]} | columns), **options)
+
+
+def test_a_control_taken_by_order_is_noted_unless_that_is_plain():
+    def notes(*names):
+        return codes(analyze(pl.DataFrame({"group": names, "bought": [1, 0]})))[1:]
+
+    assert notes("Mens", "None") == ["control_assumed"]
+    assert notes("A", "B") == notes("challenger", "ctrl") == []
+
+
+def test_harm_on_a_later_metric_is_not_passed_over(write):
+    data = write("group,bought,refund,n\nA,100,10,1000\nB,200,150,1000\n")
+    result = analyze(data, metric=["bought", "refund"], trials="n", lower_is_better="refund")
+    assert result.verdict.summary.endswith("on bought alone.")
+    assert "refund: 'B'" in message(result, "other_metric_worse")
+    assert codes(analyze(data, metric=["bought", "refund"], trials="n")) == []
+
+
+def test_a_pandas_index_is_read_as_columns():
+    users = pd.DataFrame({"user_id": range(6), "group": list("AAABBB"), 7: [1, 0, 0, 1, 1, 0]})
+    repeated = pd.concat([users] * 3).set_index(["user_id", "group"])
+    assert counts(analyze(repeated, metric="7")) == COUNTS
+
+
+def test_binary_ids_are_ids_and_lists_are_no_outcomes():
+    users = {"user_id": [b"\xff", b"\xff", b"\xfe"], "group": list("AAB"), "bought": [1, 0, 0]}
+    for frame in (pl.DataFrame, pa.table):
+        assert counts(analyze(frame(users))) == {"A": (1, 1), "B": (0, 1)}
+        with pytest.raises(lk.InputError, match="'bought' holds List"):
+            analyze(frame(users | {"bought": [[1], [0], [0]]}))
 
 
 def test_an_id_column_is_no_variant(table):

@@ -85,6 +85,31 @@ def test_a_starved_variant_is_never_chosen_but_counts_in_the_loss():
     assert "'C'" in result.checks[0].message
 
 
+def test_no_finish_is_forecast_while_a_variant_gets_no_traffic():
+    result = compare((500, 10_000), (700, 10_000), (0, 0), split="any", pooling="none")
+    assert (result.verdict.status, result.verdict.more_units) == ("leader", None)
+
+
+def test_no_win_is_claimed_against_the_posterior():
+    pairs = (5, 1000), (3000, 100_000)
+    assert verdict(compare(*pairs, split="any")) == ("winner", "B")
+    misled = compare(*pairs, split="any", prior=(51, 51))
+    assert misled.verdict.status not in ("winner", "leader")
+    assert codes(misled) == ["prior_conflict"]
+    assert codes(compare(*pairs, split="any", prior=(3, 97))) == []
+
+
+def test_a_lone_winner_that_pooling_discounts_is_flagged():
+    result = compare(*[(50, 1000)] * 99, (112, 1000), pooling="partial")
+    assert verdict(result) == ("winner", "V99")
+    assert codes(result) == ["pooling_disagrees"]
+
+
+def test_likely_slips_are_flagged():
+    assert codes(compare((100, 1000), (120, 1000), threshold=0.1)) == ["large_threshold"]
+    assert codes(lk.compare({"new": (80, 1000), "control": (50, 1000)})) == ["control_assumed"]
+
+
 def test_five_expected_outcomes_are_enough():
     assert codes(compare((3, 700), (7, 700))) == []
     result = compare((2, 700), (3, 700))

@@ -14,7 +14,9 @@ def listed(names: Iterable[str]) -> str:
     """Quote names for a message, and count those past the first dozen."""
     quoted = [repr(name) for name in names]
     rest = len(quoted) - _MOST_LISTED
-    return ", ".join(quoted[:_MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
+    return (", ".join(quoted[:_MOST_LISTED]) or "none") + (
+        f" and {rest:,} more" if rest > 0 else ""
+    )
 
 
 def count_of(count: float, noun: str) -> str:

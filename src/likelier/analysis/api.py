@@ -1,19 +1,19 @@
 """`compare` and `analyze`: counts or rows in, a result out."""
 
-import re
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
-from likelier.analysis.checks import metric_checks, row_checks, split_checks
+from likelier.analysis.checks import row_checks, split_checks
+from likelier.analysis.control import choose_control
+from likelier.analysis.metric_checks import harm_checks, metric_checks, threshold_checks
 from likelier.analysis.rates import assess_rate
-from likelier.analysis.result import Result
+from likelier.analysis.result import Check, Result
 from likelier.analysis.settings import Prior, Settings, Split
 from likelier.analysis.verdict import reach_verdict
+from likelier.analysis.wording import judged_on
 from likelier.data.experiment import Experiment
 from likelier.data.metrics import Metrics, Rate, parse_metrics
 from likelier.errors import InputError, find_name
-
-_CONTROL_WORDS = ("control", "baseline", "original", "old", "holdout")
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
 def compare(
@@ -53,8 +53,8 @@ def compare(
     """
     settings = Settings.parse(split, threshold, max_error, single_look, pooling, prior, classical)
     experiment = Experiment.from_pairs(counts)
-    control = experiment.variants[0] if control is None else control
-    return _result(experiment, control, experiment.metrics if lower_is_better else (), settings)
+    base, notes = choose_control(experiment.variants, control, user_ordered=True)
+    return _result(experiment, base, experiment.metrics if lower_is_better else (), settings, notes)
 
 
 def analyze(
@@ -101,31 +101,35 @@ def analyze(
     settings = Settings.parse(split, threshold, max_error, single_look, pooling, prior, classical)
     if metric is not None and metrics is not None:
         raise InputError("Give metric or metrics, not both.")
-    rates = parse_metrics(metrics or metric or ())
+    rates = parse_metrics(metric if metrics is None else metrics)
     lower = _lower_is_better(lower_is_better, rates)
     experiment = summarise(data, variant, rates, trials, unit, missing)
-    control = _usual_control(experiment.variants) if control is None else control
-    return _result(experiment, control, lower, settings, missing)
+    base, notes = choose_control(experiment.variants, control, user_ordered=False)
+    return _result(experiment, base, lower, settings, [*row_checks(experiment, missing), *notes])
 
 
 def _result(
     experiment: Experiment,
-    control: str,
+    control: int,
     lower_is_better: Collection[str],
     settings: Settings,
-    missing: str | None = None,
+    notes: list[Check],
 ) -> Result:
     variants = experiment.variants
-    base = variants.index(find_name(control, variants, "variant"))
-    checks = [*split_checks(experiment, settings.split), *row_checks(experiment, missing)]
-    valid = all(check.level != "error" for check in checks)
-    assessments = [
-        assess_rate(name, variants, counts, base, name in lower_is_better, settings, valid)
+    checks = list(split_checks(experiment, settings.split))
+    valid = not checks
+    deciding, *others = assessments = [
+        assess_rate(name, variants, counts, control, name in lower_is_better, settings, valid)
         for name, counts in experiment.metrics.items()
     ]
+    checks += threshold_checks(deciding, settings)
+    checks += [check for each in others if valid for check in harm_checks(each, control, settings)]
     checks += [check for each in assessments for check in metric_checks(each, settings)]
-    verdict = reach_verdict(assessments[0], base, settings, valid)
-    return Result(variants[base], verdict, checks, [each.metric for each in assessments])
+    verdict = reach_verdict(deciding, control, settings, valid)
+    if others and valid:
+        verdict = replace(verdict, summary=f"{verdict.summary} {judged_on(deciding.metric.name)}")
+    metrics = [each.metric for each in assessments]
+    return Result(variants[control], verdict, checks + notes, metrics)
 
 
 def _lower_is_better(given: bool | str | Collection[str], rates: dict[str, Rate]) -> set[str]:
@@ -137,11 +141,3 @@ def _lower_is_better(given: bool | str | Collection[str], rates: dict[str, Rate]
     metrics = {rate.column: name for name, rate in rates.items()} | {name: name for name in rates}
     wanted = [given] if isinstance(given, str) else given
     return {metrics[find_name(name, metrics, "metric")] for name in wanted}
-
-
-def _usual_control(variants: list[str]) -> str:
-    for word in _CONTROL_WORDS:
-        named = [name for name in variants if word in map(str.lower, _WORD.findall(name))]
-        if named:
-            return min(named, key=len)  # "control" before "beat the control"
-    return variants[0]

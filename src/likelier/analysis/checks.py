@@ -1,13 +1,9 @@
-"""What a reader should know about the data before trusting the numbers."""
+"""What a reader should know about the rows and the traffic before trusting the numbers."""
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from likelier.analysis.numbers import percent
-from likelier.analysis.rates import ENOUGH_OUTCOMES, Assessment
 from likelier.analysis.result import Check
-from likelier.analysis.settings import Settings
 from likelier.data.experiment import Experiment
 from likelier.errors import InputError, count_of, find_name, listed
 from likelier.stats.classical import split_p_value
@@ -19,25 +15,22 @@ def split_checks(experiment: Experiment, split: dict[str, float] | None) -> Iter
     """An error if the traffic strays from its plan by more than chance allows."""
     if split is None:
         return
-    names, units = experiment.variants, experiment.units
-    weights = np.ones(len(names))
-    if split:
-        planned = _planned(split, names)
-        # A planned variant with no rows at all is the plainest mismatch there is.
-        names = names + [name for name in planned if name not in names]
-        units = np.pad(units, (0, len(names) - len(units)))
-        weights = np.array([planned[name] for name in names])
-    shares = weights / weights.sum()
-    if split_p_value(units, shares) >= _MISMATCH:
+    units = dict(zip(experiment.variants, experiment.units.tolist(), strict=True))
+    weights = _planned(split, experiment.variants) if split else dict.fromkeys(units, 1.0)
+    # A planned variant with no rows at all is the plainest mismatch there is.
+    seen = {name: units.get(name, 0) for name in weights}
+    total = sum(seen.values())
+    scale = total / sum(weights.values())
+    expected = {name: scale * weight for name, weight in weights.items()}
+    if split_p_value([*seen.values()], [*expected.values()]) >= _MISMATCH:
         return
-    expected = units.sum() * shares
-    worst = ((units - expected) ** 2 / expected).argmax()
+    worst = max(seen, key=lambda name: (seen[name] - expected[name]) ** 2 / expected[name])
     yield Check(
         "split_mismatch",
         "error",
         f"The traffic does not match {'the planned' if split else 'an equal'} split: "
-        f"{names[worst]} has {count_of(units[worst], 'unit')}, where a share of "
-        f"{percent(shares[worst])} would give about {expected[worst]:,.0f}. Chance does that in "
+        f"{worst} has {count_of(seen[worst], 'unit')}, where a share of "
+        f"{percent(expected[worst] / total)} would give about {expected[worst]:,.0f}. Chance does that in "
         "under 1 test in 1,000, so look for a fault in assignment or logging. If this split was "
         "intended, state it with --split NAME=SHARE,... or use --split any.",
     )
@@ -75,23 +68,3 @@ def row_checks(experiment: Experiment, missing: str | None) -> Iterator[Check]:
             yield Check(
                 "missing_outcomes", "note", f"{action} {count_of(rows, 'row')} with no {metric}."
             )
-
-
-def metric_checks(assessment: Assessment, settings: Settings) -> Iterator[Check]:
-    """Where a metric has too little data for a verdict, or for pooling."""
-    metric = assessment.metric
-    pairs = zip(metric.variants, assessment.has_enough, strict=True)
-    if starved := [variant.name for variant, enough in pairs if not enough]:
-        yield Check(
-            "too_little_data",
-            "warning",
-            f"Too little data on {metric.name} in {listed(starved)}. A variant can be chosen or "
-            f"proven once it has the units to expect {ENOUGH_OUTCOMES} of each outcome.",
-        )
-    if settings.pooling == "partial" and metric.pooling == "none":
-        yield Check(
-            "not_pooled",
-            "warning",
-            f"The estimates of {metric.name} are not pooled: that needs a variant that has seen "
-            "both outcomes.",
-        )

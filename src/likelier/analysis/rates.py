@@ -25,10 +25,10 @@ class Assessment:
     """A metric's numbers, and what the checks and the verdict need beside them."""
 
     metric: MetricResult
+    counts: Counts
     has_enough: list[bool]
     units_until_enough: int | None  # for two variants; None if that is unknown or past
     proven_best: int | None  # the variant proven better than every other
-    threshold_base: float  # what a relative threshold is a share of
     forecast: Forecast
 
 
@@ -51,6 +51,12 @@ def assess_rate(
     sign = -1 if lower_is_better else 1
     eligible = [index for index, enough in enumerate(has_enough) if enough and valid]
     proven, proven_best = find_proofs(counts, eligible, control, sign, settings.single_look)
+    # A prior can outweigh the counts, and no win is claimed against the posterior.
+    proven = {index for index in proven if decision.prob_beats_control[index] > 0.5}
+    if proven_best is not None and decision.expected_loss[proven_best] > min(
+        decision.expected_loss
+    ):
+        proven_best = None
 
     def variant_result(index: int) -> VariantResult:
         units, (low, lift, high) = int(counts.units.item(index)), decision.lift[index]
@@ -85,10 +91,10 @@ def assess_rate(
     estimate = np.array(decision.estimate)
     return Assessment(
         metric,
+        counts,
         has_enough,
         units_until_enough=rounded_up(shortfall) if shortfall > 0 else None,
         proven_best=proven_best,
-        threshold_base=counts.rarer_rate,
         forecast=Forecast(estimate, estimate * (1 - estimate), counts.units),
     )
 

@@ -95,6 +95,8 @@ class Result:
         if pair[0] == pair[1]:
             raise InputError(f"Both variants are {variant!r}. Name two different ones.")
         margin = Amount.parse(by, "by")
+        if abs(margin.value) > 1 and not margin.relative:
+            raise InputError(f'Rates cannot differ by {by}. For a relative margin, write "{by}%".')
         if chosen.lower_is_better:
             return 1 - prob_exceeds(
                 chosen.posterior, pair[0], pair[1], -margin.value, margin.relative

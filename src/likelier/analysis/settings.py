@@ -69,13 +69,13 @@ class Settings:
             max_error=None if max_error is None else _max_error(max_error),
             single_look=single_look,
             pooling=pooling if prior is None else "none",
-            prior=_FLAT if prior is None else _prior(prior),
+            prior=FLAT_PRIOR if prior is None else _prior(prior),
             classical=classical,
         )
 
 
 _DEFAULT_THRESHOLD = Amount(0.001, relative=True)
-_FLAT = Beta(1, 1)
+FLAT_PRIOR = Beta(1, 1)
 
 
 def _threshold(given: float | str) -> Amount:
@@ -104,7 +104,7 @@ def _prior(given: Prior) -> Beta:
     try:
         a, b = map(float, given.split(",") if isinstance(given, str) else given)
     except (TypeError, ValueError):
-        raise InputError(f"--prior takes two numbers, like 51,51, not {given!r}.") from None
+        raise InputError(f"--prior takes two numbers, like 3,97, not {given!r}.") from None
     return Beta(a, b)
 
 

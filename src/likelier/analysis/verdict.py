@@ -22,7 +22,7 @@ def reach_verdict(assessment: Assessment, control: int, settings: Settings, vali
 
     forecast, threshold = assessment.forecast, None
     if settings.max_error is None:
-        base = assessment.threshold_base if settings.threshold.relative else 1
+        base = assessment.counts.rarer_rate if settings.threshold.relative else 1
         limit = threshold = settings.threshold.value * base
         risks = [variant.expected_loss for variant in variants]
         units_to_shrink = forecast.units_to_shrink_loss
@@ -46,7 +46,7 @@ def reach_verdict(assessment: Assessment, control: int, settings: Settings, vali
         status, choice = "safe", control if control in safe else safe[0]
         more = forecast.units_to_prove(ranked[0], control)
     else:
-        status, choice = "continue", ranked[0]
+        status, choice = "continue", min(ranked, key=risks.__getitem__)
         more = units_to_shrink(choice, limit / risks[choice])
 
     summary = Wording(assessment, choice, control, settings, limit, more).summary(status)

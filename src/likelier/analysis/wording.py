@@ -1,6 +1,6 @@
 """The verdict in plain sentences: what to do, how sure that is, what it risks, and what is next."""
 
-from likelier.analysis.numbers import chance, points, signed_percent
+from likelier.analysis.numbers import chance, least_loss, points, signed_percent
 from likelier.analysis.rates import Assessment
 from likelier.analysis.result import Status
 from likelier.analysis.settings import Settings
@@ -15,6 +15,11 @@ def too_early(more_units: int | None) -> str:
     """The summary when fewer than two variants have enough data."""
     wait = f" Collect at least {count_of(more_units, 'more unit')}." if more_units else ""
     return f"Keep the test running: there is not enough data to compare the variants yet.{wait}"
+
+
+def judged_on(metric: str) -> str:
+    """The last sentence, where there are several metrics."""
+    return f"This verdict is on {metric} alone."
 
 
 class Wording:
@@ -33,6 +38,8 @@ class Wording:
         self.choice, self.control = variants[choice], variants[control]
         self.others = variants[:choice] + variants[choice + 1 :]
         self.rival = max(self.others, key=lambda variant: variant.prob_best)
+        self.everyone_counts = all(assessment.has_enough)
+        self.least_loss = least_loss(each.interval for each in variants)
         self.beats_all = assessment.proven_best == choice
         self.settings, self.limit, self.more_units = settings, limit, more_units
 
@@ -75,9 +82,10 @@ class Wording:
     def _undecided(self) -> list[str]:
         action = "The test is undecided" if self.settings.single_look else "Keep the test running"
         tied = abs(self.rival.prob_best - self.choice.prob_best) < _TIE
+        field = "" if self.everyone_counts else ", of the variants with enough data"
         return [
             f"{action}: no choice is safe yet.",
-            f"{self.choice.name} is {'tied for the lead' if tied else 'the best bet so far'}.",
+            f"{self.choice.name} is {'tied for the lead' if tied else 'ahead so far'}{field}.",
             self._risk("above"),
             self._next("A safe choice should take"),
         ]
@@ -90,28 +98,29 @@ class Wording:
         lift, interval = self.choice.lift, self.choice.lift_interval
         if lift is None or interval is None:
             return ""
-        low, high = map(signed_percent, interval)
-        return f"Its lift is about {signed_percent(lift)} (95% likely {low} to {high})."
+        ends = (interval[0], lift, interval[1])
+        low, middle, high = (_said(signed_percent(end, interval)) for end in ends)
+        return f"Its estimated lift is {middle} (95% likely {low} to {high})."
 
     def _risk(self, side: str | None) -> str:
         """How sure the choice is and what a mistake costs, on this side of the user's limit."""
         loss, error = self.choice.expected_loss, 1 - self.choice.prob_best
+        shown = _said(points(loss, self.least_loss))
         text = f"The chance that {self.choice.name} is the best is {_said(chance(1 - error))}"
-        if side and self.settings.max_error is not None:
-            text += f", so that of a mistake is {side} your limit of {100 * self.limit:g}%"
-        if error > _LEAST_ERROR:
-            cost = _said(points(loss / error))
-            text += f". If it is not, choosing it costs about {cost} percentage points, which makes"
-            text += f" an expected loss of {_said(points(loss))}"
+        if error > _LEAST_ERROR and loss > self.least_loss:
+            text += f". If it is not, choosing it costs about {points(loss / error)} percentage"
+            text += f" points, which makes an expected loss of {shown} points"
         else:
-            text += f", and its expected loss is {_said(points(loss))} percentage points"
-        if side and self.settings.max_error is None:
-            text += f": {side} your threshold of {_said(points(self.limit))}"
-        return f"{text}."
+            text += f", and its expected loss is {shown} percentage points"
+        if side is None:
+            return f"{text}."
+        if self.settings.max_error is None:
+            return f"{text}: {side} your threshold of {points(self.limit)}."
+        return f"{text}. The chance of a mistake is {side} your limit of {100 * self.limit:g}%."
 
     def _next(self, lead_in: str) -> str:
         if self.more_units is None:
-            return f"{lead_in} far more units than the test has had."
+            return f"{lead_in} more units than can be forecast at these shares."
         caveat = ", judged without --single-look" if self.settings.single_look else ""
         return f"{lead_in} about {count_of(self.more_units, 'more unit')} in all{caveat}."
 

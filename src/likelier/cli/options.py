@@ -73,7 +73,9 @@ Pooling = Annotated[
 ]
 Prior = Annotated[
     str | None,
-    _option(_MODEL, "A,B", "A Beta prior for each rate, as 51,51. It turns pooling off."),
+    _option(
+        _MODEL, "A,B", "A Beta prior for each rate, as 3,97 for about 3%. It turns pooling off."
+    ),
 ]
 Classical = Annotated[
     bool, _flag(_OUTPUT, "--classical", "Add chi-square p-values and normal confidence intervals.")

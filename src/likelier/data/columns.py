@@ -10,6 +10,7 @@ import narwhals as nw
 from narwhals.dtypes import DType
 
 from likelier.data.metrics import Rate
+from likelier.data.sources import Table
 from likelier.errors import InputError, find_name, listed
 
 _YES = ["1", "1.0", "1.00", "true", "t", "yes", "y"]
@@ -33,14 +34,15 @@ class Columns:
     @classmethod
     def find(
         cls,
-        schema: Mapping[str, DType],
+        table: Table,
         variant: str | None,
         metrics: Mapping[str, Rate],
         trials: str | None,
         unit: str | None,
     ) -> Self:
         """Match the names that a user gave to a table's own."""
-        names = [name for name in schema if isinstance(name, str)]
+        schema = table.collect_schema()
+        names = schema.names()
 
         def column(wanted: str) -> str:
             name = find_name(wanted, names, "column")
@@ -69,6 +71,11 @@ class Columns:
         for name in taken:
             if taken.count(name) > 1:
                 raise InputError(f"The column {name!r} is given for two jobs. Give each its own.")
+        for name in filter(None, [*taken, unit]):
+            dtype, is_label = schema[name], name in (variant, unit)
+            opaque = dtype.is_nested() or (dtype == nw.Object and table.implementation.is_polars())
+            if opaque or not (is_label or _is_text(dtype) or _is_number(dtype)):
+                raise InputError(f"The column {name!r} holds {dtype}. Cast it to text or numbers.")
         return cls(schema, variant, outcomes, trials, unit)
 
     def label(self, name: str) -> nw.Expr:
@@ -76,7 +83,7 @@ class Columns:
         dtype = self.schema[name]
         if dtype.is_float():
             return nw.col(name).fill_nan(None)
-        if dtype.is_numeric() or dtype == nw.Boolean:
+        if not _is_text(dtype):
             return nw.col(name)
         text = _text(name)
         # "None" and "NA" are fair names for a variant, but not for a unit.
@@ -85,7 +92,7 @@ class Columns:
 
     def number(self, name: str) -> nw.Expr:
         """A column of outcomes or counts: null where empty, and infinite where unreadable."""
-        if self.schema[name].is_numeric() or self.schema[name] == nw.Boolean:
+        if _is_number(self.schema[name]):
             return nw.col(name).cast(nw.Float64).fill_nan(None)
         text = _text(name).str.to_lowercase()
         unreadable = nw.when(~text.is_in(_EMPTY)).then(math.inf)
@@ -95,6 +102,14 @@ class Columns:
             return nw.when(is_count).then(count).otherwise(unreadable)
         no_or_unreadable = nw.when(text.is_in(_NO)).then(0.0).otherwise(unreadable)
         return nw.when(text.is_in(_YES)).then(1.0).otherwise(no_or_unreadable)
+
+
+def _is_number(dtype: DType) -> bool:
+    return dtype.is_numeric() or dtype == nw.Boolean
+
+
+def _is_text(dtype: DType) -> bool:
+    return dtype in (nw.String, nw.Categorical, nw.Enum, nw.Object, nw.Unknown)
 
 
 def _text(name: str) -> nw.Expr:

@@ -51,10 +51,16 @@ class Experiment:
 
 def _checked_pair(name: str, pair: tuple[float, float]) -> tuple[float, float]:
     try:
-        successes, trials = (count + 0.0 for count in pair)
+        successes, trials = map(_number, pair)
     except (TypeError, ValueError, OverflowError):
         raise InputError(
             f"Variant {name!r} has {pair!r}. Give two numbers: (successes, trials)."
         ) from None
     check_counts(successes, trials, f"Variant {name!r}")
     return successes, trials
+
+
+def _number(count: float) -> float:
+    if isinstance(count, str | bytes):  # float would read "2.000" as two
+        raise TypeError
+    return float(count)

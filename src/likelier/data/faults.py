@@ -1,6 +1,7 @@
 """Rows that cannot be analysed as they stand, and what to tell their owner."""
 
-from typing import Any
+import math
+from typing import Any, NoReturn
 
 import narwhals as nw
 
@@ -8,7 +9,7 @@ from likelier.data.columns import Columns
 from likelier.data.experiment import MOST_VARIANTS
 from likelier.data.sources import Table
 from likelier.errors import InputError, count_of
-from likelier.stats.counts import MOST_UNITS
+from likelier.stats.counts import MOST_UNITS, check_counts
 from likelier.stats.posterior import Array
 
 _TOTALS = {"total", "totals", "grand total", "sum", "all", "overall"}
@@ -44,7 +45,7 @@ def check_rows(
         )
     for index, column in enumerate(columns.outcomes.values()):
         if groups[f"impossible{index}"].sum():
-            raise InputError(_describe_impossible(table, columns, column))
+            _refuse_impossible(table, columns, column)
         if missing is None and (rows := groups[f"empty{index}"].sum()):
             raise InputError(
                 f"The column {column!r} is empty in {count_of(rows, 'row')}. Use --missing zero "
@@ -61,26 +62,38 @@ def check_names(variants: list[str], units: Array) -> None:
                 f"The variants {other!r} and {name!r} differ only in letter case. Spell them "
                 "alike if they are one, or rename one."
             )
-        if name.casefold() in _TOTALS and len(variants) > 2 and 2 * count == units.sum():
+        # Exports count a unit once in the total, so it may fall a little short of the sum.
+        if (
+            name.casefold() in _TOTALS
+            and len(variants) > 2
+            and 0.45 < count / max(units.sum(), 1) <= 0.5
+        ):
             raise InputError(f"{name!r} is the sum of the other variants. Remove its row.")
 
 
-def _describe_impossible(table: Table, columns: Columns, column: str) -> str:
-    """The first impossible row, fetched again to quote it as it was written."""
-    trials = columns.number(columns.trials) if columns.trials else nw.lit(1.0)
-    written = {"variant": columns.variant, "value": column, "total": columns.trials}
-    quoted = {key: nw.col(name) for key, name in written.items() if name}
-    rows = table.select(**quoted, won=columns.number(column), tried=trials)
-    found = rows.filter(is_impossible(nw.col("won"), nw.col("tried"))).select(*quoted).head(1)
-    cells = ("" if cell is None else str(cell) for cell in found.collect().rows()[0])
-    variant, value, *total = cells
-    if total:
-        return (
-            f"Variant {variant!r} has {value!r} in {column!r} and {total[0]!r} in "
-            f"{columns.trials!r}. Both must be whole numbers in plain digits, up to "
-            f"{MOST_UNITS:,}, with no more successes than trials."
+def _refuse_impossible(table: Table, columns: Columns, column: str) -> NoReturn:
+    """Fetch the first impossible row again, to quote it as it was written."""
+    rows = table.select(
+        variant=nw.col(columns.variant),
+        won_text=nw.col(column),
+        tried_text=nw.col(columns.trials or column),
+        won=columns.number(column),
+        tried=columns.number(columns.trials) if columns.trials else nw.lit(1.0),
+    )
+    found = rows.filter(is_impossible(nw.col("won"), nw.col("tried")))
+    row = found.with_columns(nw.col("won").fill_null(0), nw.col("tried").fill_null(math.inf))
+    variant, won_text, tried_text, won, tried = row.head(1).collect().rows()[0]
+    owner = f"Variant {str(variant)!r}"
+    if not columns.trials:
+        raise InputError(
+            f"{owner} has {str(won_text)!r} in {column!r}, which is not a yes or a no. Only rates "
+            "can be analysed, not amounts: give a column of 1/0, true/false or yes/no or, if the "
+            "rows are totals of successes, name their units with --trials."
         )
-    return (
-        f"Variant {variant!r} has {value!r} in {column!r}, which is not a yes or a no. A rate "
-        "needs 1/0, true/false or yes/no. If the rows are totals, name their units with --trials."
+    if math.isfinite(won + tried):
+        check_counts(won, tried, f"A row of variant {str(variant)!r}")
+    name, text = (columns.trials, tried_text) if math.isfinite(won) else (column, won_text)
+    raise InputError(
+        f"{owner} has {'nothing' if text is None else repr(str(text))} in {name!r}. "
+        "Write each count in plain digits, like 12000."
     )

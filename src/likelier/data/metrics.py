@@ -16,8 +16,10 @@ class Rate:
 Metrics = str | Rate | Iterable[str | Rate] | Mapping[str, str | Rate]
 
 
-def parse_metrics(metrics: Metrics) -> dict[str, Rate]:
+def parse_metrics(metrics: Metrics | None) -> dict[str, Rate]:
     """Name each metric, by its key or else by its column."""
+    if metrics is None:
+        return {}
     if isinstance(metrics, Mapping):
         return {str(name): _parse(metric) for name, metric in metrics.items()}
     several = isinstance(metrics, Iterable) and not isinstance(metrics, str)

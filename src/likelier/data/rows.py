@@ -28,7 +28,7 @@ def summarise(
     if missing not in (None, "zero", "drop"):
         raise InputError(f"--missing is zero or drop, not {missing!r}.")
     with opened(data) as table:
-        columns = Columns.find(table.collect_schema(), variant, metrics, trials, unit)
+        columns = Columns.find(table, variant, metrics, trials, unit)
         groups = _sums(_read(table, columns), columns).collect()
         faults.check_rows(groups, table, columns, missing)
         repeated = int(groups["rows"].sum() - groups["units"].sum()) if columns.unit else 0

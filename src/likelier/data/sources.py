@@ -27,6 +27,11 @@ def opened(data: object) -> Iterator[Table]:
 
 
 def _lazy(data: object) -> Table:
+    if nw.dependencies.is_pandas_dataframe(data):
+        # An id or a variant in the index is a column like any other.
+        levels = [name for name in data.index.names if name is not None and name not in data]
+        flat = data.reset_index(levels) if levels else data
+        data = flat.set_axis(list(map(str, flat.columns)), axis=1)
     try:
         frame = nw.from_native(data, pass_through=True)
     except nw.exceptions.DuplicateError:

@@ -14,7 +14,7 @@ def to_markdown(result: Result) -> str:
     """The verdict, the checks and the tables, for a ticket or a wiki."""
 
     def line(cells: list[Cell], joined: str) -> str:
-        texts = (joined.format(*cell) if all(cell) else "".join(cell) for cell in cells)
+        texts = (joined.format(*cell).strip() if cell.detail else cell.text for cell in cells)
         return f"| {' | '.join(map(_literal, texts))} |"
 
     blocks = [f"**{result.verdict.status.title()}.** {_literal(result.verdict.summary)}"]

@@ -5,7 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from likelier.analysis.numbers import chance, percent, points, signed_percent, significant
+from likelier.analysis.numbers import (
+    chance,
+    least_loss,
+    percent,
+    points,
+    signed_percent,
+    significant,
+)
 from likelier.analysis.result import MetricResult, Result, VariantResult
 
 # Control characters, and those that reverse the direction of the text after them.
@@ -42,21 +49,23 @@ def metric_tables(result: Result) -> list[MetricTable]:
 def _table(metric: MetricResult, control: str) -> MetricTable:
     # Enough decimals to tell the ends of the narrowest interval apart.
     narrowest = min(high - low for low, high in (each.interval for each in metric.variants))
+    least = least_loss(each.interval for each in metric.variants)
 
     def rate(value: float) -> str:
         return percent(value, max(narrowest, 1e-10))
 
     def row(variant: VariantResult) -> list[Cell]:
+        def lift(value: float) -> str:
+            return signed_percent(value, variant.lift_interval or (0, 0))
+
         cells = [
             Cell(printable(variant.name), "control" if variant.name == control else ""),
             Cell(_shown(variant.observed, rate), f"of {variant.units:,}"),
             Cell(rate(variant.estimate), _range(variant.interval, rate)),
-            Cell(
-                _shown(variant.lift, signed_percent), _range(variant.lift_interval, signed_percent)
-            ),
+            Cell(_shown(variant.lift, lift), _range(variant.lift_interval, lift)),
             Cell(_shown(variant.prob_beats_control, chance), "proven" if variant.proven else ""),
             Cell(chance(variant.prob_best)),
-            Cell(points(variant.expected_loss)),
+            Cell(points(variant.expected_loss, least)),
         ]
         if classical:
             cells.append(
@@ -81,10 +90,11 @@ def _table(metric: MetricResult, control: str) -> MetricTable:
     if metric.pooling != "none":
         notes.append("Estimates are pooled: drawn toward each other, to discount luck.")
     if classical:
-        header.append(Cell("p-value", "95% confidence"))
+        header.append(Cell("p-value", "and rate's CI"))
         notes.append("Each p-value is against the control, for one look at one comparison.")
+        notes.append("CI is the 95% confidence interval.")
         if metric.p_value is not None and len(metric.variants) > 2:
-            notes.append(f"That of all variants together is {_p_value(metric.p_value)}.")
+            notes.append(f"The p-value of all variants together is {_p_value(metric.p_value)}.")
     title = printable(metric.name) + (" (lower is better)" if metric.lower_is_better else "")
     return MetricTable(title, header, [row(each) for each in metric.variants], " ".join(notes))
 

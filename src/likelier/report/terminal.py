@@ -3,6 +3,7 @@
 import io
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -21,7 +22,7 @@ _STYLES = {
     "note": "bold",
 }
 _PROSE_WIDTH = 88
-_NAME_WIDTH = 28
+_LEAST_NAME_WIDTH = 14
 
 
 def print_result(result: Result, console: Console) -> None:
@@ -44,12 +45,7 @@ def print_result(result: Result, console: Console) -> None:
     for table in tables:
         console.print()
         paragraph(Text(table.title, "bold"))
-        # A table too wide for the window runs past its edge: a cut figure would mislead.
-        laid_out = _lay_out(table)
-        laid_out.width = console.measure(
-            laid_out, options=console.options.update_width(1000)
-        ).maximum
-        console.print(laid_out, crop=False)
+        console.print(_lay_out(table, console.width), crop=False)
     for footnote in dict.fromkeys(table.footnote for table in tables):
         console.print()
         paragraph(Text(footnote, "dim"))
@@ -71,11 +67,22 @@ def to_text(result: Result) -> str:
     return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
 
 
-def _lay_out(table: MetricTable) -> Table:
-    laid_out = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
-    laid_out.add_column(_stacked(table.header[0]), max_width=_NAME_WIDTH, overflow="fold")
-    for heading in table.header[1:]:
-        laid_out.add_column(_stacked(heading), justify="right", no_wrap=True)
+def _lay_out(table: MetricTable, room: int) -> Table:
+    """Long names fold to fit. Figures run past the edge instead: a cut one would mislead."""
+    columns = zip(table.header, *table.rows, strict=True)
+    name, *figures = (max(cell_len(text) for cell in cells for text in cell) for cells in columns)
+    taken = sum(figures) + 2 * len(figures)
+    name = min(name, max(room - taken, _LEAST_NAME_WIDTH))
+    laid_out = Table(
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        padding=(0, 1, 0, 0),
+        pad_edge=False,
+        width=name + taken,
+    )
+    laid_out.add_column(_stacked(table.header[0]), width=name, overflow="fold")
+    for heading, width in zip(table.header[1:], figures, strict=True):
+        laid_out.add_column(_stacked(heading), width=width, justify="right")
     for row in table.rows:
         laid_out.add_row(*map(_stacked, row))
     return laid_out

@@ -112,15 +112,13 @@ class Betas:
         shapes = np.array([self.a, self.b])[..., None]
         # The logit is a difference of two log-gamma variables, each with one exponential tail
         # and one far lighter. Two Chernoff bounds on each side say how far it can reach.
-        inverse = 1 / np.maximum(shapes, 1)
-        exponential = scores**2 / 2 * inverse
-        heavy = scores * np.sqrt(inverse) + exponential
-        reach = np.minimum(
-            scores * np.sqrt(inverse[0] + inverse[1]) + exponential, heavy + np.log1p(heavy[::-1])
-        )
+        normal = scores * np.maximum(shapes, 1) ** -0.5
+        exponential = 0.5 * normal * normal
+        heavy = normal + exponential
+        reach = np.minimum(np.hypot(*normal) + exponential, heavy + np.log1p(heavy[::-1]))
         if shapes.min() < 1:
             # Below 1, a shape keeps the shoulder that it has at 1 and only lengthens its tail.
             stretch = np.maximum(1 / shapes, 2) ** np.array([1 / 3, 2 / 3, 1])
             reach = np.concatenate([reach, reach[..., -1:] * stretch], axis=-1)
-        peak = np.log(inverse[1] / inverse[0])
+        peak = np.log(exponential[1, ..., :1] / exponential[0, ..., :1])
         return np.concatenate([peak - reach[0, ..., ::-1], peak, peak + reach[1]], axis=-1)

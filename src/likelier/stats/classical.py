@@ -6,22 +6,21 @@ import numpy as np
 from scipy.special import betainc, chdtrc
 
 from likelier.stats.counts import Counts
-from likelier.stats.posterior import Array
 from likelier.stats.quantiles import Z_95
 
 _FEWEST_EXPECTED = 5  # below this, the chi-square approximation raises false alarms
 
 
-def split_p_value(units: Array, shares: Array) -> float:
-    """The chance of a split at least this far from the planned shares."""
-    total = units.sum()
-    expected = total * shares
-    if expected.min() >= _FEWEST_EXPECTED:
-        return float(chdtrc(len(units) - 1, ((units - expected) ** 2 / expected).sum()))
-    if total == 0:
+def split_p_value(units: list[float], expected: list[float]) -> float:
+    """The chance of a split at least this far from the expected one."""
+    if min(expected) >= _FEWEST_EXPECTED:
+        statistic = sum((n - e) ** 2 / e for n, e in zip(units, expected, strict=True))
+        return float(chdtrc(len(units) - 1, statistic))
+    if not (total := sum(units)):
         return 1.0
-    at_least = betainc(units, total - units + 1, shares)
-    at_most = betainc(total - units, units + 1, 1 - shares)
+    seen, shares = np.array(units), np.array(expected) / total
+    at_least = betainc(seen, total - seen + 1, shares)
+    at_most = betainc(total - seen, seen + 1, 1 - shares)
     return min(float(2 * len(units) * np.minimum(at_least, at_most).min()), 1.0)
 
 

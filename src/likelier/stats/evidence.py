@@ -41,9 +41,10 @@ def find_proofs(
         # What fails the one-look bound fails the other too.
         return score > one_look_bound and (single_look or bool(is_proof(score, size, comparisons)))
 
+    proven = {j for j in eligible if beats(j, control)}
     top = max(eligible, key=lambda j: sign * mean[j])
-    beats_all = len(eligible) == len(units) and all(beats(top, k) for k in eligible if k != top)
-    return {j for j in eligible if beats(j, control)}, top if beats_all else None
+    rest = (top in proven if k == control else beats(top, k) for k in eligible if k != top)
+    return proven, top if len(eligible) == len(units) and all(rest) else None
 
 
 def is_proof(score: Array | float, size: Array | float, comparisons: int) -> Array:

@@ -12,7 +12,7 @@ from likelier.stats.evidence import is_proof
 from likelier.stats.posterior import Array
 
 _GROWTH = 1 + np.concatenate([[0], np.geomspace(0.02, 1e6, 90)])  # the test's size, now and later
-_MEDIAN_DRIFT = ndtri(0.75) ** 4 * (1 - 1 / _GROWTH[:, None]) ** 2
+_MEDIAN_SQUARE = float(ndtri(0.75)) ** 2  # of a standard normal
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,12 @@ class Forecast:
     def _against_each(self, variant: int) -> tuple[Array, Array]:
         """The z-scores and standard errors against each other variant, (sizes, variants - 1)."""
         others = np.arange(len(self.units)) != variant
-        own = self.variance / (self.units + 1)
-        variance = own[others] + (own[variant] + 1e-300)
-        square = (self.estimate[others] - self.estimate[variant]) ** 2 / variance
-        # The gap will drift as it is learnt; this is close to the median of its absolute value.
-        score = np.sqrt(np.sqrt(square**2 + _MEDIAN_DRIFT) * _GROWTH[:, None])
-        return score, np.sqrt(variance / _GROWTH[:, None])
+        own = (self.variance + 1e-100) / (self.units * _GROWTH[:, None] + 1)
+        variance = own[:, others] + own[:, variant, None]
+        gap = self.estimate[others] - self.estimate[variant]
+        # The gap will drift as it is learnt; this is close to the median of its square.
+        square = np.hypot(gap**2, _MEDIAN_SQUARE * (variance[0] - variance))
+        return np.sqrt(square / variance), np.sqrt(variance)
 
     def _more_units(self, reached: Array) -> int | None:
         first = reached[1:].argmax() + 1

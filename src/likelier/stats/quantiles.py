@@ -8,6 +8,7 @@ quantiles of either from a table of those curves.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -129,16 +130,15 @@ def _polish(posterior: Posterior, variants: Array, guess: Array) -> Array:
     """Solve again for these variants' log ratios, on the slower and exact integral."""
     family, each = posterior.family, np.repeat(variants, len(_TARGETS))[:, None]
     first = np.zeros_like(each)
-    above = exceedance(
-        family.take(first, each), family.take(first, first), family.scale.times, FINE
-    )
+    pairs = family.take(first, each), family.take(first, first)
+    above = exceedance(*pairs, family.scale.times, replace(FINE, roughness=1e-3))
     nudge = 1e-6 * (guess[:, -1:] - guess[:, :1]) + 1e-15
 
     def score_and_slope(value: Array) -> tuple[Array, Array]:
         here, there = (-_score(above(x.ravel())).reshape(x.shape) for x in (value, value + nudge))
         return here, nudge / np.maximum(there - here, 1e-12)
 
-    return np.sort(_solve(score_and_slope, guess, last_step=1e-3))
+    return _solve(score_and_slope, guess, last_step=1e-3)
 
 
 def _score(probability: Array) -> Array:
@@ -166,9 +166,10 @@ def _solve(
             break
         low, high = np.where(miss > 0, value, low), np.where(miss > 0, high, value)
         bracket = high - low
-        if (settled | (bracket < 1e-6 * np.minimum(longest, 1))).all():
+        if (settled | (bracket < 1e-8 * np.minimum(longest, 1))).all():
             break
-        stalled = (attempt > 8) & ~settled & (bracket < np.inf)
+        stalled = (attempt > 6 and attempt % 2 == 1) & ~settled & (bracket < np.inf)
         strays = stalled | (np.abs(step) > bracket / 2)
         value = value + np.where(strays, np.copysign(bracket / 2, miss), step)
+    value.sort()  # quantiles that all but coincide may have crossed
     return value
