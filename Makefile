@@ -16,6 +16,7 @@ lint: .venv/tools
 	$(BIN)/lint-imports
 
 bench: .venv/tools .venv-peers/ready
+	$(BIN)/python -m compileall -q src  # as an install would
 	$(BIN)/python bench/run.py .venv-peers/bin/python
 	$(BIN)/python bench/error_rates.py
 

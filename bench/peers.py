@@ -17,9 +17,7 @@ def unpooled(variants):
     return seconds_each(BinaryDataTest.evaluate, tests, repeats=3)
 
 
-def pooled():
-    """Sampling alone: the model is compiled beforehand, and nothing is made of the draws."""
-    import nutpie
+def _hierarchical_model():
     import pymc as pm
 
     successes, trials = zip(*FIVE_PAGES, strict=True)
@@ -28,11 +26,28 @@ def pooled():
         pm.Potential("prior", -2.5 * pm.math.log(a + b))
         rates = pm.Beta("rates", a, b, shape=len(trials))
         pm.Binomial("successes", trials, rates, observed=successes)
+    return model
+
+
+def pooled():
+    """`pm.sample` with warm caches, as a new experiment would need. The draws go unused."""
+    import pymc as pm
+
+    def sample(model):
+        options = {"nuts_sampler": "nutpie", "random_seed": 1, "progressbar": False}
+        return pm.sample(5000, chains=4, model=model, **options)
+
+    return seconds_each(sample, [_hierarchical_model()], repeats=1)
+
+
+def pooled_compiled():
+    """Sampling alone, from a model that was compiled beforehand."""
+    import nutpie
 
     def sample(compiled):
         return nutpie.sample(compiled, draws=5000, chains=4, seed=1, progress_bar=False)
 
-    return seconds_each(sample, [nutpie.compile_pymc_model(model)], repeats=1)
+    return seconds_each(sample, [nutpie.compile_pymc_model(_hierarchical_model())], repeats=3)
 
 
 def _analyze(users):

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 HERE = Path(__file__).parent
-OURS, PEERS = [sys.executable, HERE / "ours.py"], [sys.argv[1], HERE / "peers.py"]
+OURS, PEERS = [sys.executable, HERE / "ours.py"], [sys.argv[1], "-Wignore", HERE / "peers.py"]
 COMMAND = Path(sys.executable).with_name("likelier")
 
 
@@ -64,7 +64,14 @@ def write_users(path, rows):
 print("| Job | likelier | Peer | Peer's time | Times as fast |\n|---|--:|---|--:|--:|")
 for variants in ("2", "5", "27"):
     job(f"Unpooled result, {variants} variants", "bayesian-testing", "unpooled", variants)
-job("Pooled result, five pages", "PyMC with nutpie", "pooled")
+job("Pooled result, five pages", "PyMC with nutpie, warm", "pooled")
+side_by_side(
+    "The same",
+    "nutpie, compiled beforehand",
+    reported,
+    [*OURS, "pooled"],
+    [*PEERS, "pooled_compiled"],
+)
 for pooling in ("none", "partial"):
     thousand_variants(pooling)
 side_by_side(

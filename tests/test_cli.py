@@ -27,7 +27,7 @@ def run(line, **environment):
 
 def test_compare_passes_on_its_options():
     done = run(
-        "compare new=45/1,057 old=27/1055 --control old --lower-is-better --single-look --classical"
+        "compare new=45/1,057 --control old old=27/1055 --lower-is-better --single-look --classical"
         " --prior 2,30 --threshold 1% --split old=1,new=1 --format json"
     )
     options = {"control": "old", "prior": (2, 30), "threshold": "1%"}
@@ -77,6 +77,7 @@ def test_a_narrow_terminal_cuts_no_figure():
         ("compare A=-1/10 B=1/10", "Variant 'A' has -1 successes"),
         ("compare A=2.5/10 B=1/10", "Variant 'A' has 2.5 successes"),
         ("compare A=2.000/9.000 B=1/10", "Cannot read 'A=2.000/9.000'"),
+        ("compare A=1/10 --formt json B=1/10", "Did you mean --format?"),
         ("compare A=1/10", "at least two variants"),
         ("compare A=1/10 A=2/10", "Two variants are named 'A'"),
         ("compare A=5% B=6%", "like A=27/1055"),
@@ -90,11 +91,21 @@ def test_bad_input_gets_one_message(line, cause):
     assert len(done.stderr.splitlines()) == 1
 
 
-def test_help_version_and_completion():
+def test_help_and_version():
     assert "likelier compare A=27/1055 B=45/1057" in run("compare --help").stdout
     assert run("--version").stdout == f"likelier {version('likelier')}\n"
-    typed = {"COMP_WORDS": "likelier compare --sing", "COMP_CWORD": "2"}
-    assert run("", _LIKELIER_COMPLETE="complete_bash", **typed).stdout == "--single-look\n"
+
+
+def test_completion_works_in_bash(tmp_path):
+    script = tmp_path / "completion"
+    assert (
+        run(f"--install-completion --shell bash --output {script}", HOME=tmp_path).returncode == 0
+    )
+    typed = "COMP_WORDS=(likelier compare --sing); COMP_CWORD=2; _likelier; echo $COMPREPLY"
+    done = subprocess.run(
+        ["bash", "-c", f"source {script}; {typed}"], capture_output=True, check=True
+    )
+    assert done.stdout == b"--single-look\n"
 
 
 def test_compare_starts_without_the_slow_imports():

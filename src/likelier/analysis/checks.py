@@ -30,9 +30,9 @@ def split_checks(experiment: Experiment, split: dict[str, float] | None) -> Iter
         "error",
         f"The traffic does not match {'the planned' if split else 'an equal'} split: "
         f"{worst} has {count_of(seen[worst], 'unit')}, where a share of "
-        f"{percent(expected[worst] / total)} would give about {expected[worst]:,.0f}. Chance does that in "
-        "under 1 test in 1,000, so look for a fault in assignment or logging. If this split was "
-        "intended, state it with --split NAME=SHARE,... or use --split any.",
+        f"{percent(expected[worst] / total)} would give about {expected[worst]:,.0f}. Chance does "
+        "that in under 1 test in 1,000, so look for a fault in assignment or logging. If this "
+        "split was intended, state it with --split NAME=SHARE,... or use --split any.",
     )
 
 

@@ -27,8 +27,11 @@ def choose_control(
 
 
 def _named_as_control(variants: list[str]) -> str | None:
-    words = {name: [word.lower() for word in _WORD.findall(name)] for name in variants}
-    for word in _CONTROL_WORDS:
-        if named := [name for name in variants if word in words[name]]:
-            return min(named, key=len)  # "control" before "beat the control"
-    return None
+    """The name with the most telling word, and then the shortest: "control" before "no control"."""
+    named = [
+        (_CONTROL_WORDS.index(word), len(name), name)
+        for name in variants
+        for word in map(str.lower, _WORD.findall(name))
+        if word in _CONTROL_WORDS
+    ]
+    return min(named)[-1] if named else None

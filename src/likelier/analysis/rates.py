@@ -3,8 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
 from likelier.analysis.result import MetricResult, VariantResult
 from likelier.analysis.settings import Settings
 from likelier.stats.classical import chi_square_p_value, confidence_interval
@@ -46,7 +44,8 @@ def assess_rate(
     posterior = pooled(counts) if pools else unpooled(counts, settings.prior)
     decision = decide(posterior, control, lower_is_better)
 
-    expected = [units * counts.rarer_rate for units in counts.units.tolist()]
+    units = counts.units.tolist()
+    expected = [count * counts.rarer_rate for count in units]
     has_enough = [outcomes > ENOUGH_OUTCOMES - 1e-9 for outcomes in expected]
     sign = -1 if lower_is_better else 1
     eligible = [index for index, enough in enumerate(has_enough) if enough and valid]
@@ -59,11 +58,11 @@ def assess_rate(
         proven_best = None
 
     def variant_result(index: int) -> VariantResult:
-        units, (low, lift, high) = int(counts.units.item(index)), decision.lift[index]
+        low, lift, high = decision.lift[index]
         return VariantResult(
             name=variants[index],
-            units=units,
-            observed=counts.mean.item(index) if units else None,
+            units=int(units[index]),
+            observed=counts.mean.item(index) if units[index] else None,
             estimate=decision.estimate[index],
             interval=(decision.interval[index][0], decision.interval[index][1]),
             prob_best=decision.prob_best[index],
@@ -88,14 +87,14 @@ def assess_rate(
     )
     second_most = sorted(expected)[-2]
     shortfall = (ENOUGH_OUTCOMES / second_most - 1) * counts.total_units if second_most else 0
-    estimate = np.array(decision.estimate)
+    variance = [max(rate * (1 - rate), 1e-100) for rate in decision.estimate]
     return Assessment(
         metric,
         counts,
         has_enough,
         units_until_enough=rounded_up(shortfall) if shortfall > 0 else None,
         proven_best=proven_best,
-        forecast=Forecast(estimate, estimate * (1 - estimate), counts.units),
+        forecast=Forecast(decision.estimate, variance, units),
     )
 
 

@@ -88,6 +88,10 @@ class Betas:
     scale = Logit()
 
     @property
+    def shape(self) -> tuple[int, ...]:
+        return self.a.shape
+
+    @property
     def mean(self) -> Array:
         mean: Array = self.a / (self.a + self.b)
         return mean
@@ -101,7 +105,7 @@ class Betas:
         a, b = self.a[..., None], self.b[..., None]
         rarer, total = np.minimum(a, b), a + b
         offset = position[:, None] - np.log(a / b)
-        offset *= np.where(a <= b, 1.0, -1.0)
+        offset *= np.copysign(1.0, b - a)
         capped = np.minimum(offset, _LARGEST_EXPONENT)
         growth = np.log1p(rarer / total * np.expm1(capped))
         growth += offset - capped

@@ -41,17 +41,19 @@ def decide(posterior: Posterior, control: int, lower_is_better: bool = False) ->
     sign = -1 if lower_is_better else 1
     estimate: list[float] = posterior.mean.tolist()
     variants = range(len(estimate))
-    ranked = sorted(variants, key=lambda variant: -sign * estimate[variant])
-    leader, challengers = ranked[0], [variant for variant in ranked if variant != control]
+    leader = estimate.index(min(estimate) if lower_is_better else max(estimate))
+    challengers = [variant for variant in variants if variant != control]
+    if len(challengers) > _GROUP:
+        challengers.sort(key=estimate.__getitem__)  # neighbours share the most panels
 
     interval: dict[int, list[float]] = {}
     beats, lift = {control: nan}, {control: [nan] * 3}
     for start in range(0, len(challengers), _GROUP):
         group = [control, *challengers[start : start + _GROUP]]
-        part = posterior.take(slice(None), np.array(group))
+        part = posterior.of_variants(group)
         grid = tabulate(part.family, part.precision)
         wins = part.weights @ np.vecdot(grid.mass[:, 1:], _beaten(grid.cdf[:, :1], sign))
-        beats.update(zip(group[1:], np.minimum(wins, 1).tolist(), strict=True))
+        beats.update(zip(group[1:], np.minimum(wins, 1.0).tolist(), strict=True))
         intervals, lifts = intervals_and_lifts(part, grid)
         interval.update(zip(group, intervals.tolist(), strict=True))
         lift.update(zip(group[1:], lifts.tolist(), strict=True))
@@ -60,13 +62,14 @@ def decide(posterior: Posterior, control: int, lower_is_better: bool = False) ->
         shares, least_loss = _contest(part, grid, sign, group.index(leader))
     else:
         group = sorted({leader, *_contenders(posterior, sign).tolist()})
-        part = posterior.take(slice(None), np.array(group))
+        part = posterior.of_variants(group)
         shares, least_loss = _large_contest(part, sign, group.index(leader))
-    best = dict(zip(group, (shares / shares.sum()).tolist(), strict=True))
+    best = dict(zip(group, shares.tolist(), strict=True))
+    total = sum(best.values())
     return Decision(
         estimate=estimate,
         interval=[interval[variant] for variant in variants],
-        prob_best=[best.get(variant, 0.0) for variant in variants],
+        prob_best=[best.get(variant, 0.0) / total for variant in variants],
         # All losses share E[max θ], so they differ exactly as the means do.
         expected_loss=[max(least_loss, 0) + abs(estimate[leader] - mean) for mean in estimate],
         prob_beats_control=[beats[variant] for variant in variants],
@@ -103,11 +106,11 @@ def _contenders(posterior: Posterior, sign: int) -> Array:
 
 def _large_contest(posterior: Posterior, sign: int, leader: int) -> tuple[Array, float]:
     """A contest among many, whose best is narrower than any one of them and needs finer panels."""
-    components, variants = posterior.family.mean.shape
+    components, variants = posterior.family.shape
     prob_best, loss = np.zeros(variants), 0.0
     step = max(_MOST_DENSITIES // variants, 1)
     for start in range(0, components, step):
-        part = posterior.take(slice(start, start + step), slice(None))
+        part = posterior.of_components(slice(start, start + step))
         grid = tabulate(
             part.family, posterior.precision, lambda g: _best_mass(g, sign).sum(1, keepdims=True)
         )

@@ -11,7 +11,7 @@ from scipy.special import ndtr, ndtri
 from likelier.stats.evidence import is_proof
 from likelier.stats.posterior import Array
 
-_GROWTH = 1 + np.concatenate([[0], np.geomspace(0.02, 1e6, 90)])  # the test's size, now and later
+_GROWTH = 1 + np.concatenate([[0], np.geomspace(0.02, 1e6, 80)])  # the test's size, now and later
 _MEDIAN_SQUARE = float(ndtri(0.75)) ** 2  # of a standard normal
 
 
@@ -19,9 +19,9 @@ _MEDIAN_SQUARE = float(ndtri(0.75)) ** 2  # of a standard normal
 class Forecast:
     """A test as it stands: each variant's estimate, the variance of one unit, and its units."""
 
-    estimate: Array
-    variance: Array
-    units: Array
+    estimate: list[float]
+    variance: list[float]
+    units: list[float]
 
     def units_to_shrink_loss(self, variant: int, factor: float) -> int | None:
         """More units until the variant's expected loss is this factor of what it is now."""
@@ -45,17 +45,18 @@ class Forecast:
 
     def _against_each(self, variant: int) -> tuple[Array, Array]:
         """The z-scores and standard errors against each other variant, (sizes, variants - 1)."""
-        others = np.arange(len(self.units)) != variant
-        own = (self.variance + 1e-100) / (self.units * _GROWTH[:, None] + 1)
-        variance = own[:, others] + own[:, variant, None]
-        gap = self.estimate[others] - self.estimate[variant]
+        figures = list(zip(self.estimate, self.variance, self.units, strict=True))
+        estimate, unit_variance, units = np.array([figures.pop(variant), *figures]).T
+        own = unit_variance / (units * _GROWTH[:, None] + 1)
+        variance = own[:, 1:] + own[:, :1]
+        gap = estimate[1:] - estimate[0]
         # The gap will drift as it is learnt; this is close to the median of its square.
         square = np.hypot(gap**2, _MEDIAN_SQUARE * (variance[0] - variance))
         return np.sqrt(square / variance), np.sqrt(variance)
 
     def _more_units(self, reached: Array) -> int | None:
         first = reached[1:].argmax() + 1
-        return rounded_up((_GROWTH[first] - 1) * self.units.sum()) if reached[first] else None
+        return rounded_up((_GROWTH.item(first) - 1) * sum(self.units)) if reached[first] else None
 
 
 def rounded_up(units: float) -> int:

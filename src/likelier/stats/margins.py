@@ -20,7 +20,7 @@ def prob_exceeds(
     family = posterior.family
     move = family.scale.times if relative or margin == 0 else family.scale.plus
     amounts = np.full(len(posterior.weights), np.log1p(margin) if relative else margin)
-    ahead, behind = (family.take(slice(None), np.array([index])) for index in (variant, base))
+    ahead, behind = (posterior.of_variants([index]).family for index in (variant, base))
     chances = exceedance(ahead, behind, move, posterior.precision)(amounts)
     return min(float(posterior.weights @ chances), 1.0)
 

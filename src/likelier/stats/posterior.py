@@ -33,6 +33,10 @@ class Family(Protocol):
         """The axis that densities and cuts refer to."""
 
     @property
+    def shape(self) -> tuple[int, ...]:
+        """The numbers of rows and of variants."""
+
+    @property
     def mean(self) -> Array:
         """The mean values, (rows, variants)."""
 
@@ -59,6 +63,7 @@ class Precision:
     last_step: float  # the miss, in standard deviations, from which one Newton step is enough
 
 
+_WHOLE = np.ones(1)
 FINE = Precision(np.array([1.5, 3.2, 5.2, 8.0]), roughness=1e-6, steps=24, last_step=0.05)
 # A mixture's own weights are good to about 1e-5, so finer work on each component would be wasted.
 COARSE = Precision(np.array([2.4, 5.6]), roughness=1e-3, steps=8, last_step=0.01)
@@ -78,11 +83,17 @@ class Posterior:
     @classmethod
     def independent(cls, family: Family) -> Self:
         """The posterior of a family that has one row."""
-        return cls(np.ones(1), family)
+        return cls(_WHOLE, family)
 
-    def take(self, components: slice, variants: Array | slice) -> Self:
+    def of_variants(self, variants: list[int]) -> Self:
+        """The posterior of these variants, in this order."""
+        if variants == [*range(self.family.shape[1])]:
+            return self
+        return type(self)(self.weights, self.family.take(slice(None), np.array(variants)))
+
+    def of_components(self, components: slice) -> Self:
         """A part of the mixture, with its weights as they are."""
-        return type(self)(self.weights[components], self.family.take(components, variants))
+        return type(self)(self.weights[components], self.family.take(components, slice(None)))
 
     @property
     def precision(self) -> Precision:

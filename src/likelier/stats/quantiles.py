@@ -25,6 +25,7 @@ _REACH = 4.4  # scores past this hold 1e-5 of the mass, and count as this
 # An interval wider than this in position, as a prior below 1 leaves with no successes, comes with
 # curves that bend too sharply for the table.
 _WIDEST = 7.5
+_LARGEST_LOG = 709.0  # of a float
 _MOST_STEPS = 200
 
 
@@ -58,8 +59,7 @@ def intervals_and_lifts(posterior: Posterior, grid: Grid) -> tuple[Array, Array]
     if precision is FINE and any(too_wide):
         rough = np.flatnonzero(np.logical_or(too_wide[1:], too_wide[0]))
         log_ratios[rough] = _polish(posterior, rough + 1, log_ratios[rough])
-    with np.errstate(over="ignore"):
-        return scale.value(ends), np.expm1(log_ratios)
+    return scale.value(ends), np.expm1(np.where(log_ratios < _LARGEST_LOG, log_ratios, np.inf))
 
 
 @cache
