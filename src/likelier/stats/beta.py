@@ -97,7 +97,8 @@ class Betas:
         return mean
 
     def take(self, rows: Array | slice, variants: Array | slice) -> Self:
-        return type(self)(self.a[rows, variants], self.b[rows, variants])
+        # The copies are in row order, which every array computed from them then keeps.
+        return type(self)(self.a[rows, variants].copy(), self.b[rows, variants].copy())
 
     def log_density(self, position: Array) -> Array:
         # This is a log(rate) + b log(1 - rate), measured from its peak and in terms of the rarer

@@ -97,13 +97,12 @@ def _tabulate_on(edges: Array, family: Family) -> Grid:
     # The floor keeps far tails out of the subnormal numbers, on which arithmetic crawls.
     mass = np.exp(np.maximum(family.log_density(nodes), -200))
     mass *= weights[:, None]
-    by_panel = mass.reshape(-1, _ORDER)
-    panel_mass = (by_panel @ _WHOLE).reshape(*mass.shape[:2], -1)
+    panel_mass = (mass.reshape(-1, _ORDER) @ _WHOLE).reshape(*mass.shape[:2], -1)
     up_to = panel_mass.cumsum(axis=-1)
     total = up_to[..., -1:]
     mass /= total
     before = (up_to - panel_mass) / total
-    cdf = by_panel @ _RUNNING + before.reshape(-1, 1)
+    cdf = mass.reshape(-1, _ORDER) @ _RUNNING + before.reshape(-1, 1)
     return Grid(edges, nodes, weights, total, mass, before, cdf.reshape(mass.shape))
 
 

@@ -24,7 +24,7 @@ _TARGETS = np.array([-Z_95, 0, Z_95])
 _REACH = 4.4  # scores past this hold 1e-5 of the mass, and count as this
 # An interval wider than this in position, as a prior below 1 leaves with no successes, comes with
 # curves that bend too sharply for the table.
-_WIDEST = 7.5
+_WIDEST = 6.2
 _LARGEST_LOG = 709.0  # of a float
 _MOST_STEPS = 200
 
