@@ -63,31 +63,41 @@ def summarise(
 
 
 def _read(table: Table, columns: Columns) -> Table:
-    """The rows as names and numbers, less blank ones. A row per unit is a total of one trial."""
+    """Lines of names and numbers, less blank ones. Each stands for a number of equal rows."""
     read = {f"successes{i}": columns.number(c) for i, c in enumerate(columns.outcomes.values())}
     read["variant"] = columns.label(columns.variant)
-    if columns.unit:
-        read["unit"] = columns.label(columns.unit)
     if columns.trials:
         read["units"] = columns.number(columns.trials)
-    rows = table.select(**read).filter(~nw.all_horizontal(nw.all().is_null(), ignore_nulls=False))
-    return rows if columns.trials else rows.with_columns(units=nw.lit(1.0))
+    if columns.unit:
+        read["unit"], rows = columns.label(columns.unit), nw.lit(1)
+    else:
+        # Rows are mostly alike, so counting them first leaves few cells to read.
+        used = {columns.variant, *columns.outcomes.values(), columns.trials or columns.variant}
+        count = nw.generate_temporary_column_name(8, list(used))
+        table, rows = table.group_by(*used).agg(nw.len().alias(count)), nw.col(count)
+    blank = nw.all_horizontal(nw.col(*read).is_null(), ignore_nulls=False)
+    lines = table.select(**read, rows=rows).filter(~blank)
+    # A row for one unit is a total of one trial.
+    return lines if columns.trials else lines.with_columns(units=nw.lit(1.0))
 
 
-def _sums(rows: Table, columns: Columns) -> Table:
+def _sums(lines: Table, columns: Columns) -> Table:
     """The sums for each variant, apart by the number of variants that their units were seen in."""
     successes = [f"successes{i}" for i in range(len(columns.outcomes))]
-    flags, answered = {"rows": nw.lit(1)}, {}
+    flags, answered = {}, {}
     for i, outcome in enumerate(map(nw.col, successes)):
         flags[f"empty{i}"] = outcome.is_null()
         flags[f"impossible{i}"] = faults.is_impossible(outcome, nw.col("units"))
         answered[f"answered{i}"] = nw.when(outcome.is_null()).then(0.0).otherwise("units")
     if columns.unit:
         flags["anonymous"] = nw.col("unit").is_null()
-    rows = rows.with_columns(**{name: flag.cast(nw.Int64) for name, flag in flags.items()})
+    tallies = {name: flag.cast(nw.Int64) * nw.col("rows") for name, flag in flags.items()}
+    counts = nw.col("units", *successes)
     if columns.unit:
-        any_success, tallies = nw.col("units", *successes).max(), nw.col(*flags).sum()
-        rows = rows.group_by("variant", "unit").agg(any_success, tallies)
-    variants = nw.col("rows").count().over("unit") if columns.unit else nw.lit(1)
-    by_variant = rows.with_columns(variants=variants, **answered).group_by("variant", "variants")
-    return by_variant.agg(nw.col("units", *successes, *flags, *answered).sum())
+        units = lines.with_columns(**tallies).group_by("variant", "unit")
+        lines = units.agg(counts.max(), nw.col("rows", *flags).sum())
+        variants = nw.col("rows").count().over("unit")
+    else:
+        lines, variants = lines.with_columns(counts * nw.col("rows"), **tallies), nw.lit(1)
+    by_variant = lines.with_columns(variants=variants, **answered).group_by("variant", "variants")
+    return by_variant.agg(counts.sum(), nw.col("rows", *flags, *answered).sum())
