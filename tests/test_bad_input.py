@@ -76,6 +76,7 @@ def test_bad_options(options, cause):
     ("question", "cause"),
     [
         (("B", "A", 10), "10%"),
+        (("B", "A", "-100%"), "reaches zero"),
         (("B", "Z"), "no variant 'Z'"),
         (("A", "A"), "different"),
         (("B", "A", "lots"), "a number"),

@@ -177,9 +177,7 @@ def test_margins_match_adaptive_integration(pairs, margin, prior):
     assert result.prob_better("B", "A", by=f"{100 * margin}%") == approx(relative, abs=1e-8)
 
 
-@pytest.mark.parametrize(
-    ("by", "chance"), [(1, 0), (-1, 1), ("700%", 0), ("-100%", 1), ("-250%", 1)]
-)
+@pytest.mark.parametrize(("by", "chance"), [(1, 0), (-1, 1), ("700%", 0), ("-99%", 1)])
 def test_margins_past_what_a_rate_can_do(by, chance):
     assert compare((300, 900), (600, 900)).prob_better("B", "A", by=by) == approx(chance, abs=1e-12)
 

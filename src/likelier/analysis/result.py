@@ -97,11 +97,13 @@ class Result:
         margin = Amount.parse(by, "by")
         if abs(margin.value) > 1 and not margin.relative:
             raise InputError(f'Rates cannot differ by {by}. For a relative margin, write "{by}%".')
-        if chosen.lower_is_better:
-            return 1 - prob_exceeds(
-                chosen.posterior, pair[0], pair[1], -margin.value, margin.relative
+        shift = -margin.value if chosen.lower_is_better else margin.value
+        if margin.relative and shift <= -1:
+            raise InputError(
+                f"A margin of {by} reaches zero or past it. Give it as a plain number."
             )
-        return prob_exceeds(chosen.posterior, pair[0], pair[1], margin.value, margin.relative)
+        above = prob_exceeds(chosen.posterior, pair[0], pair[1], shift, margin.relative)
+        return 1 - above if chosen.lower_is_better else above
 
     def to_dict(self) -> dict[str, Any]:
         """The result as plain data, ready for JSON."""

@@ -5,11 +5,12 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv, expit, log_expit
+from scipy.special import betaincinv
 
 from likelier.errors import InputError
 from likelier.stats.counts import MOST_UNITS, check_counts
 from likelier.stats.posterior import Array
+from likelier.stats.scales import Logit
 
 _LARGEST_EXPONENT = 600.0  # safely short of where exp overflows
 
@@ -55,28 +56,6 @@ class Beta:
     def interval(self) -> tuple[float, float]:
         """The equal-tailed 95% interval."""
         return float(betaincinv(self.a, self.b, 0.025)), float(betaincinv(self.a, self.b, 0.975))
-
-
-class Logit:
-    """The scale of rates: position = log(rate / (1 - rate))."""
-
-    def value(self, position: Array) -> Array:
-        return expit(position)
-
-    def log_value(self, position: Array) -> Array:
-        return log_expit(position)
-
-    def plus(self, position: Array, amount: Array) -> Array:
-        rate, rest = expit(position) + amount, expit(-position) - amount
-        with np.errstate(divide="ignore"):
-            return np.log(np.maximum(rate, 0)) - np.log(np.maximum(rest, 0))
-
-    def times(self, position: Array, log_factor: Array) -> Array:
-        log_rate = log_expit(position) + log_factor
-        with np.errstate(divide="ignore"):
-            moved = log_rate - np.log(-np.expm1(np.minimum(log_rate, 0)))
-        # A rate within 1e-308 of one has a log of exactly zero, and would lose its position.
-        return np.where(log_factor == 0, position, moved)
 
 
 @dataclass(frozen=True)
@@ -127,3 +106,6 @@ class Betas:
             reach = np.concatenate([reach, reach[..., -1:] * stretch], axis=-1)
         peak = np.log(exponential[1, ..., :1] / exponential[0, ..., :1])
         return np.concatenate([peak - reach[0, ..., ::-1], peak, peak + reach[1]], axis=-1)
+
+    def draw(self, random: np.random.Generator) -> Array:
+        return random.beta(self.a, self.b)

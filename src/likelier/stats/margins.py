@@ -14,11 +14,9 @@ Move = Callable[[Array, Array], Array]
 def prob_exceeds(
     posterior: Posterior, variant: int, base: int, margin: float, relative: bool
 ) -> float:
-    """P(variant > base + margin), or P(variant > base * (1 + margin)) if that is relative."""
-    if relative and margin <= -1:
-        return 1.0
+    """P(variant > base + margin), where a relative margin is a share of |base| above -1."""
     family = posterior.family
-    move = family.scale.times if relative or margin == 0 else family.scale.plus
+    move = family.scale.lifted if relative or margin == 0 else family.scale.plus
     amounts = np.full(len(posterior.weights), np.log1p(margin) if relative else margin)
     ahead, behind = (posterior.of_variants([index]).family for index in (variant, base))
     chances = exceedance(ahead, behind, move, posterior.precision)(amounts)

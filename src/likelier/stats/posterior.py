@@ -12,17 +12,28 @@ Array = NDArray[Any]
 class Scale(Protocol):
     """An unbounded axis on which a family's densities are smooth. Its points are positions."""
 
+    @property
+    def widest(self) -> float:
+        """The widest 95% interval, in position, whose lifts a table of quantiles can follow."""
+
     def value(self, position: Array) -> Array:
         """The metric's value at each position."""
-
-    def log_value(self, position: Array) -> Array:
-        """The log of that value, even where the value itself would underflow."""
 
     def plus(self, position: Array, amount: Array) -> Array:
         """The position of value + amount: infinite if there is no such value."""
 
-    def times(self, position: Array, log_factor: Array) -> Array:
-        """The position of value * exp(log_factor): infinite if there is no such value."""
+    def lifted(self, position: Array, log_factor: Array) -> Array:
+        """The position of the value after a lift of exp(log_factor) - 1, likewise."""
+
+    def contrasts(self, table: Array, variant_index: Array, control_index: Array) -> Array:
+        """A rising function of each later variant's lift over the first, at pairs of quantiles.
+
+        The table holds positions, (variants, components, scores). Along the indices' last axis
+        the variant's score rises and the control's falls, and the contrast must rise.
+        """
+
+    def lift(self, contrast: Array) -> Array:
+        """The lift that each contrast stands for."""
 
 
 class Family(Protocol):
@@ -51,6 +62,9 @@ class Family(Protocol):
 
         They may be rough, but the outermost must leave no more mass outside than a normal's would.
         """
+
+    def draw(self, random: np.random.Generator) -> Array:
+        """One value from each distribution, (rows, variants)."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +98,11 @@ class Posterior:
     def independent(cls, family: Family) -> Self:
         """The posterior of a family that has one row."""
         return cls(_WHOLE, family)
+
+    def draws(self, count: int, random: np.random.Generator) -> Array:
+        """Independent joint draws, (count, variants)."""
+        components = random.choice(len(self.weights), count, p=self.weights)
+        return self.family.take(components, slice(None)).draw(random)
 
     def of_variants(self, variants: list[int]) -> Self:
         """The posterior of these variants, in this order."""

@@ -22,10 +22,6 @@ from likelier.stats.posterior import FINE, Array, Posterior
 Z_95 = float(ndtri(0.975))
 _TARGETS = np.array([-Z_95, 0, Z_95])
 _REACH = 4.4  # scores past this hold 1e-5 of the mass, and count as this
-# An interval wider than this in position, as a prior below 1 leaves with no successes, comes with
-# curves that bend too sharply for the table.
-_WIDEST = 6.2
-_LARGEST_LOG = 709.0  # of a float
 _MOST_STEPS = 200
 
 
@@ -47,19 +43,18 @@ def intervals_and_lifts(posterior: Posterior, grid: Grid) -> tuple[Array, Array]
     table = _tabulate_quantiles(grid, lattice).swapaxes(0, 1)  # (variants, components, scores)
     ends = _mixture_quantiles(table, posterior.weights, lattice.scores, precision.last_step)[:, ::2]
 
-    logs = scale.log_value(table)
-    curves = logs[1:].take(lattice.variant_index, -1) - logs[0].take(lattice.control_index, -1)
-    log_ratios = _mixture_quantiles(
+    curves = scale.contrasts(table, lattice.variant_index, lattice.control_index)
+    contrasts = _mixture_quantiles(
         curves.reshape(len(curves), -1, len(lattice.line_scores)),
         (posterior.weights[:, None] * lattice.line_weights).ravel(),
         lattice.line_scores,
         precision.last_step,
     )
-    too_wide = [high - low > _WIDEST for low, high in ends.tolist()]
+    too_wide = [high - low > scale.widest for low, high in ends.tolist()]
     if precision is FINE and any(too_wide):
         rough = np.flatnonzero(np.logical_or(too_wide[1:], too_wide[0]))
-        log_ratios[rough] = _polish(posterior, rough + 1, log_ratios[rough])
-    return scale.value(ends), np.expm1(np.where(log_ratios < _LARGEST_LOG, log_ratios, np.inf))
+        contrasts[rough] = _polish(posterior, rough + 1, contrasts[rough])
+    return scale.value(ends), scale.lift(contrasts)
 
 
 @cache
@@ -131,7 +126,7 @@ def _polish(posterior: Posterior, variants: Array, guess: Array) -> Array:
     family, each = posterior.family, np.repeat(variants, len(_TARGETS))[:, None]
     first = np.zeros_like(each)
     pairs = family.take(first, each), family.take(first, first)
-    above = exceedance(*pairs, family.scale.times, replace(FINE, roughness=1e-3))
+    above = exceedance(*pairs, family.scale.lifted, replace(FINE, roughness=1e-3))
     nudge = 1e-6 * (guess[:, -1:] - guess[:, :1]) + 1e-15
 
     def score_and_slope(value: Array) -> tuple[Array, Array]:
