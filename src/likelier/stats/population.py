@@ -22,6 +22,7 @@ def population_nodes(
     members: int,
     locations: tuple[float, float],
     spreads: tuple[float, float],
+    bend: float = 12.0,
 ) -> tuple[Array, Array, Array]:
     """Locations, spreads and weights that stand for a posterior over the two.
 
@@ -56,7 +57,7 @@ def population_nodes(
     # How far a row's location moves its members, as a variance and in their own terms. The last
     # term is for locations so uncertain that the members' shapes change along them.
     sway = 1 / members + least_spread**2 / (spread**2 + typical_spread**2 / 10)
-    sway += ((location[:, -1] - location[:, 0]) / 12) ** 2
+    sway += ((location[:, -1] - location[:, 0]) / bend) ** 2
 
     rules = []
     for row in np.flatnonzero(shares > 1e-7):
