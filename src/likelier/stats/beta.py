@@ -86,10 +86,16 @@ class Betas:
         rarer, total = np.minimum(a, b), a + b
         offset = position[:, None] - np.log(a / b)
         offset *= np.copysign(1.0, b - a)
-        capped = np.minimum(offset, _LARGEST_EXPONENT)
-        growth = np.log1p(rarer / total * np.expm1(capped))
-        growth += offset - capped
-        log_density: Array = rarer * offset - total * growth
+        growth = np.minimum(offset, _LARGEST_EXPONENT)
+        excess = offset - growth
+        # In place: with many variants, fresh arrays would cost as much as the arithmetic.
+        np.expm1(growth, out=growth)
+        growth *= rarer / total
+        np.log1p(growth, out=growth)
+        growth += excess
+        growth *= total
+        log_density: Array = np.multiply(offset, rarer, out=offset)
+        log_density -= growth
         return log_density
 
     def cuts(self, scores: Array) -> Array:

@@ -101,6 +101,7 @@ def _beaten(cdf: Array, sign: int) -> Array:
 def _contenders(posterior: Posterior, sign: int) -> Array:
     """The variants that are not always wholly behind some other."""
     cuts = sign * posterior.family.cuts(posterior.precision.scores[-1:])
+    cuts = cuts.reshape(*posterior.family.shape, -1)
     return np.flatnonzero((cuts.max(-1) > cuts.min(-1).max(1, keepdims=True)).any(axis=0))
 
 

@@ -2,31 +2,53 @@
 
 import numpy as np
 
+from likelier.stats.blend import Blend, log_either
+from likelier.stats.locations import Population
 from likelier.stats.population import population_nodes
 from likelier.stats.posterior import Array, Posterior
 from likelier.stats.student import Normals
 
-# In the data's own range. With three variants the tail falls only as 1 / τ².
-_MOST_SPREAD = 1e7
+# The wider population's added standard deviation, in the median variant's standard errors. A rate
+# of 3% on 14,000 units gets the same.
+_WIDER = 6.0
+_MOST_SPREAD = 1e7  # in the data's own range: with three variants the tail falls only as 1 / τ²
+_SIDES = np.array([-6.0, 6.0])  # standard deviations
 
 
 def pooled_means(estimates: Normals, robust: bool) -> Posterior:
     """Pool one row of three or more observed means, whose standard errors are above zero."""
-    observed, variance = estimates.centre[0], estimates.width[0] ** 2
+    observed, errors = estimates.centre[0], estimates.width[0]
+    added = (_WIDER * np.median(errors)) ** 2 if robust else 0.0
+
+    def log_likelihoods(location: Array, variance: Array) -> Array:
+        total = variance[..., None] + errors**2
+        terms: Array = -0.5 * (np.log(total) + (observed - location[..., None]) ** 2 / total)
+        return terms
 
     def log_posterior(location: Array, spread: Array) -> Array:
-        total = variance + spread[..., None] ** 2
-        terms: Array = np.log(total) + (observed - location[..., None]) ** 2 / total
-        return -0.5 * terms.sum(axis=-1)
+        terms = log_likelihoods(location, spread**2)
+        if robust:
+            terms = log_either(terms, log_likelihoods(location, spread**2 + added))
+        total: Array = terms.sum(axis=-1)
+        return total
 
-    most = _MOST_SPREAD * (np.ptp(observed) + variance.max() ** 0.5)
+    def bounds(spread: Array) -> Array:
+        deviation = np.sqrt(spread**2 + added + errors.min() ** 2)
+        ends: Array = np.array([observed.min(), observed.max()]) + deviation[:, None] * _SIDES
+        return ends
+
+    def shrunk(location: Array, variance: Array) -> Normals:
+        kept = variance[:, None] / (variance[:, None] + errors**2)
+        centre = location[:, None] + kept * (observed - location[:, None])
+        return Normals(estimates.scale, centre, np.sqrt(kept) * errors)
+
+    spreads = (errors**-2.0).sum() ** -0.5, _MOST_SPREAD * (np.ptp(observed) + errors.max())
     location, spread, weights = population_nodes(
-        log_posterior,
-        len(observed),
-        (observed.min() - 10 * most, observed.max() + 10 * most),
-        ((1 / variance).sum() ** -0.5, most),
-        bend=np.inf,
+        Population(log_posterior, observed, errors, np.ones_like(errors), bounds, spreads)
     )
-    kept = spread[:, None] ** 2 / (spread[:, None] ** 2 + variance)
-    centre = location[:, None] + kept * (observed - location[:, None])
-    return Posterior(weights, Normals(estimates.scale, centre, np.sqrt(kept * variance)))
+    usual = shrunk(location, spread**2)
+    if not robust:
+        return Posterior(weights, usual)
+    wide = shrunk(location, spread**2 + added)
+    evidence = log_likelihoods(location, spread**2 + added) - log_likelihoods(location, spread**2)
+    return Posterior(weights, Blend.given(usual, wide, evidence, np.log(wide.width / usual.width)))

@@ -75,13 +75,19 @@ def refine(edges: Array, evaluate: Callable[[Array], tuple[T, Array]], tolerance
         last_terms = np.abs(_LAST_TERMS @ masses.reshape(-1, _ORDER).T)
         if last_terms.max() <= tolerance:
             return result
-        roughness = last_terms.reshape(2, *masses.shape[:2], -1).max(axis=(0, 2))
+        missed = last_terms.reshape(2, *masses.shape[:2], -1).max(axis=(0, 2))
         # Every row halves as many panels, so that the rows stay one array.
-        count = max((roughness > tolerance).sum(axis=1).max(), 1)
-        roughest = np.argsort(-roughness, axis=1)[:, :count]
+        count = max((missed > tolerance).sum(axis=1).max(), 1)
+        roughest = np.argsort(-missed, axis=1)[:, :count]
         middles = np.take_along_axis((edges[:, 1:] + edges[:, :-1]) / 2, roughest, axis=1)
         edges = np.sort(np.concatenate([edges, middles], axis=1))
     raise ArithmeticError("A posterior could not be integrated to the promised precision.")
+
+
+def roughness(masses: Array) -> Array:
+    """The mass that each panel's polynomial may miss, from its masses (panels, nodes)."""
+    missed: Array = np.abs(_LAST_TERMS @ masses.T).max(axis=0)
+    return missed
 
 
 def nodes_and_weights(edges: Array) -> tuple[Array, Array]:
@@ -95,14 +101,16 @@ def nodes_and_weights(edges: Array) -> tuple[Array, Array]:
 def _tabulate_on(edges: Array, family: Family) -> Grid:
     nodes, weights = nodes_and_weights(edges)
     # The floor keeps far tails out of the subnormal numbers, on which arithmetic crawls.
-    mass = np.exp(np.maximum(family.log_density(nodes), -200))
+    mass = family.log_density(nodes)
+    np.exp(np.maximum(mass, -200, out=mass), out=mass)
     mass *= weights[:, None]
     panel_mass = (mass.reshape(-1, _ORDER) @ _WHOLE).reshape(*mass.shape[:2], -1)
     up_to = panel_mass.cumsum(axis=-1)
     total = up_to[..., -1:]
     mass /= total
     before = (up_to - panel_mass) / total
-    cdf = mass.reshape(-1, _ORDER) @ _RUNNING + before.reshape(-1, 1)
+    cdf = mass.reshape(-1, _ORDER) @ _RUNNING
+    cdf += before.reshape(-1, 1)
     return Grid(edges, nodes, weights, total, mass, before, cdf.reshape(mass.shape))
 
 

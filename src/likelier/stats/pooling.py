@@ -1,18 +1,22 @@
 """Posteriors for rates, unpooled or pooled.
 
 Pooled, the rates are draws from Beta(a, b), with p(a, b) ∝ (a + b)^(-5/2). That prior is flat
-in the population's mean a / (a + b) and in its spread (a + b)^(-1/2).
+in the population's mean a / (a + b) and in its spread (a + b)^(-1/2). Robust pooling lets
+a few rates come from a wider Beta with the same mean.
 """
 
 import numpy as np
 from scipy.special import expit, gammaln, log_expit
 
 from likelier.stats.beta import Beta, Betas
+from likelier.stats.blend import Blend, log_either
 from likelier.stats.counts import Counts
+from likelier.stats.locations import Population
 from likelier.stats.population import population_nodes
 from likelier.stats.posterior import Array, Posterior
 
 _LOGITS = (-48.0, 48.0)  # past any mean that a permitted count can suggest
+_WIDER = 0.3  # the standard deviation that the wider population adds to a logit
 _MOST_SPREAD = 1e7  # the tail falls at least as fast as 1 / spread²
 
 
@@ -28,53 +32,98 @@ def can_pool(counts: Counts) -> bool:
     return bool(((counts.successes > 0) & (counts.failures > 0)).any())
 
 
-def pooled(counts: Counts) -> Posterior:
+def pooled(counts: Counts, robust: bool = False) -> Posterior:
     """The hierarchical posterior, as a mixture over the populations that the counts allow."""
 
     def log_posterior(logit: Array, spread: Array) -> Array:
+        terms = _log_likelihoods(logit, spread, counts)
+        if robust:
+            terms = log_either(terms, _log_likelihoods(logit, _wider(logit, spread), counts))
         flat_in_mean = log_expit(logit) + log_expit(-logit)
-        return flat_in_mean + _log_likelihood(*_shapes(logit, spread), counts)
+        total: Array = flat_in_mean + terms.sum(axis=0)
+        return total
 
+    won, lost = counts.successes + 0.5, counts.failures + 0.5
     logit, spread, weights = population_nodes(
-        log_posterior, len(counts.units), _LOGITS, (counts.total_units**-0.5, _MOST_SPREAD)
+        Population(
+            log_posterior,
+            centres=np.log(won / lost),
+            errors=np.sqrt(1 / won + 1 / lost),
+            stretch=(won + lost) / np.sqrt(won * lost),
+            bounds=lambda spread: np.tile(_LOGITS, (len(spread), 1)),
+            spreads=(counts.total_units**-0.5, _MOST_SPREAD),
+            bend=1.0,
+        )
     )
-    a, b = _shapes(logit, spread)
-    return Posterior(weights, Betas(a + counts.successes, b + counts.failures))
+    usual = _updated(logit, spread, counts)
+    if not robust:
+        return Posterior(weights, usual)
+    wider = _wider(logit, spread)
+    wide = _updated(logit, wider, counts)
+    evidence = _log_likelihoods(logit, wider, counts) - _log_likelihoods(logit, spread, counts)
+    breadth = _log_area(wide) - _log_area(usual)
+    return Posterior(weights, Blend.given(usual, wide, evidence.T, breadth))
+
+
+def _wider(logit: Array, spread: Array) -> Array:
+    """The wider population's spread. A logit's variance is near spread² / (mean (1 - mean))."""
+    wider: Array = np.sqrt(spread**2 + _WIDER**2 * expit(logit) * expit(-logit))
+    return wider
 
 
 def _shapes(logit: Array, spread: Array) -> tuple[Array, Array]:
-    return (expit(logit) / spread**2)[..., None], (expit(-logit) / spread**2)[..., None]
+    return expit(logit) / spread**2, expit(-logit) / spread**2
 
 
-def _log_likelihood(a: Array, b: Array, counts: Counts) -> Array:
-    """Σ log B(a + successes, b + failures) / B(a, b), up to a constant.
+def _updated(logit: Array, spread: Array, counts: Counts) -> Betas:
+    a, b = _shapes(logit, spread)
+    return Betas(a[:, None] + counts.successes, b[:, None] + counts.failures)
+
+
+def _log_area(betas: Betas) -> Array:
+    """The log of the integral of exp(log_density): log B(a, b), less the density's peak."""
+    a, b = betas.a, betas.b
+    log_area: Array = _log_gamma_rest(a) + _log_gamma_rest(b) - _log_gamma_rest(a + b)
+    return log_area
+
+
+def _log_likelihoods(logit: Array, spread: Array, counts: Counts) -> Array:
+    """Each variant's log B(a + successes, b + failures) / B(a, b), up to a constant.
 
     The posterior keeps mass where a + b is huge, and there the two log Beta functions cancel to
-    noise. Stirling's formula lets their large terms cancel on paper instead.
+    noise. Stirling's formula lets their large terms cancel on paper instead. The variants are on
+    the first axis, as NumPy is slow along a short last one.
     """
-    size = a[:, :1] + b[:, :1]
-    total = size + counts.units
-    terms = _log_gamma_rest(size) - _log_gamma_rest(total)
-    for shape, count in ((a, counts.successes), (b, counts.failures)):
+    # The addition stands for a count of zero, whose deviance is then right with no special case.
+    outcomes = np.array([counts.successes, counts.failures]) + 1e-100
+    outcomes = outcomes.reshape(2, -1, *[1] * logit.ndim)
+    size, units = spread**-2, outcomes.sum(axis=0)
+    total = size + units
+    terms: Array = _log_gamma_rest(size) - _log_gamma_rest(total)
+    for shape, count in zip(_shapes(logit, spread), outcomes, strict=True):
         updated = shape + count
         rate = updated / total
-        terms = terms + _log_gamma_rest(updated) - _log_gamma_rest(shape)
-        terms -= _deviance(shape, size * rate) + _deviance(count, counts.units * rate)
-    log_likelihood: Array = terms.sum(axis=-1)
-    return log_likelihood
+        terms = terms + _log_gamma_rest(updated)
+        terms -= _log_gamma_rest(shape)
+        terms -= _deviance(shape, rate * (size / shape))
+        terms -= _deviance(count, rate * (units / count))
+    return terms
 
 
-def _deviance(count: Array, expected: Array) -> Array:
-    """count log(count / expected) - count + expected, which is small where the two agree."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        ratio = expected / count
-        return np.where(count > 0, count * (ratio - 1 - np.log(ratio)), expected)
+def _deviance(count: Array, ratio: Array) -> Array:
+    """count log(count / expected) - count + expected, from the ratio expected / count."""
+    deviance: Array = ratio - 1
+    deviance -= np.log(ratio)
+    deviance *= count
+    return deviance
 
 
 def _log_gamma_rest(x: Array) -> Array:
-    """log Γ(x) - (x log x - x), up to a constant."""
-    log = np.log(x)
-    rest: Array = (np.log(2 * np.pi) - log) / 2 + 1 / (12 * x)
-    small = x < 300  # above this, the series' next term is under 1e-10
-    rest[small] = gammaln(x[small]) - x[small] * (log[small] - 1)
+    """log Γ(x) - (x log x - x)."""
+    inverse = 1 / x
+    rest: Array = 0.5 * np.log(2 * np.pi * inverse) + inverse * (1 / 12 - inverse * inverse / 360)
+    small = x < 25  # above this, the series' next term is under 1e-10
+    if small.any():
+        few = x[small]
+        rest[small] = gammaln(few) - few * (np.log(few) - 1)
     return rest

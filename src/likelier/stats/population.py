@@ -4,111 +4,174 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from numpy.polynomial import chebyshev, legendre
-from scipy.special import logsumexp
+from numpy.polynomial import legendre
 
+from likelier.stats.locations import Panels, Population, tabulate_locations
 from likelier.stats.posterior import Array
-
-# Log posterior density at locations (rows, n), given each row's spread (rows, 1).
-LogDensity = Callable[[Array, Array], Array]
 
 _NEGLIGIBLE = 14.0  # a log density this far below its peak is left out: about 1e-6
 _SCAN = np.linspace(0, 1, 17)
-_FINE_SCAN = np.linspace(0, 1, 48)
+_MOST_SPREADS = 300
+_MOST_NODES = 12  # in one Gauss rule: a panel has no more
+_LEFT_OUT = 2e-6  # the weight of the lightest nodes, in all
+_MISS = 3e-6  # allowed to one Gauss rule, in the mean of the log density
 
 
-def population_nodes(
-    log_density: LogDensity,
-    members: int,
-    locations: tuple[float, float],
-    spreads: tuple[float, float],
-    bend: float = 12.0,
-) -> tuple[Array, Array, Array]:
+def population_nodes(population: Population) -> tuple[Array, Array, Array]:
     """Locations, spreads and weights that stand for a posterior over the two.
 
     The density may keep mass at a spread of zero and have a long tail, so the spread is integrated
-    on a scale that is linear below the first of `spreads`, which is the location's standard error
-    with no spread, and logarithmic from there to the second. The location's nodes are placed afresh
-    for each spread, within `locations`.
+    on a scale that is linear below the first of the population's `spreads`, and logarithmic from
+    there to the second. The location's nodes are placed afresh for each spread.
     """
-    least_spread, most_spread = spreads
+    least_spread, most_spread = population.spreads
 
-    def given(stretched: Array, scan: Array) -> tuple[Array, Array, Array]:
-        spread = least_spread * np.sinh(stretched[:, None])
-        low, high = (np.full_like(spread, end) for end in locations)
-        low, high = _close_in(lambda location: log_density(location, spread), low, high)
-        location = low + (high - low) * scan
-        log_mass = log_density(location, spread) + np.log(
-            (high - low) * np.cosh(stretched[:, None])
+    def given(stretched: Array, weights: Array | float, tolerance: float) -> tuple[Panels, Array]:
+        spread, log_weights = (
+            least_spread * np.sinh(stretched),
+            np.log(weights * np.cosh(stretched)),
         )
-        return spread[:, 0], location, log_mass
+        panels = tabulate_locations(population, spread, log_weights, tolerance)
+        starts = 12 * _starts(panels.row)
+        return panels, np.logaddexp.reduceat(panels.log_mass.ravel(), starts)
 
-    def log_marginal(stretched: Array) -> Array:
-        return logsumexp(given(stretched[0], _SCAN)[2], axis=1)[None]
+    ends = 1e-3, np.arcsinh(most_spread / least_spread)
+    low, high = _close_in(lambda stretched: given(stretched, 1.0, 0.1)[1], *ends)
+    count = max(26, round(4 * (high - low)))
+    while True:
+        stretched, weights, last_terms = _spread_rule(0 if low == ends[0] else low, high, count)
+        panels, log_shares = given(stretched, weights, 1e-4)
+        log_total = np.logaddexp.reduce(log_shares)
+        shares = np.exp(log_shares - log_total)
+        # Two peaks, one with outliers and one without, need more spreads than one does.
+        if np.abs(shares @ last_terms).max() < 1e-2 or count > _MOST_SPREADS:
+            break
+        count += count // 2
 
-    ends = np.array([[1e-3]]), np.array([[np.arcsinh(most_spread / least_spread)]])
-    low, high = (end.item() for end in _close_in(log_marginal, *ends))
-    stretched, row_weights = _spread_rule(0 if low == ends[0].item() else low, high)
-    spread, location, log_mass = given(stretched, _FINE_SCAN)
-    mass = np.exp(log_mass - log_mass.max()) * row_weights[:, None]
-    mass /= mass.sum()
-    shares = mass.sum(axis=1)
+    spread = least_spread * np.sinh(stretched)
     typical_spread = spread[np.searchsorted(shares.cumsum(), 0.5)]
-    # How far a row's location moves its members, as a variance and in their own terms. The last
-    # term is for locations so uncertain that the members' shapes change along them.
-    sway = 1 / members + least_spread**2 / (spread**2 + typical_spread**2 / 10)
-    sway += ((location[:, -1] - location[:, 0]) / bend) ** 2
-
-    rules = []
-    for row in np.flatnonzero(shares > 1e-7):
-        count = _nodes_needed(shares[row], sway[row])
-        nodes, weights = _compress(location[row], mass[row], count)
-        rules.append([nodes, np.full(count, spread[row]), weights])
-    nodes, spread, weights = np.concatenate(rules, axis=1)
-    kept = weights > 1e-8
-    return nodes[kept], spread[kept], weights[kept] / weights[kept].sum()
-
-
-_gauss_legendre = cache(legendre.leggauss)
+    # How far a row's location moves its members, as a variance and in their own terms.
+    sway = 1 / len(population.centres) + least_spread**2 / (spread**2 + typical_spread**2 / 10)
+    panels = panels._replace(log_mass=panels.log_mass - log_total)
+    sway += _variances(panels) / population.bend**2
+    location, row, weights = _compress(population, panels, spread, sway)
+    lightest = np.sort(weights)
+    kept = weights >= lightest[np.searchsorted(lightest.cumsum(), _LEFT_OUT)]
+    return location[kept], spread[row[kept]], weights[kept] / weights[kept].sum()
 
 
 def _close_in(
-    log_density: Callable[[Array], Array], low: Array, high: Array
-) -> tuple[Array, Array]:
-    """Narrow each row's range, (rows, 1), until the density fills most of it."""
+    log_density: Callable[[Array], Array], low: float, high: float
+) -> tuple[float, float]:
+    """Narrow a range until the density's peaks span most of it."""
     while True:
-        width = high - low
-        values = log_density(low + width * _SCAN)
-        inside = values > values.max(axis=1, keepdims=True) - _NEGLIGIBLE
-        below, above = (
-            _SCAN[np.maximum(side.argmax(axis=1, keepdims=True) - 1, 0)]
-            for side in (inside, inside[:, ::-1])
-        )
-        low, high = low + width * below, high - width * above
-        if (below + above < 0.5).all():
+        points = low + (high - low) * _SCAN
+        values = log_density(points)
+        # A narrow peak may lie between two points, and rise above both.
+        rises, falls = np.diff(values, prepend=values[0]), -np.diff(values, append=values[-1])
+        hidden = np.where((rises > 0) & (falls > 0), np.minimum(rises, falls) / 2, 0)
+        inside = np.flatnonzero(values + hidden > values.max() - _NEGLIGIBLE)
+        first, last = max(inside[0] - 1, 0), min(inside[-1] + 1, len(points) - 1)
+        low, high = points[first], points[last]
+        if last - first > len(points) // 2:
             return low, high
 
 
-def _spread_rule(low: float, high: float) -> tuple[Array, Array]:
+@cache
+def _gauss_legendre(count: int) -> tuple[Array, Array, Array]:
+    """Points, weights, and the two highest Legendre polynomials that the points can tell."""
+    points, weights = legendre.leggauss(count)
+    return points, weights, legendre.legvander(points, count - 1)[:, -2:]
+
+
+def _spread_rule(low: float, high: float, count: int) -> tuple[Array, Array, Array]:
     """Gauss-Legendre nodes, crowded toward no spread, where a small margin's chance turns fast."""
-    points, weights = _gauss_legendre(max(26, round(4 * (high - low))))
+    points, weights, last_terms = _gauss_legendre(count)
     first, last = low ** (2 / 3), high ** (2 / 3)
     roots = first + (last - first) * (points + 1) / 2
-    return roots**1.5, weights * roots**0.5
+    return roots**1.5, weights * roots**0.5, last_terms
 
 
-def _nodes_needed(weight: float, sway: float) -> int:
+def _compress(
+    population: Population, panels: Panels, spread: Array, sway: Array
+) -> tuple[Array, Array, Array]:
+    """A few locations, with their rows and weights, that stand for all the panels' nodes.
+
+    The log density bends wherever the members change shape or turn into outliers, so a rule must
+    get its mean right. A row gets one Gauss rule if that is enough, and else one for each panel.
+    """
+    rules = []
+    waiting = np.exp(panels.log_mass).sum(axis=1) > 1e-8
+    for whole_rows in (True, False):
+        for extra in range(0, _MOST_NODES, 2):
+            if not waiting.any():
+                break
+            row, location, log_density, log_mass = (part[waiting] for part in panels)
+            mass = np.exp(log_mass)
+            starts = _starts(row) if whole_rows else np.arange(len(row))
+            share = np.add.reduceat(mass.sum(axis=1), starts)
+            counts = np.minimum(_nodes_needed(share, sway[row[starts]]) + extra, _MOST_NODES)
+            nodes, weights = _gauss_rules(location, mass, starts, counts)
+            found = np.vecdot(weights, population.log_density(nodes, spread[row[starts]]))
+            miss = found - np.add.reduceat(np.vecdot(mass, log_density), starts)
+            good = (np.abs(miss) < _MISS) | (not whole_rows and extra + 2 >= _MOST_NODES)
+            rows = np.broadcast_to(row[starts, None], nodes.shape)
+            rules.append([part[good].ravel() for part in (nodes, rows, weights)])
+            waiting[waiting] = ~good.repeat(np.diff(starts, append=len(row)))
+    location, row, weights = (np.concatenate(part) for part in zip(*rules, strict=True))
+    return location, row, weights
+
+
+def _variances(panels: Panels) -> Array:
+    """The location's variance in each row."""
+    mass = np.exp(np.maximum(panels.log_mass, -200))
+    total, first, second = (
+        np.bincount(panels.row, np.vecdot(mass, panels.location**power)) for power in range(3)
+    )
+    variances: Array = np.maximum(second / total - (first / total) ** 2, 0)
+    return variances
+
+
+def _starts(row: Array) -> Array:
+    return np.flatnonzero(np.diff(row, prepend=-1))
+
+
+def _nodes_needed(weight: Array, sway: Array) -> Array:
     """How many locations stand for one spread, given its share of the posterior.
 
     A Gauss rule gains digits at a steady rate, which falls as the location's sway grows.
     """
-    digits = 7 + np.log10(weight)
-    return int(np.ceil(digits * min(1 / np.log10(1 + 4 / sway), 3)))
+    digits = np.maximum(7 + np.log10(weight), 0.1)
+    counts: Array = np.ceil(digits * np.minimum(1 / np.log10(1 + 4 / sway), 3)).astype(int)
+    return counts
 
 
-def _compress(points: Array, masses: Array, count: int) -> tuple[Array, Array]:
-    """The Gauss rule of `count` nodes that keeps the moments of these masses (Golub-Welsch)."""
-    polynomials = chebyshev.chebvander(2 * _FINE_SCAN - 1, count - 1)
-    basis = np.linalg.qr(np.sqrt(masses)[:, None] * polynomials).Q
-    nodes, vectors = np.linalg.eigh(basis.T * points @ basis)
-    return nodes, masses.sum() * vectors[0] ** 2
+def _gauss_rules(points: Array, masses: Array, starts: Array, counts: Array) -> tuple[Array, Array]:
+    """For each run of panels, the Gauss rule that keeps its masses' moments (Golub-Welsch).
+
+    The rules are rows of one length. Past a rule's count, its nodes have no weight.
+    """
+    run = np.arange(len(starts)).repeat(np.diff(starts, append=len(points)))
+
+    def inner(one: Array, other: Array) -> Array:
+        return np.add.reduceat(np.vecdot(one, other), starts)
+
+    total = np.add.reduceat(masses.sum(axis=1), starts)
+    centre = inner(masses, points) / total
+    points = points - centre[run, None]
+    # Lanczos's recurrence gives the matrix of "times x" in the masses' orthonormal polynomials.
+    matrix = np.zeros((len(starts), counts.max(), counts.max()))
+    vector, previous = np.sqrt(masses / total[run, None]), np.zeros_like(masses)
+    for degree in range(counts.max()):
+        following = points * vector - previous
+        matrix[:, degree, degree] = middle = inner(following, vector)
+        following -= middle[run, None] * vector
+        norm = np.sqrt(inner(following, following)) + 1e-300
+        goes_on = degree + 1 < counts
+        matrix[:, degree + 1 : degree + 2, degree] = (norm * goes_on)[:, None]
+        vector, previous = (
+            following * (goes_on / norm)[run, None],
+            vector * (norm * goes_on)[run, None],
+        )
+    nodes, vectors = np.linalg.eigh(matrix)
+    return centre[:, None] + nodes, total[:, None] * vectors[:, 0] ** 2

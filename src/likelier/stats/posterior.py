@@ -55,12 +55,13 @@ class Family(Protocol):
         """A part of the table, indexed as an array would be."""
 
     def log_density(self, position: Array) -> Array:
-        """Log densities that peak near zero, (rows, variants, n), at positions (rows, n)."""
+        """A new array (rows, variants, n) of log densities that peak near zero, at (rows, n)."""
 
     def cuts(self, scores: Array) -> Array:
         """Rising positions, (rows, variants, n), near the median and these normal scores from it.
 
         They may be rough, but the outermost must leave no more mass outside than a normal's would.
+        A family of mixtures gives each part its own, (rows, variants, parts, n).
         """
 
     def draw(self, random: np.random.Generator) -> Array:
