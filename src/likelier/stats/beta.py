@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv
+from scipy.special import betaincinv, expit, log_expit
 
 from likelier.errors import InputError
 from likelier.stats.counts import MOST_UNITS, check_counts
@@ -13,6 +13,7 @@ from likelier.stats.posterior import Array
 from likelier.stats.scales import Logit
 
 _LARGEST_EXPONENT = 600.0  # safely short of where exp overflows
+_LARGEST_TERM = 1e7  # of a log density, whose rounding then stays near 1e-9
 
 
 @dataclass(frozen=True)
@@ -80,22 +81,18 @@ class Betas:
         return type(self)(self.a[rows, variants].copy(), self.b[rows, variants].copy())
 
     def log_density(self, position: Array) -> Array:
+        if len(self.a) > 1 and (shared := self._shared_log_density(position)) is not None:
+            return shared
         # This is a log(rate) + b log(1 - rate), measured from its peak and in terms of the rarer
         # outcome: written plainly, it loses nine digits at a billion trials.
         a, b = self.a[..., None], self.b[..., None]
         rarer, total = np.minimum(a, b), a + b
         offset = position[:, None] - np.log(a / b)
         offset *= np.copysign(1.0, b - a)
-        growth = np.minimum(offset, _LARGEST_EXPONENT)
-        excess = offset - growth
-        # In place: with many variants, fresh arrays would cost as much as the arithmetic.
-        np.expm1(growth, out=growth)
-        growth *= rarer / total
-        np.log1p(growth, out=growth)
-        growth += excess
-        growth *= total
-        log_density: Array = np.multiply(offset, rarer, out=offset)
-        log_density -= growth
+        capped = np.minimum(offset, _LARGEST_EXPONENT)
+        growth = np.log1p(rarer / total * np.expm1(capped))
+        growth += offset - capped
+        log_density: Array = rarer * offset - total * growth
         return log_density
 
     def cuts(self, scores: Array) -> Array:
@@ -115,3 +112,25 @@ class Betas:
 
     def draw(self, random: np.random.Generator) -> Array:
         return random.beta(self.a, self.b)
+
+    def _shared_log_density(self, position: Array) -> Array | None:
+        """The same, faster: a row's variants share their logs, if they are near enough its first."""
+        peaks = np.log(self.a / self.b)
+        shapes = np.stack([self.a, self.b], axis=-1)
+        at_peaks = shapes * _log_changes(peaks, peaks[:, :1]).swapaxes(1, 2)
+        if np.abs(at_peaks).max() > _LARGEST_TERM:
+            return None
+        log_density: Array = shapes @ _log_changes(position, peaks[:, :1])
+        log_density -= at_peaks.sum(axis=-1, keepdims=True)
+        return log_density
+
+
+def _log_changes(position: Array, start: Array) -> Array:
+    """The changes in log(rate) and log(1 - rate) from a start, (rows, 2, n), to full precision."""
+    sides = np.array([[1.0], [-1.0]])
+    position, start = position[:, None], start[:, None]
+    move = position - start
+    # The start's rate over the new one, less one, is (1 - the start's rate) (exp(-move) - 1).
+    near = -np.log1p(expit(-sides * start) * np.expm1(-sides * move.clip(-1, 1)))
+    far = np.minimum(sides * position, 0) - np.log1p(np.exp(-np.abs(position)))
+    return np.where(np.abs(move) < 1, near, far - log_expit(sides * start))
