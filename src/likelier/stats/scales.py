@@ -10,8 +10,41 @@ from likelier.stats.posterior import Array
 _LARGEST_LOG = 709.0  # of a float
 
 
-class Logit:
-    """The scale of rates: position = log(rate / (1 - rate)). Its contrast is the log ratio."""
+class _Positive:
+    """A scale of positive values. Its contrast is the log ratio."""
+
+    def log_value(self, position: Array) -> Array:
+        return position
+
+    def contrasts(self, table: Array, variant_index: Array, control_index: Array) -> Array:
+        logs = self.log_value(table)
+        log_ratios: Array = logs[1:].take(variant_index, -1) - logs[0].take(control_index, -1)
+        return log_ratios
+
+    def lift(self, contrast: Array) -> Array:
+        return np.expm1(np.where(contrast < _LARGEST_LOG, contrast, np.inf))
+
+
+class Log(_Positive):
+    """The scale of positive means: position = log(value)."""
+
+    widest = 6.2
+
+    def value(self, position: Array) -> Array:
+        value: Array = np.exp(position)
+        return value
+
+    def plus(self, position: Array, amount: Array) -> Array:
+        with np.errstate(divide="ignore"):
+            moved: Array = np.log(np.maximum(np.exp(position) + amount, 0))
+        return moved
+
+    def lifted(self, position: Array, log_factor: Array) -> Array:
+        return position + log_factor
+
+
+class Logit(_Positive):
+    """The scale of rates: position = log(rate / (1 - rate))."""
 
     # An interval wider than this, as a prior below 1 leaves with no successes, has lifts that
     # bend too sharply for a table.
@@ -32,13 +65,8 @@ class Logit:
         # A rate within 1e-308 of one has a log of exactly zero, and would lose its position.
         return np.where(log_factor == 0, position, moved)
 
-    def contrasts(self, table: Array, variant_index: Array, control_index: Array) -> Array:
-        logs = log_expit(table)
-        log_ratios: Array = logs[1:].take(variant_index, -1) - logs[0].take(control_index, -1)
-        return log_ratios
-
-    def lift(self, contrast: Array) -> Array:
-        return np.expm1(np.where(contrast < _LARGEST_LOG, contrast, np.inf))
+    def log_value(self, position: Array) -> Array:
+        return log_expit(position)
 
 
 @dataclass(frozen=True)

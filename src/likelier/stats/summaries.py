@@ -1,0 +1,108 @@
+"""The summaries of amounts. Like `Counts`, each has arrays of units, means and variances."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from likelier.stats.counts import Counts
+from likelier.stats.posterior import Array
+
+_ROUNDING = 1e-12  # a variance this small, beside the terms that it came from, is none
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Each variant's units, and the mean and variance of their values."""
+
+    units: Array
+    mean: Array  # adjusted for the covariate, if there is one
+    variance: Array  # likewise
+    observed: Array  # the plain mean
+    nonzero: Array  # the units with a value other than zero, or a lower bound on them
+    precision: float | None = None  # one over the variance, where that is known beforehand
+    extremes: Array | None = None  # the value farthest from the mean; only rows show it
+    extreme_shares: Array = field(default_factory=lambda: np.zeros(0))  # its part in the variance
+    covariate: "Moments | None" = None
+
+
+@dataclass(frozen=True)
+class Totals:
+    """Each variant's units and their total, with no spread but what a model supplies.
+
+    Counts are taken as Poisson, and durations as exponential.
+    """
+
+    total: Array
+    units: Array
+    are_durations: bool
+
+    @property
+    def mean(self) -> Array:
+        mean: Array = self.total / np.maximum(self.units, 1)
+        return mean
+
+    @property
+    def variance(self) -> Array:
+        return self.mean**2 if self.are_durations else self.mean
+
+
+@dataclass(frozen=True)
+class Categories:
+    """Each variant's units in each category. With no scores, every mean and variance is zero."""
+
+    labels: list[str]
+    counts: Array  # (variants, categories)
+    scores: Array | None
+
+    @property
+    def units(self) -> Array:
+        units: Array = self.counts.sum(axis=1)
+        return units
+
+    @property
+    def mean(self) -> Array:
+        mean: Array = self.counts @ self._scores / np.maximum(self.units, 1)
+        return mean
+
+    @property
+    def variance(self) -> Array:
+        squares = np.vecdot(self.counts, (self._scores - self.mean[:, None]) ** 2)
+        variance: Array = squares / np.maximum(self.units - 1, 1)
+        return np.where((self.counts > 0).sum(axis=1) > 1, variance, 0)
+
+    @property
+    def _scores(self) -> Array:
+        return np.zeros(len(self.labels)) if self.scores is None else self.scores
+
+
+Summary = Counts | Moments | Totals | Categories
+
+
+def linearised(
+    units: Array, means: Array, covariances: Array, nonzero: Array, is_ratio: bool, adjusted: bool
+) -> Moments:
+    """One mean and variance a variant, from the moments of its value, denominator and covariate.
+
+    `means` is (variants, columns) and `covariances` (variants, columns, columns), in that order
+    of columns. A ratio goes by the delta method, and a covariate by CUPED.
+    """
+    gradient = np.zeros_like(means)
+    gradient[:, 0], observed = 1, means[:, 0]
+    if is_ratio:
+        denominator = np.where(units > 0, means[:, 1], 1)
+        observed = observed / denominator
+        gradient[:, 0], gradient[:, 1] = 1 / denominator, -observed / denominator
+    mean, covariate = observed, None
+    if adjusted:
+        before, spread = means[:, -1], covariances[:, -1, -1]
+        covariate = Moments(units, before, spread, before, units)
+        # One slope for all, from within the variants, so that their differences do not enter it.
+        weights = np.maximum(units - 1, 0)
+        shared = weights @ np.vecdot(gradient, covariances[:, -1])
+        slope = shared / (weights @ spread) if weights @ spread > 0 else 0
+        mean = observed - slope * (before - units @ before / max(units.sum(), 1))
+        gradient[:, -1] = -slope
+    terms = gradient[:, :, None] * covariances * gradient[:, None]
+    variance = terms.sum(axis=(1, 2))
+    variance[variance <= _ROUNDING * np.abs(terms).sum(axis=(1, 2))] = 0
+    return Moments(units, mean, variance, observed, nonzero, covariate=covariate)
