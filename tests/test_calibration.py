@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from helpers import compare
 
+from likelier.analysis.models import enough_data
 from likelier.stats.counts import Counts
-from likelier.stats.evidence import find_proofs
+from likelier.stats.evidence import Evidence
+from likelier.stats.summaries import Moments
 
 
 def looks(random, rates, daily, days):
@@ -21,7 +23,8 @@ def share_with_proof(rates, daily, days, runs, single_look=False):
 
     def proves(successes, units):
         counts = Counts(successes * 1.0, units * 1.0)
-        return find_proofs(counts, everyone, 0, 1, single_look) != (set(), None)
+        evidence = Evidence(counts, [True] * len(rates), single_look)
+        return any(evidence.proves(x, 0, sign) for x in everyone for sign in (1, -1))
 
     return np.mean(
         [any(proves(*x) for x in looks(random, rates, daily, days)) for _ in range(runs)]
@@ -75,3 +78,45 @@ def test_the_forecast_is_near_the_median_of_going_on(pairs, options):
         return np.inf
 
     assert 2 <= np.median([days_to_next_status() for _ in range(120)]) <= 8
+
+
+@pytest.mark.parametrize("shares", [(1000, 1000), (1800, 200)])
+@pytest.mark.parametrize("orders", ["lognormal", "pareto"])
+def test_skewed_revenue_is_seldom_proven_different(orders, shares):
+    random = np.random.default_rng(4)
+
+    def running_figures(daily):
+        size = (14, daily)
+        order = (
+            random.lognormal(3, 1.2, size)
+            if orders == "lognormal"
+            else 10 + 10 * random.pareto(1.5, size)
+        )
+        values = order * (random.random(size) < 0.02)
+        units = daily * np.arange(1, 15)
+        mean = values.sum(axis=1).cumsum() / units
+        variance = ((values**2).sum(axis=1).cumsum() - units * mean**2) / (units - 1)
+        return np.stack([units, mean, variance, (values > 0).sum(axis=1).cumsum()])
+
+    def ever_proven():
+        for units, mean, variance, buyers in np.stack([*map(running_figures, shares)]).T:
+            moments = Moments(units, mean, variance, mean, buyers)
+            evidence = Evidence(moments, enough_data(moments), single_look=False)
+            if evidence.proves(1, 0, 1) or evidence.proves(0, 1, 1):
+                return True
+        return False
+
+    assert np.mean([ever_proven() for _ in range(500)]) <= 0.05
+
+
+def test_more_but_smaller_orders_are_not_crowned():
+    random = np.random.default_rng(5)
+
+    def figures(buying, cheap):
+        orders = np.where(random.random(100_000) < cheap, 1, random.lognormal(3, 0.5, 100_000))
+        values = orders * (random.random(100_000) < buying)
+        return len(values), values.mean(), values.std(ddof=1)
+
+    # B adds a tier at 1 and sells more orders, for 9% less in all.
+    runs = [compare(figures(0.03, 0), figures(0.0525, 0.5), kind="revenue") for _ in range(40)]
+    assert not any(run.verdict.choice == "B" for run in runs)

@@ -57,7 +57,7 @@ def test_csv_is_unrounded_and_carries_the_verdict(five_pages):
 
 
 def test_the_table_puts_the_verdict_first_and_fits_a_terminal(five_pages):
-    text = str(lk.compare(five_pages))
+    text = str(lk.compare(five_pages, pooling="partial"))
     table = text.split("\n\n")[1].splitlines()
     assert text.startswith("LEADER  Switch to C")
     assert max(map(len, table)) <= 80

@@ -141,10 +141,14 @@ def test_the_control_is_the_usual_word_or_the_first(names, control):
 @pytest.mark.parametrize(
     ("columns", "options", "cause"),
     [
-        ({"bought": [1, 2]}, {}, r"Variant 'B' has '2' in 'bought'.*--trials"),
+        (
+            {"bought": [1, 2]},
+            {"metric": "rate:bought"},
+            r"Variant 'B' has '2' in 'bought'.*--trials",
+        ),
         ({"bought": [1.0, math.inf]}, {}, "'inf' in 'bought'"),
         ({"bought": ["yes", "maybe"]}, {"missing": "drop"}, "'maybe' in 'bought'"),
-        ({"bought": [1, 12], "n": [5, 9]}, {"trials": "n"}, "variant 'B' has 12 .* swapped"),
+        ({"bought": [1, 12], "n": [5, 9]}, {"trials": "n"}, "Variant 'B' has 12 .* swapped"),
         ({"bought": [1, -1], "n": [5, 10]}, {"trials": "n"}, "'B' has '?-1"),
         ({"bought": [1.0, 2.5], "n": [5, 10]}, {"trials": "n"}, r"'B' has '?2\.5"),
         ({"n": ["5", "2.000"]}, {"trials": "n"}, r"'2\.000' in 'n'"),
@@ -243,7 +247,7 @@ def test_several_files_are_one_table(write):
         ("group,bought,bought\nA,1,0\nB,0,1\n", "utf-8", "Two columns are named 'bought'"),
         (CLEAN, "utf-16", "UTF-8"),
         (CLEAN + "A,0\n" * 50_000 + "Café,1\n", "cp1252", "UTF-8"),
-        (CLEAN + "A,0\n" * 50_000 + "B,0.5\n", "utf-8", r"'0\.5'"),
+        (CLEAN + "A,0\n" * 50_000 + "B,maybe\n", "utf-8", "'maybe'"),
         ("group,bought,note\nA,1,x\nB,0,1,y\n", "utf-8", "more fields than the header"),
     ],
     ids=lambda value: value[:20],

@@ -1,24 +1,27 @@
-"""`compare` and `analyze`: counts or rows in, a result out."""
+"""`compare` and `analyze`: figures or rows in, a result out."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any, overload
 
-from likelier.analysis.checks import row_checks, split_checks
+from likelier.analysis import wording
+from likelier.analysis.checks import row_checks
 from likelier.analysis.control import choose_control
-from likelier.analysis.metric_checks import harm_checks, metric_checks, threshold_checks
-from likelier.analysis.rates import assess_rate
-from likelier.analysis.result import Check, Result
-from likelier.analysis.settings import Prior, Settings, Split
-from likelier.analysis.verdict import reach_verdict
-from likelier.analysis.wording import judged_on
+from likelier.analysis.evaluation import evaluate
+from likelier.analysis.metrics import describe_metrics, parse_scores
+from likelier.analysis.result import Check, Result, Results, Verdict
+from likelier.analysis.settings import Amount, Settings, Split
 from likelier.data.experiment import Experiment
-from likelier.data.metrics import Metrics, Rate, parse_metrics
-from likelier.errors import InputError, find_name
+from likelier.data.metrics import Metrics
+from likelier.data.request import Request
+from likelier.errors import InputError
 
 
 def compare(
-    counts: Mapping[str, tuple[float, float]],
+    counts: Mapping[Any, Any],
     *,
+    kind: str | None = None,
+    precision: float | None = None,
+    scores: Mapping[str, float] | str | None = None,
     control: str | None = None,
     lower_is_better: bool = False,
     split: Split | None = None,
@@ -26,46 +29,73 @@ def compare(
     max_error: float | str | None = None,
     single_look: bool = False,
     pooling: str | None = None,
-    prior: Prior | None = None,
+    prior: object = None,
+    assume_model: bool = False,
     classical: bool = False,
 ) -> Result:
-    """Decide a test from each variant's (successes, trials).
+    """Decide a test from each variant's figures.
 
     >>> result = compare({"A": (600, 10_000), "B": (400, 10_000)})
     >>> result.verdict.status, result.verdict.choice
     ('winner', 'A')
 
     Args:
-        counts: The variants by name.
+        counts: By variant, (successes, trials) for a rate, (units, mean, standard deviation) for
+            a mean, (total, units) for a count or duration, or {category: units}.
+        kind: The metric's kind, where it is not the rate, mean or category that the figures imply.
+        precision: One over the variance of a unit's value, where that is known.
+        scores: Each category's score, unless the categories are numbers.
         control: The variant that the others are measured against; by default the first.
-        lower_is_better: The rate is of something bad, such as churn.
+        lower_is_better: The metric is of something bad, such as churn.
         split: The planned traffic, as {"A": 90, "B": 10}, or "any"; by default equal.
-        threshold: The expected loss too small to care about: a share of the rate like the
-            default, "0.1%", or a difference in it like 0.0005.
+        threshold: The expected loss too small to care about: relative like the default, "0.1%",
+            or a difference in the metric like 0.0005.
         max_error: Stop when the chance of a wrong choice is under this, in place of `threshold`.
         single_look: The size was fixed beforehand, and this is the only look at the data.
-        pooling: "none" or "partial"; by default partial from three variants up.
-        prior: A Beta prior for each rate, as (a, b). It turns pooling off.
-        classical: Add chi-square p-values and normal confidence intervals.
+        pooling: "none", "partial" or "robust"; by default robust from three variants up.
+        prior: A prior for each variant, such as Beta(3, 97) or its numbers, which turns pooling
+            off; or one from `learn_prior`, or the path of its file.
+        assume_model: Give a verdict on bare totals, trusting that counts are Poisson or durations
+            exponential.
+        classical: Add classical p-values and normal confidence intervals.
 
     Raises:
-        InputError: The counts or options make no sense; the message says why.
+        InputError: The figures or options make no sense; the message says why.
     """
-    settings = Settings.parse(split, threshold, max_error, single_look, pooling, prior, classical)
-    experiment = Experiment.from_pairs(counts)
+    settings = Settings.parse(
+        split, threshold, max_error, single_look, pooling, prior, assume_model, classical
+    )
+    experiment = Experiment.of_one_metric(counts, kind, precision, parse_scores(scores))
     base, notes = choose_control(experiment.variants, control, user_ordered=True)
-    return _result(experiment, base, experiment.metrics if lower_is_better else (), settings, notes)
+    return evaluate(
+        experiment, base, settings, notes, experiment.metrics if lower_is_better else ()
+    )
 
 
-def analyze(
+@overload
+def analyze(data: object, *, by: None = None, **options: Any) -> Result: ...
+@overload
+def analyze(data: object, *, by: str, **options: Any) -> Results: ...
+def analyze(  # type: ignore[misc]  # the overloads leave the other options to this signature
     data: object,
     *,
     variant: str | None = None,
     metric: Metrics | None = None,
     metrics: Metrics | None = None,
+    guardrail: Metrics | None = None,
+    guardrail_margin: float | str | None = None,
+    covariate: Mapping[str, str] | Sequence[str] | None = None,
+    sd: Mapping[str, str] | Sequence[str] | None = None,
+    precision: Mapping[str, float] | Sequence[str] | float | None = None,
+    scores: Mapping[str, float] | str | None = None,
     trials: str | None = None,
     unit: str | None = None,
+    combine: str | None = None,
     missing: str | None = None,
+    cap: float | str | None = None,
+    segment: str | None = None,
+    by: str | None = None,
+    progress: Callable[[Sequence[str]], Iterable[str]] = iter,
     control: str | None = None,
     lower_is_better: bool | str | Collection[str] = False,
     split: Split | None = None,
@@ -73,71 +103,90 @@ def analyze(
     max_error: float | str | None = None,
     single_look: bool = False,
     pooling: str | None = None,
-    prior: Prior | None = None,
+    prior: object = None,
+    assume_model: bool = False,
     classical: bool = False,
-) -> Result:
+) -> Result | Results:
     """Decide a test from a table with a row for each unit, or with rows of totals.
 
-    The options from `split` on are those of `compare`.
+    The options from `split` on are those of `compare`. `covariate`, `sd`, `precision` and `prior`
+    take {metric: value}, or a plain value for the first metric.
 
     Args:
         data: The path of a CSV file, several such paths, or a data frame.
         variant: The column that names each row's variant.
-        metric: The outcome column, or a list of them. The first decides the verdict.
+        metric: An outcome as "[KIND:]COLUMN", or a list of them. The first decides the verdict.
         metrics: The same with names of your own, as {"bought": Rate("has_order")}.
+        guardrail: Metrics that must not get worse.
+        guardrail_margin: The harm to a guardrail that can be borne; by default "5%".
+        covariate: A column from before the experiment, which narrows a mean's posterior.
+        sd: The column of standard deviations, where rows are totals with means.
+        precision: One over the variance of a unit's value, where that is known.
+        scores: Each category's score, for metrics of that kind.
         trials: The column that counts each row's units, where the rows are totals.
         unit: The column by which rows of one unit are combined, or "none"; by default one that
             is plainly a user's id.
+        combine: "sum", "mean" or "first", for kinds that do not say how a unit's rows combine.
         missing: What an empty outcome means: "zero" or "drop". By default it is an error.
+        cap: A quantile, such as "99.9%", to which larger amounts are lowered.
+        segment: A column by which to break the results down.
+        by: The column that names each row's experiment, where the table holds many.
+        progress: Wraps the experiments' names as they are worked through, as tqdm does.
         control: The variant that the others are measured against; by default one with a word like
             "control" in its name, or else the first in sorted order.
-        lower_is_better: The metrics that count something bad, or True for all.
+        lower_is_better: The metrics that measure something bad, or True for all.
+
+    Returns:
+        A `Result` or, with `by`, a list of them: `Results`.
 
     Raises:
         InputError: The data or options make no sense; the message says why.
     """
-    from likelier.data.rows import summarise  # noqa: PLC0415 - `compare` starts faster without it
+    from likelier.data.tables import summarise  # noqa: PLC0415 - `compare` starts faster without
 
-    settings = Settings.parse(split, threshold, max_error, single_look, pooling, prior, classical)
+    settings = Settings.parse(
+        split,
+        threshold,
+        max_error,
+        single_look,
+        pooling,
+        prior,
+        assume_model,
+        classical,
+        guardrail_margin,
+    )
     if metric is not None and metrics is not None:
         raise InputError("Give metric or metrics, not both.")
-    rates = parse_metrics(metric if metrics is None else metrics)
-    lower = _lower_is_better(lower_is_better, rates)
-    experiment = summarise(data, variant, rates, trials, unit, missing)
-    base, notes = choose_control(experiment.variants, control, user_ordered=False)
-    return _result(experiment, base, lower, settings, [*row_checks(experiment, missing), *notes])
+    extras = {"covariate": covariate, "sd": sd, "precision": precision}
+    described, guardrails, lower = describe_metrics(
+        metric if metrics is None else metrics,
+        guardrail,
+        lower_is_better,
+        extras,
+        parse_scores(scores),
+    )
+    quantile = None if cap is None else Amount.parse(cap, "--cap").value
+    request = Request(variant, described, trials, unit, by, segment, missing, combine, quantile)
+    experiments = summarise(data, request)
 
+    def result_of(name: str) -> Result:
+        if isinstance(experiment := experiments[name], InputError):
+            raise experiment
+        base, notes = choose_control(experiment.variants, control, user_ordered=False)
+        notes = [*row_checks(experiment, missing, quantile), *notes]
+        return evaluate(experiment, base, settings, notes, lower, guardrails)
 
-def _result(
-    experiment: Experiment,
-    control: int,
-    lower_is_better: Collection[str],
-    settings: Settings,
-    notes: list[Check],
-) -> Result:
-    variants = experiment.variants
-    checks = list(split_checks(experiment, settings.split))
-    valid = not checks
-    deciding, *others = assessments = [
-        assess_rate(name, variants, counts, control, name in lower_is_better, settings, valid)
-        for name, counts in experiment.metrics.items()
-    ]
-    checks += threshold_checks(deciding, settings)
-    checks += [check for each in others if valid for check in harm_checks(each, control, settings)]
-    checks += [check for each in assessments for check in metric_checks(each, settings)]
-    verdict = reach_verdict(deciding, control, settings, valid)
-    if others and valid:
-        verdict = replace(verdict, summary=f"{verdict.summary} {judged_on(deciding.metric.name)}")
-    metrics = [each.metric for each in assessments]
-    return Result(variants[control], verdict, checks + notes, metrics)
-
-
-def _lower_is_better(given: bool | str | Collection[str], rates: dict[str, Rate]) -> set[str]:
-    """The metrics that are meant, whether by their own names or by their columns'."""
-    if not given or not rates:
-        return set()
-    if given is True:
-        return set(rates)
-    metrics = {rate.column: name for name, rate in rates.items()} | {name: name for name in rates}
-    wanted = [given] if isinstance(given, str) else given
-    return {metrics[find_name(name, metrics, "metric")] for name in wanted}
+    if by is None:
+        return result_of("")
+    results = Results()
+    for name in progress(list(experiments)):
+        try:
+            result = result_of(name)
+        except (InputError, ArithmeticError) as error:
+            failure = Check("not_analysed", "error", str(error))
+            result = Result(None, Verdict("invalid", None, wording.UNREADABLE), [failure], [])
+        result.name = name
+        results.append(result)
+    if not any(result.metrics for result in results):  # then the fault is in the options
+        raise InputError(results[0].checks[0].message)
+    return results

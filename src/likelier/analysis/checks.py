@@ -7,6 +7,7 @@ from likelier.analysis.result import Check
 from likelier.data.experiment import Experiment
 from likelier.errors import InputError, count_of, find_name, listed
 from likelier.stats.classical import split_p_value
+from likelier.stats.summaries import Moments
 
 _MISMATCH = 0.001  # strict, since the check is run at every look and stops the test
 
@@ -45,7 +46,7 @@ def _planned(split: dict[str, float], variants: list[str]) -> dict[str, float]:
     return split
 
 
-def row_checks(experiment: Experiment, missing: str | None) -> Iterator[Check]:
+def row_checks(experiment: Experiment, missing: str | None, cap: float | None) -> Iterator[Check]:
     """What was left out or combined on the way from rows to units."""
     if experiment.conflicts:
         yield Check(
@@ -59,12 +60,17 @@ def row_checks(experiment: Experiment, missing: str | None) -> Iterator[Check]:
             "repeated_units",
             "note",
             f"Combined {count_of(experiment.repeated_rows, 'row')} with an earlier row of the same "
-            f"unit ({experiment.identical_rows:,} identical). A unit counts once, as a yes if any "
-            "of its rows is.",
+            f"unit ({experiment.identical_rows:,} identical), so that each unit counts once.",
         )
-    for metric, rows in experiment.empty_outcomes.items():
+    for metric, rows in experiment.empty_cells.items():
         if rows:
             action = "Left out" if missing == "drop" else "Counted as zero"
             yield Check(
                 "missing_outcomes", "note", f"{action} {count_of(rows, 'row')} with no {metric}."
             )
+    for name, (kind, summary) in experiment.metrics.items():
+        if cap and kind != "ratio" and isinstance(summary, Moments):
+            message = (
+                f"Lowered the top {100 * (1 - cap):.3g}% of {name} to one cap for all variants."
+            )
+            yield Check("capped", "note", f"{message} Its figures are of the capped values.")

@@ -4,85 +4,136 @@ from collections.abc import Iterator
 
 from scipy.special import betaincinv
 
-from likelier.analysis.numbers import percent, points
-from likelier.analysis.rates import ENOUGH_OUTCOMES, Assessment
+from likelier.analysis.assessment import Assessment
+from likelier.analysis.models import ENOUGH_OUTCOMES
+from likelier.analysis.numbers import percent, significant
+from likelier.analysis.priors import as_belief
 from likelier.analysis.result import Check
-from likelier.analysis.settings import FLAT_PRIOR, Settings
-from likelier.errors import listed
-from likelier.stats.evidence import find_proofs
+from likelier.analysis.settings import Settings
+from likelier.errors import InputError, listed
+from likelier.stats.beta import Beta
+from likelier.stats.classical import p_value
+from likelier.stats.counts import Counts
+from likelier.stats.summaries import Categories, Moments, Totals
 
 _DOUBT = 0.9  # a proven variant's posterior chance is normally far above this
-_LARGE_THRESHOLD = 0.2  # as a share of the rate
+_LARGE_THRESHOLD = 0.2  # as a share of its base
+_DOMINANT, _MANY_UNITS = 0.25, 100  # one unit's share of the variance, among so many
+_IMBALANCE = 0.001
 
 
 def metric_checks(assessment: Assessment, settings: Settings) -> Iterator[Check]:
-    """Where a metric has too little data, or its model is at odds with its counts."""
-    metric = assessment.metric
-    pairs = zip(metric.variants, assessment.has_enough, strict=True)
-    if starved := [variant.name for variant, enough in pairs if not enough]:
+    """Where a metric has too little data, or its model is at odds with its data."""
+    name, model, summary = assessment.name, assessment.model, assessment.model.summary
+    if isinstance(summary, Categories) and summary.scores is None:
+        return
+    starved = [
+        x for x, enough in zip(assessment.variants, model.has_enough, strict=True) if not enough
+    ]
+    if starved:
+        need = f"{ENOUGH_OUTCOMES} values other than zero, and some spread"
+        if isinstance(summary, Counts):
+            need = f"the units to expect {ENOUGH_OUTCOMES} of each outcome at the overall rate"
         yield Check(
             "too_little_data",
             "warning",
-            f"Too little data on {metric.name} in {listed(starved)}. A variant can be chosen or "
-            f"proven once it has the units to expect {ENOUGH_OUTCOMES} of each outcome at the "
-            "overall rate.",
+            f"Not enough data on {name} in {listed(starved)}. A variant can be chosen or proven "
+            f"once it has {need}.",
         )
-    if settings.pooling == "partial" and metric.pooling == "none":
+    if assessment.asked_to_pool and model.pooling == "none":
+        need = "enough data in every variant, and three variants or a learnt prior"
+        if isinstance(summary, Counts):
+            need = "a variant that has seen both outcomes"
         yield Check(
-            "not_pooled",
-            "warning",
-            f"The estimates of {metric.name} are not pooled: that needs a variant that has seen "
-            "both outcomes.",
+            "not_pooled", "warning", f"The estimates of {name} are not pooled: that needs {need}."
         )
-    doubted = [v.name for v in metric.variants if v.proven and (v.prob_beats_control or 0) < _DOUBT]
-    if doubted and metric.pooling != "none":
+    if model.pooling != "none" and assessment.decision:
+        chances = assessment.decision.prob_beats_control
+        if doubted := [
+            assessment.variants[x] for x in sorted(assessment.proven) if chances[x] < _DOUBT
+        ]:
+            yield Check(
+                "pooling_disagrees",
+                "warning",
+                f"The data proves {listed(doubted)} better on {name}, but pooling discounts a "
+                "variant that stands out from many, and probably understates it here. Compare with "
+                "--pooling none.",
+            )
+    if isinstance(summary, Counts) and assessment.choices.prior is not None:
+        yield from _prior_checks(name, summary, as_belief(assessment.choices.prior, Beta()))
+    elif isinstance(summary, Moments):
+        yield from _value_checks(assessment, summary)
+    elif isinstance(summary, Totals):
+        assumed = "exponential durations" if summary.are_durations else "Poisson counts"
         yield Check(
-            "pooling_disagrees",
-            "warning",
-            f"The counts prove {listed(doubted)} better on {metric.name}, but pooling discounts "
-            "one variant that stands out from many, and probably understates it here. "
-            "Compare with --pooling none.",
-        )
-    if settings.prior is not FLAT_PRIOR and _prior_conflicts(assessment, settings):
-        yield Check(
-            "prior_conflict",
-            "warning",
-            f"The prior expects a rate near {percent(settings.prior.mean)}, which the counts of "
-            f"{metric.name} rule out. It distorts the estimates, most of all for small variants. "
-            "Change --prior, or drop it.",
+            "model_assumed",
+            "note" if settings.assume_model else "warning",
+            f"The numbers for {name} assume {assumed}. "
+            "Real units mostly vary more, which makes such numbers far too sure.",
         )
 
 
 def threshold_checks(deciding: Assessment, settings: Settings) -> Iterator[Check]:
     """A threshold that looks like a percentage without its sign."""
-    threshold, rate = settings.threshold, deciding.counts.rarer_rate
-    if not threshold.relative and 0 < _LARGE_THRESHOLD * rate < threshold.value:
+    threshold, base = settings.threshold, deciding.model.threshold_base
+    if deciding.kind == "rate" and threshold.value >= 1:
+        raise InputError(f"For a rate, --threshold must be below 1. Did you mean {threshold}%?")
+    if not threshold.relative and 0 < _LARGE_THRESHOLD * base < threshold.value:
         yield Check(
             "large_threshold",
             "warning",
-            f"The threshold of {threshold.value:g} is {points(threshold.value)} percentage points, "
-            f"so almost any choice counts as safe. Did you mean {threshold.value:g}%?",
+            f"The threshold of {threshold} is in {deciding.name}'s own units, and so large that "
+            f"almost any choice counts as safe. Did you mean {threshold}%?",
         )
 
 
-def harm_checks(other: Assessment, control: int, settings: Settings) -> Iterator[Check]:
-    """Variants that are proven worse than the control on a metric that the verdict ignores."""
-    metric = other.metric
-    eligible = [index for index, enough in enumerate(other.has_enough) if enough]
-    sign = 1 if metric.lower_is_better else -1
-    worse, _ = find_proofs(other.counts, eligible, control, sign, settings.single_look)
-    if names := [metric.variants[index].name for index in sorted(worse)]:
-        yield Check(
+def harm_checks(other: Assessment, is_guardrail: bool) -> Iterator[Check]:
+    """Variants that are proven worse than the control on a metric that does not decide."""
+    if names := [other.variants[variant] for variant in other.proven_worse]:
+        code, outcome = (
             "other_metric_worse",
-            "warning",
-            f"Proven worse than the control on {metric.name}: {listed(names)}. The verdict rests "
-            "on the first metric alone, so weigh this before you ship.",
+            "The verdict ignores this, so weigh it before you ship.",
         )
+        if is_guardrail:
+            code, outcome = "guardrail_harmed", "That is a guardrail, so they are ruled out."
+        message = (
+            f"Variants proven worse than the control on {other.name}: {listed(names)}. {outcome}"
+        )
+        yield Check(code, "warning", message)
 
 
-def _prior_conflicts(assessment: Assessment, settings: Settings) -> bool:
-    """Whether the 99% intervals of the prior and of the overall rate are wholly apart."""
-    counts, prior, ends = assessment.counts, settings.prior, [0.005, 0.995]
+def _prior_checks(name: str, counts: Counts, prior: Beta) -> Iterator[Check]:
+    ends = [0.005, 0.995]
     seen = betaincinv(counts.successes.sum() + 0.5, counts.failures.sum() + 0.5, ends)
     expected = betaincinv(prior.a, prior.b, ends)
-    return bool(seen[1] < expected[0] or expected[1] < seen[0])
+    if seen[1] < expected[0] or expected[1] < seen[0]:
+        yield Check(
+            "prior_conflict",
+            "warning",
+            f"The prior expects a rate near {percent(prior.mean)}, which the counts of {name} rule "
+            "out. It distorts the estimates, most of all for small variants. Change --prior, or "
+            "drop it.",
+        )
+
+
+def _value_checks(assessment: Assessment, moments: Moments) -> Iterator[Check]:
+    if moments.extremes is not None:
+        shares = moments.extreme_shares * (moments.units >= _MANY_UNITS)
+        if shares[worst := int(shares.argmax())] > _DOMINANT:
+            yield Check(
+                "outliers",
+                "warning",
+                f"A few units carry {assessment.name}: one in {assessment.variants[worst]}, at "
+                f"{significant(moments.extremes[worst], 3)}, makes up {shares[worst]:.0%} of that "
+                "variant's variance. Check that it is real, and compare with --cap 99.9%.",
+            )
+    if moments.covariate is not None:
+        chance = p_value(moments.covariate, range(len(moments.units)))
+        if chance is not None and chance < _IMBALANCE:
+            yield Check(
+                "covariate_differs",
+                "warning",
+                f"The covariate of {assessment.name} differs between the variants by more than "
+                "chance allows. "
+                "If it was measured during the test, drop it: it hides the effect.",
+            )

@@ -1,7 +1,7 @@
 """Numbers as people read them. Nothing small is shown as 0, and nothing uncertain as 100%."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _LEAST_CHANCE = 1e-5
 
@@ -33,25 +33,41 @@ def chance(probability: float) -> str:
 
 
 def signed_percent(lift: float, interval: tuple[float, float]) -> str:
-    """A lift, or an end of its interval. It stays above -100%, as no rate is known to be zero."""
-    if lift < -0.99:
+    """A lift, or an end of its interval. One just above -100% is not rounded to it."""
+    if -1 <= lift < -0.99:
         return f"-{chance(-lift).removeprefix('>')}"
-    if lift > 999.99:  # as over a control with no successes
-        return ">+99,999%"
+    if abs(lift) > 999.99:  # as over a control with no successes
+        return ">+99,999%" if lift > 0 else "<-99,999%"
     if abs(lift) < 1e-4 * min(interval[1] - interval[0], 1):  # no more than the solver's error
         return "+0%"
     return f"{'-' if lift < 0 else '+'}{significant(100 * abs(lift), 2)}%"
 
 
-def points(loss: float, least: float = 0) -> str:
-    """A difference between rates, in percentage points, or a bound if it is under `least`."""
-    return f"<{significant(100 * least, 1)}" if loss < least else significant(100 * loss, 2)
+class Display:
+    """One metric's figures, shown finely enough to tell its narrowest interval's ends apart."""
 
+    def __init__(self, kind: str, intervals: Iterable[Sequence[float]]) -> None:
+        self.is_rate = kind == "rate"
+        self._narrowest = min((high - low for low, high in intervals), default=0)
+        self._narrowest = max(self._narrowest, 1e-10) if self.is_rate else self._narrowest
+        # Under this, a loss is negligible beside the estimates' own uncertainty.
+        self.least_loss = 10.0 ** (math.floor(math.log10(self._narrowest or 1e-100)) - 4)
 
-def least_loss(intervals: Iterable[tuple[float, float]]) -> float:
-    """The power of ten under which a loss is negligible beside the rates' own uncertainty."""
-    narrowest = max(min(high - low for low, high in intervals), 1e-10)
-    return 10.0 ** (math.floor(math.log10(narrowest)) - 4)
+    def value(self, value: float) -> str:
+        """A value of the metric."""
+        if self.is_rate:
+            return percent(value, self._narrowest)
+        decimals = _decimals(self._narrowest, 2) if self._narrowest else _decimals(value, 4)
+        return f"{value:z,.{decimals}f}"
+
+    def difference(self, value: float, digits: int = 2) -> str:
+        """A difference in it: for a rate, in percentage points."""
+        return significant(100 * value if self.is_rate else value, digits)
+
+    def loss(self, loss: float) -> str:
+        """An expected loss, or a bound on a negligible one."""
+        small = loss < self.least_loss
+        return f"<{self.difference(self.least_loss, 1)}" if small else self.difference(loss)
 
 
 def _decimals(value: float, digits: int) -> int:

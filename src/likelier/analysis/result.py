@@ -3,12 +3,17 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
+
 from likelier.analysis.settings import Amount
 from likelier.errors import InputError, find_name
 from likelier.stats.margins import prob_exceeds
-from likelier.stats.posterior import Posterior
+from likelier.stats.posterior import Array, Posterior
 
 Status = Literal["winner", "leader", "safe", "continue", "invalid"]
+Interval = tuple[float, float]  # equal-tailed, at 95%
+
+MOST_DRAWS = 10**8  # over all variants
 
 
 @dataclass(frozen=True)
@@ -28,29 +33,63 @@ class Verdict:
     choice: str | None
     summary: str
     more_units: int | None = None  # over all variants, to reach what the summary says is next
-    threshold: float | None = None  # the expected loss that counts as safe, as a rate
+    threshold: float | None = None  # the expected loss that counts as safe, in the metric's units
 
 
-@dataclass(frozen=True)
+@dataclass
+class Share:
+    """One category's share of one variant's units."""
+
+    category: str
+    observed: float | None
+    estimate: float
+    interval: Interval
+
+
+@dataclass
 class VariantResult:
-    """One variant's numbers on one metric. Intervals are equal-tailed, at 95%."""
+    """One variant's numbers on one metric."""
 
     name: str
     units: int
     observed: float | None
-    estimate: float
-    interval: tuple[float, float]
-    prob_best: float
-    expected_loss: float
-    prob_beats_control: float | None
-    lift: float | None
-    lift_interval: tuple[float, float] | None
-    proven: bool
+    estimate: float | None = None
+    interval: Interval | None = None
+    prob_best: float | None = None
+    expected_loss: float | None = None
+    prob_beats_control: float | None = None
+    lift: float | None = None
+    lift_interval: Interval | None = None
+    proven: bool = False
     p_value: float | None = None
-    confidence_interval: tuple[float, float] | None = None
+    confidence_interval: Interval | None = None
+    buying_rate: float | None = None
+    value_per_buyer: float | None = None
+    shares: list[Share] | None = None
 
 
-@dataclass(frozen=True)
+@dataclass
+class SegmentVariant:
+    """One variant's numbers in one segment. Its lift is pooled with the other segments'."""
+
+    name: str
+    units: int
+    observed: float | None
+    prob_beats_control: float | None = None
+    lift: float | None = None
+    lift_interval: Interval | None = None
+    proven: bool = False
+
+
+@dataclass
+class SegmentResult:
+    """Every variant's numbers in one segment."""
+
+    name: str
+    variants: list[SegmentVariant]
+
+
+@dataclass
 class MetricResult:
     """Every variant's numbers on one metric."""
 
@@ -58,67 +97,19 @@ class MetricResult:
     kind: str
     pooling: str
     lower_is_better: bool
+    guardrail: bool
     p_value: float | None
     variants: list[VariantResult]
-    posterior: Posterior = field(repr=False, compare=False)
-
-    def to_dict(self) -> dict[str, Any]:
-        """The metric as plain data."""
-        plain = vars(self) | {"variants": [_plain(variant) for variant in self.variants]}
-        del plain["posterior"]
-        return plain
+    segments: list[SegmentResult]
+    posterior: Posterior | None = field(repr=False, compare=False)
 
 
-@dataclass(frozen=True, repr=False)
-class Result:
-    """The verdict, the checks, and each metric's numbers. The first metric decides the verdict."""
-
-    control: str
-    verdict: Verdict
-    checks: list[Check]
-    metrics: list[MetricResult]
-
-    def prob_better(
-        self, variant: str, other: str, by: float | str = 0, metric: str | None = None
-    ) -> float:
-        """The chance that `variant` is better than `other` by at least a margin.
-
-        A plain number is a difference in the rate, and "5%" is a share of the other's rate. A
-        negative margin asks whether the variant is at most that much worse.
-        """
-        metrics = {each.name: each for each in self.metrics}
-        chosen = (
-            self.metrics[0] if metric is None else metrics[find_name(metric, metrics, "metric")]
-        )
-        names = [each.name for each in chosen.variants]
-        pair = [names.index(find_name(name, names, "variant")) for name in (variant, other)]
-        if pair[0] == pair[1]:
-            raise InputError(f"Both variants are {variant!r}. Name two different ones.")
-        margin = Amount.parse(by, "by")
-        if abs(margin.value) > 1 and not margin.relative:
-            raise InputError(f'Rates cannot differ by {by}. For a relative margin, write "{by}%".')
-        shift = -margin.value if chosen.lower_is_better else margin.value
-        if margin.relative and shift <= -1:
-            raise InputError(
-                f"A margin of {by} reaches zero or past it. Give it as a plain number."
-            )
-        above = prob_exceeds(chosen.posterior, pair[0], pair[1], shift, margin.relative)
-        return 1 - above if chosen.lower_is_better else above
-
-    def to_dict(self) -> dict[str, Any]:
-        """The result as plain data, ready for JSON."""
-        return {
-            "control": self.control,
-            "verdict": _plain(self.verdict),
-            "checks": [_plain(check) for check in self.checks],
-            "metrics": [metric.to_dict() for metric in self.metrics],
-        }
-
+class _Printable:
     def render(self, format: str = "table") -> str:
-        """The result as text: a table, json, csv or markdown."""
+        """As text: a table, json, csv or markdown."""
         from likelier.report import render  # noqa: PLC0415 - the report is the layer above
 
-        return render(self, format)
+        return render(self, format)  # type: ignore[arg-type]
 
     def __repr__(self) -> str:
         return self.render()
@@ -126,8 +117,82 @@ class Result:
     def _repr_html_(self) -> str:
         from likelier.report import to_html  # noqa: PLC0415 - the report is the layer above
 
-        return to_html(self)
+        return to_html(self)  # type: ignore[arg-type]
+
+
+@dataclass(repr=False)
+class Result(_Printable):
+    """The verdict, the checks, and each metric's numbers. The first metric decides the verdict."""
+
+    control: str | None
+    verdict: Verdict
+    checks: list[Check]
+    metrics: list[MetricResult]
+    name: str | None = None  # among many experiments
+
+    def prob_better(
+        self, variant: str, other: str, by: float | str = 0, metric: str | None = None
+    ) -> float:
+        """The chance that `variant` is better than `other` by at least a margin.
+
+        A plain number is a difference in the metric, and "5%" is a share of the other's value. A
+        negative margin asks whether the variant is at most that much worse.
+        """
+        chosen, posterior = self._posterior(metric)
+        names = [each.name for each in chosen.variants]
+        pair = [names.index(find_name(name, names, "variant")) for name in (variant, other)]
+        if pair[0] == pair[1]:
+            raise InputError(f"Both variants are {variant!r}. Name two different ones.")
+        margin = Amount.parse(by, "by")
+        if chosen.kind == "rate" and abs(margin.value) > 1 and not margin.relative:
+            raise InputError(f'Rates cannot differ by {by}. For a relative margin, write "{by}%".')
+        shift = -margin.value if chosen.lower_is_better else margin.value
+        if margin.relative and shift <= -1:
+            raise InputError(
+                f"A margin of {by} reaches zero or past it. Give it as a plain number."
+            )
+        above = prob_exceeds(posterior, pair[0], pair[1], shift, margin.relative)
+        return 1 - above if chosen.lower_is_better else above
+
+    def draws(
+        self, count: int = 10_000, seed: int | None = None, metric: str | None = None
+    ) -> dict[str, Array]:
+        """Independent draws from the joint posterior, as an array for each variant."""
+        chosen, posterior = self._posterior(metric)
+        most = MOST_DRAWS // len(chosen.variants)
+        if not (isinstance(count, int | np.integer) and 0 < count <= most):
+            raise InputError(f"The number of draws is a whole number from 1 to {most:,}.")
+        values = posterior.draws(count, np.random.default_rng(seed)).T
+        return {variant.name: own for variant, own in zip(chosen.variants, values, strict=True)}
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain data, ready for JSON."""
+        return _plain(self)
+
+    def _posterior(self, metric: str | None) -> tuple[MetricResult, Posterior]:
+        metrics = {each.name: each for each in self.metrics}
+        chosen = metrics[find_name(metric or next(iter(metrics), ""), metrics, "metric")]
+        if chosen.posterior is None:
+            raise InputError(f"There is no posterior for {chosen.name}. See the result's checks.")
+        return chosen, chosen.posterior
+
+
+class Results(_Printable, list[Result]):
+    """Many experiments' results, each with its name."""
+
+    def to_dict(self) -> list[dict[str, Any]]:
+        """The results as plain data, ready for JSON."""
+        return [result.to_dict() for result in self]
 
 
 def _plain(record: object) -> dict[str, Any]:
-    return {key: list(x) if type(x) is tuple else x for key, x in vars(record).items()}
+    plain = vars(record).copy()
+    plain.pop("posterior", None)
+    for key, value in plain.items():
+        if type(value) is tuple:
+            plain[key] = list(value)
+        elif type(value) is list:
+            plain[key] = [_plain(each) for each in value]
+        elif type(value) is Verdict:
+            plain[key] = _plain(value)
+    return plain

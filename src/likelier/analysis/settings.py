@@ -1,14 +1,14 @@
 """The options of an analysis, read from what users type."""
 
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
+from likelier.analysis.learnt import LearntPrior
 from likelier.errors import InputError
-from likelier.stats.beta import Beta
 
-Prior = Beta | tuple[float, float] | str
 Split = Mapping[str, float] | str
 
 
@@ -32,18 +32,23 @@ class Amount:
             raise InputError(f"{option} takes a number like 0.01 or 1%, not {given!r}.")
         return cls(value / 100 if relative else value, relative)
 
+    def __str__(self) -> str:
+        return f"{100 * self.value:g}%" if self.relative else f"{self.value:g}"
+
 
 @dataclass(frozen=True)
 class Settings:
     """What `compare` and `analyze` share."""
 
-    split: dict[str, float] | None  # planned weights: empty for equal ones, None for no plan
+    split: dict[str, float] | None
     threshold: Amount
     max_error: float | None
     single_look: bool
     pooling: str | None  # None lets the data decide
-    prior: Beta
+    priors: dict[str | None, object]  # by metric
+    assume_model: bool
     classical: bool
+    guardrail_margin: Amount
 
     @classmethod
     def parse(
@@ -53,39 +58,78 @@ class Settings:
         max_error: float | str | None,
         single_look: bool,
         pooling: str | None,
-        prior: Prior | None,
+        prior: object,
+        assume_model: bool,
         classical: bool,
+        guardrail_margin: float | str | None = None,
     ) -> Self:
         """Check the options, alone and together."""
         if threshold is not None and max_error is not None:
             raise InputError("--threshold and --max-error are two rules for stopping. Give one.")
-        if pooling not in (None, "none", "partial"):
-            raise InputError(f"--pooling is none or partial, not {pooling!r}.")
-        if prior is not None and pooling == "partial":
-            raise InputError("Pooling learns its prior from the variants. Drop it, or --prior.")
+        if pooling not in (None, "none", "partial", "robust"):
+            raise InputError(f"--pooling is none, partial or robust, not {pooling!r}.")
         return cls(
-            split=_split(split),
-            threshold=_DEFAULT_THRESHOLD if threshold is None else _threshold(threshold),
+            split=parse_split(split),
+            threshold=_small_amount(threshold, "--threshold", _THRESHOLD),
             max_error=None if max_error is None else _max_error(max_error),
             single_look=single_look,
-            pooling=pooling if prior is None else "none",
-            prior=FLAT_PRIOR if prior is None else _prior(prior),
+            pooling=pooling,
+            priors={metric: _loaded(given) for metric, given in per_metric(prior).items()},
+            assume_model=assume_model,
             classical=classical,
+            guardrail_margin=_small_amount(guardrail_margin, "--guardrail-margin", _MARGIN),
         )
 
 
-_DEFAULT_THRESHOLD = Amount(0.001, relative=True)
-FLAT_PRIOR = Beta(1, 1)
+_THRESHOLD, _MARGIN = Amount(0.001, relative=True), Amount(0.05, relative=True)
 
 
-def _threshold(given: float | str) -> Amount:
-    threshold = Amount.parse(given, "--threshold")
-    if not 0 < threshold.value < 1:
+def per_metric(given: object) -> dict[str | None, Any]:
+    """Read {metric: value} or METRIC=VALUE. A value with no metric named comes under None."""
+    if given is None:
+        return {}
+    if isinstance(given, Mapping):
+        return {str(name): value for name, value in given.items()}
+    texts = [given] if isinstance(given, str) else given
+    if not (isinstance(texts, list | tuple) and all(isinstance(text, str) for text in texts)):
+        return {None: given}
+    return {name or None: value for name, _, value in (text.rpartition("=") for text in texts)}
+
+
+def named_numbers(given: Mapping[str, float] | str, option: str, example: str) -> dict[str, float]:
+    """Read NAME=NUMBER,NAME=NUMBER, or the same as a mapping."""
+    pairs: list[tuple[str, float | str]]
+    if isinstance(given, Mapping):
+        pairs = [(str(name), number) for name, number in given.items()]
+    else:
+        pairs = [
+            (name, x) for name, _, x in (part.rpartition("=") for part in str(given).split(","))
+        ]
+    names = {name.strip() for name, _ in pairs} - {""}
+    if not names or len(names) < len(pairs):
+        raise InputError(f"{option} takes each name once, as {example}, not {given!r}.")
+    return {name.strip(): Amount.parse(number, option).value for name, number in pairs}
+
+
+def _loaded(prior: object) -> object:
+    """A prior's file, read. Text is a path unless it is all numbers."""
+    if isinstance(prior, os.PathLike) or (
+        isinstance(prior, str) and prior.strip("0123456789.,e+- ")
+    ):
+        return LearntPrior.load(prior)
+    return prior
+
+
+def _small_amount(given: float | str | None, option: str, default: Amount) -> Amount:
+    if given is None:
+        return default
+    amount = Amount.parse(given, option)
+    if amount.value <= 0 or (amount.relative and amount.value >= 1):
         raise InputError(
-            f"--threshold must be above 0 and below 1, not {given}. Write 0.1% for a share of the "
-            "rate, or 0.0005 for a difference in the rate itself."
+            f"{option} must be above 0 and below 100%, not {given}. Write it like {default} to be "
+            "relative, or as a plain number for a difference in the metric itself."
         )
-    return threshold
+    return amount
 
 
 def _max_error(given: float | str) -> float:
@@ -98,28 +142,13 @@ def _max_error(given: float | str) -> float:
     return chance
 
 
-def _prior(given: Prior) -> Beta:
-    if isinstance(given, Beta):
-        return given
-    try:
-        a, b = map(float, given.split(",") if isinstance(given, str) else given)
-    except (TypeError, ValueError):
-        raise InputError(f"--prior takes two numbers, like 3,97, not {given!r}.") from None
-    return Beta(a, b)
-
-
-def _split(given: Split | None) -> dict[str, float] | None:
+def parse_split(given: Split | None) -> dict[str, float] | None:
+    """The planned weights: empty for equal ones, and None for no plan."""
     if given is None:
         return {}
-    if isinstance(given, Mapping):
-        pairs = [(str(name), weight) for name, weight in given.items()]
-    elif str(given) == "any":
+    if isinstance(given, str) and given == "any":
         return None
-    else:
-        pairs = [part.rpartition("=")[::2] for part in str(given).split(",")]  # type: ignore[misc]
-    if not all(name.strip() for name, _ in pairs):
-        raise InputError(f"--split takes any, or shares like A=90,B=10, not {given!r}.")
-    weights = {name.strip(): Amount.parse(weight, "--split").value for name, weight in pairs}
-    if len(weights) < len(pairs) or min(weights.values(), default=0) <= 0:
-        raise InputError(f"--split needs each variant once, with a share above 0, not {given!r}.")
+    weights = named_numbers(given, "--split", "A=90,B=10")
+    if min(weights.values()) <= 0:
+        raise InputError(f"--split needs each share to be above 0, not {given!r}.")
     return weights

@@ -3,52 +3,65 @@
 It keeps two questions apart: is it safe to stop, and has a win been proven?
 """
 
-from likelier.analysis.rates import Assessment
+from likelier.analysis import wording
+from likelier.analysis.assessment import Assessment
+from likelier.analysis.guardrails import uncleared
 from likelier.analysis.result import Status, Verdict
 from likelier.analysis.settings import Settings
-from likelier.analysis.wording import INVALID, Wording, too_early
 
 
-def reach_verdict(assessment: Assessment, control: int, settings: Settings, valid: bool) -> Verdict:
-    """The first status that holds: invalid, too early, winner, leader, safe, continue."""
-    variants = assessment.metric.variants
-    ranked = [index for index, enough in enumerate(assessment.has_enough) if enough]
-    ranked.sort(key=lambda index: variants[index].expected_loss)
-    if not valid:
-        return Verdict("invalid", None, INVALID)
-    if len(ranked) < 2:
-        more = assessment.units_until_enough
-        return Verdict("continue", None, too_early(more), more)
+def reach_verdict(
+    deciding: Assessment, guardrails: list[Assessment], settings: Settings
+) -> Verdict:
+    """The first status that holds: too early, winner, leader, safe, continue."""
+    decision, control, eligible = deciding.decision, deciding.control, deciding.evidence.eligible
+    if decision is None or sum(eligible) < 2:
+        more = deciding.model.units_until_enough
+        return Verdict("continue", None, wording.no_comparison(deciding), more)
+    if deciding.candidates == [control]:
+        return Verdict("safe", deciding.variants[control], wording.only_the_control(deciding))
+    ranked = [variant for variant in deciding.candidates if eligible[variant]]
+    ranked.sort(key=decision.expected_loss.__getitem__)
+    if not ranked:
+        return Verdict("continue", None, wording.no_comparison(deciding))
 
-    forecast, threshold = assessment.forecast, None
+    forecast, threshold = deciding.forecast(decision.estimate), None
     if settings.max_error is None:
-        base = assessment.counts.rarer_rate if settings.threshold.relative else 1
+        base = deciding.model.threshold_base if settings.threshold.relative else 1
         limit = threshold = settings.threshold.value * base
-        risks = [variant.expected_loss for variant in variants]
-        units_to_shrink = forecast.units_to_shrink_loss
+        risks, units_to_shrink = decision.expected_loss, forecast.units_to_shrink_loss
     else:
-        limit, risks = settings.max_error, [1 - variant.prob_best for variant in variants]
+        limit, risks = settings.max_error, [1 - chance for chance in decision.prob_best]
         units_to_shrink = forecast.units_to_shrink_error
-    safe = [index for index in ranked if risks[index] < limit]
-    proven = [index for index in ranked if variants[index].proven]
-    proven_and_safe = [index for index in proven if index in safe]
+    safe = [variant for variant in ranked if risks[variant] < limit]
+    proven = [variant for variant in ranked if variant in deciding.proven]
 
-    status: Status
+    # In order of preference, what each variant would earn if no guardrail held it back.
+    earned: list[tuple[Status, int]] = [
+        *(("winner", x) for x in ranked[:1] if deciding.is_proven_best(x)),
+        *(("winner", x) for x in proven if x in safe),
+        *(("leader", x) for x in proven),
+        *(("safe", x) for x in sorted(safe, key=lambda x: x != control)),
+    ]
+    status: Status = "continue"
+    choice = min(ranked, key=risks.__getitem__)
+    doubts: dict[int, str | None] = {}
+    for claim, variant in earned:
+        if variant not in doubts:
+            doubts[variant] = uncleared(guardrails, variant, settings.guardrail_margin)
+        if doubts[variant] is None:
+            status, choice = claim, variant
+            break
+    if earned and status == "continue":
+        first = earned[0][1]
+        waiting = wording.awaiting_guardrail(deciding.variants[first], doubts[first], settings)
+        return Verdict(status, None, waiting, threshold=threshold)
+
     more = None
-    if assessment.proven_best is not None:
-        status, choice = "winner", assessment.proven_best
-    elif proven_and_safe:
-        status, choice = "winner", proven_and_safe[0]
-    elif proven:
-        status, choice = "leader", proven[0]
-        more = units_to_shrink(choice, limit / risks[choice])
-    elif safe:
-        status, choice = "safe", control if control in safe else safe[0]
+    if status == "safe":
         more = forecast.units_to_prove(ranked[0], control)
-    else:
-        status, choice = "continue", min(ranked, key=risks.__getitem__)
+    elif status != "winner":
         more = units_to_shrink(choice, limit / risks[choice])
-
-    summary = Wording(assessment, choice, control, settings, limit, more).summary(status)
-    name = None if status == "continue" else variants[choice].name
+    summary = wording.Wording(deciding, decision, choice, settings, limit, more).summary(status)
+    name = None if status == "continue" else deciding.variants[choice]
     return Verdict(status, name, summary, more, threshold)

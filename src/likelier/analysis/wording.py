@@ -1,25 +1,54 @@
 """The verdict in plain sentences: what to do, how sure that is, what it risks, and what is next."""
 
-from likelier.analysis.numbers import chance, least_loss, points, signed_percent
-from likelier.analysis.rates import Assessment
+import math
+
+from likelier.analysis.assessment import Assessment
+from likelier.analysis.numbers import Display, chance, signed_percent
 from likelier.analysis.result import Status
 from likelier.analysis.settings import Settings
 from likelier.errors import count_of
+from likelier.stats.decision import Decision
+from likelier.stats.summaries import Categories
 
 INVALID = "Do not act on these numbers: a check failed, so the variants may not be comparable."
+UNREADABLE = "This experiment could not be analysed."
 _TIE = 1e-4  # chances closer than this cannot be ranked
 _LEAST_ERROR = 1e-4  # the cost of a rarer mistake would be one rounding error over another
 
 
-def too_early(more_units: int | None) -> str:
-    """The summary when fewer than two variants have enough data."""
-    wait = f" Collect at least {count_of(more_units, 'more unit')}." if more_units else ""
+def no_comparison(deciding: Assessment) -> str:
+    """The summary when there are not two variants that can be compared."""
+    model = deciding.model
+    if isinstance(model.summary, Categories) and model.summary.scores is None:
+        return "There is no verdict, as the categories have no order. Rank them with --scores."
+    if model.posterior is not None and model.has_enough != deciding.evidence.eligible:
+        return (
+            "There is no verdict, as totals do not show how much units differ. Give a row for "
+            "each unit or the standard deviations, or use --assume-model."
+        )
+    more = model.units_until_enough
+    wait = f" Collect at least {count_of(more, 'more unit')}." if more else ""
     return f"Keep the test running: there is not enough data to compare the variants yet.{wait}"
 
 
-def judged_on(metric: str) -> str:
-    """The last sentence, where there are several metrics."""
-    return f"This verdict is on {metric} alone."
+def only_the_control(deciding: Assessment) -> str:
+    """The summary when guardrails leave nothing else."""
+    others = [name for x, name in enumerate(deciding.variants) if x != deciding.control]
+    who = others[0] if len(others) == 1 else "every other variant"
+    return f"Stop and keep {_the_control(deciding)}: {who} is proven to harm a guardrail."
+
+
+def awaiting_guardrail(variant: str, guardrail: str | None, settings: Settings) -> str:
+    """The summary when only a guardrail stands in a variant's way."""
+    return (
+        f"Keep the test running: {variant} would be the choice, but it may yet harm the guardrail "
+        f"{guardrail} by more than {settings.guardrail_margin}."
+    )
+
+
+def judged_on(metric: str, has_guardrails: bool) -> str:
+    """The last sentence, where there are metrics that the verdict ignores."""
+    return f"This verdict is on {metric} {'and the guardrails ' if has_guardrails else ''}alone."
 
 
 class Wording:
@@ -27,20 +56,18 @@ class Wording:
 
     def __init__(
         self,
-        assessment: Assessment,
+        deciding: Assessment,
+        decision: Decision,
         choice: int,
-        control: int,
         settings: Settings,
         limit: float,
         more_units: int | None,
     ) -> None:
-        variants = assessment.metric.variants
-        self.choice, self.control = variants[choice], variants[control]
-        self.others = variants[:choice] + variants[choice + 1 :]
-        self.rival = max(self.others, key=lambda variant: variant.prob_best)
-        self.everyone_counts = all(assessment.has_enough)
-        self.least_loss = least_loss(each.interval for each in variants)
-        self.beats_all = assessment.proven_best == choice
+        self.deciding, self.decision, self.choice = deciding, decision, choice
+        self.name, self.is_control = deciding.variants[choice], choice == deciding.control
+        self.others = [variant for variant in deciding.candidates if variant != choice]
+        self.rival = max(self.others, key=decision.prob_best.__getitem__)
+        self.display = Display(deciding.kind, decision.interval)
         self.settings, self.limit, self.more_units = settings, limit, more_units
 
     def summary(self, status: Status) -> str:
@@ -49,12 +76,13 @@ class Wording:
         return " ".join(filter(None, write.get(status, self._undecided)()))
 
     def _winner(self) -> list[str]:
-        if self.beats_all and len(self.others) > 1:
-            beaten = "every other variant"
-        else:
-            beaten = self.rival.name if self.choice is self.control else self._the_control()
+        beaten = _the_control(self.deciding)
+        if len(self.others) > 1 and self.deciding.is_proven_best(self.choice):
+            beaten = "every other variant" + (" left" if self.deciding.ruled_out else "")
+        elif self.is_control:
+            beaten = self.deciding.variants[self.rival]
         return [
-            f"{'Keep' if self.choice is self.control else 'Ship'} {self.choice.name}: "
+            f"{'Keep' if self.is_control else 'Ship'} {self.name}:",
             f"it is proven better than {beaten}.",
             self._lift(),
             self._risk(side=None),
@@ -63,59 +91,64 @@ class Wording:
 
     def _leader(self) -> list[str]:
         return [
-            f"Switch to {self.choice.name} now: it is proven better than {self._the_control()}.",
+            f"Switch to {self.name} now: it is proven better than {_the_control(self.deciding)}.",
             self._lift(),
-            f"{self.rival.name} may be better still.",
+            f"{self.deciding.variants[self.rival]} may be better still.",
             self._risk("above"),
             self._next("Go on only to find the very best, which would take"),
         ]
 
     def _safe(self) -> list[str]:
-        keep = self.choice is self.control
-        action = f"keep {self._the_control()}," if keep else f"ship {self.choice.name},"
+        action = f"keep {_the_control(self.deciding)}" if self.is_control else f"ship {self.name}"
         return [
-            f"It is safe to stop and {action} but claim no win: none is proven.",
+            f"It is safe to stop and {action}, but claim no win: none is proven.",
             self._risk("under"),
             self._next("Proving a win, if there is one, would take"),
         ]
 
     def _undecided(self) -> list[str]:
         action = "The test is undecided" if self.settings.single_look else "Keep the test running"
-        tied = abs(self.rival.prob_best - self.choice.prob_best) < _TIE
-        field = "" if self.everyone_counts else ", of the variants with enough data"
+        tied = (
+            abs(self.decision.prob_best[self.rival] - self.decision.prob_best[self.choice]) < _TIE
+        )
+        field = "" if all(self.deciding.model.has_enough) else ", of the variants with enough data"
         return [
             f"{action}: no choice is safe yet.",
-            f"{self.choice.name} is {'tied for the lead' if tied else 'ahead so far'}{field}.",
+            f"{self.name} is {'tied for the lead' if tied else 'ahead so far'}{field}.",
             self._risk("above"),
             self._next("A safe choice should take"),
         ]
 
-    def _the_control(self) -> str:
-        name = self.control.name
-        return "the control" if name.lower() == "control" else f"the control, {name}"
-
     def _lift(self) -> str:
-        lift, interval = self.choice.lift, self.choice.lift_interval
-        if lift is None or interval is None:
+        ends = self.decision.lift[self.choice]
+        if not (self.deciding.model.has_lift and math.isfinite(ends[2])):
             return ""
-        ends = (interval[0], lift, interval[1])
-        low, middle, high = (_said(signed_percent(end, interval)) for end in ends)
+        low, middle, high = (_said(signed_percent(end, (ends[0], ends[2]))) for end in ends)
         return f"Its estimated lift is {middle} (95% likely {low} to {high})."
 
     def _risk(self, side: str | None) -> str:
         """How sure the choice is and what a mistake costs, on this side of the user's limit."""
-        loss, error = self.choice.expected_loss, 1 - self.choice.prob_best
-        shown = _said(points(loss, self.least_loss))
-        text = f"The chance that {self.choice.name} is the best is {_said(chance(1 - error))}"
-        if error > _LEAST_ERROR and loss > self.least_loss:
-            text += f". If it is not, choosing it costs about {points(loss / error)} percentage"
-            text += f" points, which makes an expected loss of {shown} points"
+        loss, error = (
+            self.decision.expected_loss[self.choice],
+            1 - self.decision.prob_best[self.choice],
+        )
+        shown, metric = _said(self.display.loss(loss)), self.deciding.name
+        if self.display.is_rate:
+            units, short = " percentage points", " points"
         else:
-            text += f", and its expected loss is {shown} percentage points"
+            units, short = f" in {'the mean' if metric == self.deciding.kind else metric}", ""
+        text = f"The chance that {self.name} is the best is {_said(chance(1 - error))}"
+        if error > _LEAST_ERROR and loss > self.display.least_loss:
+            text += (
+                f". If it is not, choosing it costs about {self.display.difference(loss / error)}"
+            )
+            text += f"{units}, which makes an expected loss of {shown}{short}"
+        else:
+            text += f", and its expected loss is {shown}{units}"
         if side is None:
             return f"{text}."
         if self.settings.max_error is None:
-            return f"{text}: {side} your threshold of {points(self.limit)}."
+            return f"{text}: {side} your threshold of {self.display.difference(self.limit)}."
         return f"{text}. The chance of a mistake is {side} your limit of {100 * self.limit:g}%."
 
     def _next(self, lead_in: str) -> str:
@@ -123,6 +156,11 @@ class Wording:
             return f"{lead_in} more units than can be forecast at these shares."
         caveat = ", judged without --single-look" if self.settings.single_look else ""
         return f"{lead_in} about {count_of(self.more_units, 'more unit')} in all{caveat}."
+
+
+def _the_control(deciding: Assessment) -> str:
+    name = deciding.variants[deciding.control]
+    return "the control" if name.lower() == "control" else f"the control, {name}"
 
 
 def _said(figure: str) -> str:

@@ -2,19 +2,33 @@
 
 import io
 import sys
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
 from rich.console import Console
+from rich.text import Text
 
 import likelier as lk
 from likelier.cli.counts import parse_counts
-from likelier.cli.options import DATA, VERDICT, Format, Shared, option
-from likelier.report.tables import printable
-from likelier.report.terminal import check_text, print_result
+from likelier.cli.learn import learn_prior
+from likelier.cli.options import (
+    DATA,
+    MODEL,
+    VERDICT,
+    Column,
+    Format,
+    Reading,
+    Repeated,
+    Shared,
+    option,
+)
+from likelier.report.page import printable
+from likelier.report.tables import page_of
+from likelier.report.terminal import check_text, print_page
 
-_DEFAULTS = Shared()
+_DEFAULTS, _PLAIN = Shared(), Reading()
 
 app = App(
     name="likelier",
@@ -27,6 +41,7 @@ app = App(
     exit_on_error=False,
 )
 app.register_install_completion_command()
+app.command(learn_prior)
 
 
 @app.command
@@ -34,11 +49,19 @@ def compare(
     *counts: Annotated[
         str,
         Parameter(
-            name="NAME=SUCCESSES/TRIALS", help="The variants, the control first.", required=True
+            name="NAME=FIGURES",
+            help="SUCCESSES/TRIALS, or UNITS:MEAN:SD for a mean. The control first.",
+            required=True,
         ),
     ],
+    kind: Annotated[
+        str | None, option(DATA, "KIND", "revenue, count or duration, if not a rate or a mean.")
+    ] = None,
+    precision: Annotated[
+        float | None, option(MODEL, "N", "One over a unit's variance, if that is known.")
+    ] = None,
     lower_is_better: Annotated[
-        bool, option(VERDICT, None, "The rate is of something bad, such as churn.")
+        bool, option(VERDICT, None, "The metric is of something bad, such as churn.")
     ] = False,
     shared: Shared = _DEFAULTS,
     format: Format = "table",
@@ -48,9 +71,16 @@ def compare(
     For example:
       likelier compare A=27/1055 B=45/1057
       likelier compare old=50/1000 new=38/1000 --lower-is-better
+      likelier compare A=5000:12.4:30.1 B=5000:13.9:33.0
       likelier compare A=450/9000 B=71/1000 --split A=90,B=10 --format json
     """
-    result = lk.compare(parse_counts(counts), lower_is_better=lower_is_better, **shared.keywords())
+    result = lk.compare(
+        parse_counts(counts),
+        kind=kind,
+        precision=precision,
+        lower_is_better=lower_is_better,
+        **vars(shared),
+    )
     _show(result, format)
 
 
@@ -59,25 +89,27 @@ def analyze(
     *files: Annotated[
         Path, Parameter(name="FILE", help="CSV files with the same header.", required=True)
     ],
-    variant: Annotated[
-        str | None, option(DATA, "COL", "The column that names the variant.")
+    reading: Reading = _PLAIN,
+    segment: Annotated[
+        Column, option(DATA, "COL", "Break the results down by this column.")
     ] = None,
-    metric: Annotated[
-        list[str] | None,
-        option(DATA, "COL", "A yes/no column. Repeat it for more; the first decides the verdict."),
+    guardrail: Annotated[
+        Repeated, option(VERDICT, "[KIND:]COL", "A metric that must not get worse.")
     ] = None,
-    trials: Annotated[
-        str | None, option(DATA, "COL", "The rows are totals, and this column counts their units.")
+    guardrail_margin: Annotated[
+        str | None, option(VERDICT, "AMOUNT", "The harm to it that can be borne. By default 5%.")
     ] = None,
-    unit: Annotated[
-        str | None,
-        option(DATA, "COL|none", "Rows of one unit count once. By default, a plain user id."),
+    covariate: Annotated[
+        Repeated, option(MODEL, "[METRIC=]COL", "A value from before the test, to narrow a mean.")
     ] = None,
-    missing: Annotated[
-        str | None, option(DATA, "zero|drop", "What an empty outcome means.")
+    cap: Annotated[
+        str | None, option(MODEL, "QUANTILE", "Lower larger amounts to this quantile, as 99.9%.")
+    ] = None,
+    precision: Annotated[
+        Repeated, option(MODEL, "[METRIC=]N", "One over a unit's variance, if that is known.")
     ] = None,
     lower_is_better: Annotated[
-        list[str] | None, option(VERDICT, "COL", "This metric counts something bad, such as churn.")
+        list[str] | None, option(VERDICT, "COL", "This metric is of something bad, such as churn.")
     ] = None,
     shared: Shared = _DEFAULTS,
     format: Format = "table",
@@ -86,29 +118,46 @@ def analyze(
 
     For example:
       likelier analyze users.csv --variant group --metric bought
+      likelier analyze users.csv --variant group --metric revenue:spend --guardrail stayed
       likelier analyze daily.csv --variant ad --metric clicks --trials views
     """
     result = lk.analyze(
         files,
-        variant=variant,
-        metric=metric,
-        trials=trials,
-        unit=unit,
-        missing=missing,
+        **vars(reading),
+        segment=segment,
+        guardrail=guardrail,
+        guardrail_margin=guardrail_margin,
+        covariate=covariate,
+        cap=cap,
+        precision=precision,
+        progress=_with_progress,
         lower_is_better=lower_is_better or False,
-        **shared.keywords(),
+        **vars(shared),
     )
     _show(result, format)
 
 
-def _show(result: lk.Result, format: str) -> None:
+def _with_progress(names: Sequence[str]) -> Iterable[str]:
+    from rich.progress import track  # noqa: PLC0415 - only --by needs it
+
+    console = Console(stderr=True)
+    return track(
+        names, "Experiments", console=console, transient=True, disable=not console.is_terminal
+    )
+
+
+def _show(result: lk.Result | lk.Results, format: str) -> None:
     if format == "table":
-        print_result(result, Console())
+        print_page(page_of(result), Console())
         return
-    Console().out(result.render(format), highlight=False)  # unlike print, quiet on a closed pipe
+    # Unlike print, this is quiet on a closed pipe.
+    Console().out(result.render(format), highlight=False)
     if format == "csv":  # the one format with no place for the checks
-        for check in result.checks:
-            Console(stderr=True).print(check_text(check), soft_wrap=True)
+        errors = Console(stderr=True)
+        for each in result if isinstance(result, lk.Results) else [result]:
+            for check in each.checks:
+                name = "" if each.name is None else f"{printable(each.name)}: "
+                errors.print(Text(name) + check_text(check), soft_wrap=True)
 
 
 def main() -> None:

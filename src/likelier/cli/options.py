@@ -1,7 +1,7 @@
 """The options that the commands share, named as the Python functions name them."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
@@ -19,23 +19,26 @@ Format = Annotated[
 ]
 
 
+Split = Annotated[
+    str | None,
+    option(DATA, "SHARES", "The planned traffic, as A=90,B=10, or any. By default equal."),
+]
+
+
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class Shared:
     control: Annotated[
         str | None, option(DATA, "NAME", "The variant that the others are measured against.")
     ] = None
-    split: Annotated[
-        str | None,
-        option(DATA, "SHARES", "The planned traffic, as A=90,B=10, or any. By default equal."),
-    ] = None
+    split: Split = None
     threshold: Annotated[
         str | None,
         option(
             VERDICT,
             "AMOUNT",
-            "The expected loss too small to care about: a share of the rate like the default, "
-            "0.1%, or a difference in it like 0.0005.",
+            "The expected loss too small to care about: relative like the default, "
+            "0.1%, or a difference in the metric like 0.0005.",
         ),
     ] = None
     max_error: Annotated[
@@ -49,17 +52,59 @@ class Shared:
     ] = False
     pooling: Annotated[
         str | None,
-        option(MODEL, "none|partial", "Draw the estimates together. By default, from 3 variants."),
+        option(MODEL, "HOW", "none, partial, or robust, which is the default from 3 variants up."),
     ] = None
     prior: Annotated[
-        str | None,
+        list[str] | None,
         option(
-            MODEL, "A,B", "A Beta prior for each rate, as 3,97 for about 3%. Turns pooling off."
+            MODEL,
+            "PRIOR",
+            "A file from learn-prior; or [METRIC=]NUMBERS, as 3,97 for a rate near 3%, which "
+            "turns pooling off.",
         ),
     ] = None
+    scores: Annotated[
+        str | None, option(MODEL, "SCORES", "The categories' scores, as poor=1,fair=2,good=3.")
+    ] = None
+    assume_model: Annotated[
+        bool, option(MODEL, None, "Trust that bare totals are Poisson counts or exponential times.")
+    ] = False
     classical: Annotated[
-        bool, option(OUTPUT, None, "Add chi-square p-values and normal confidence intervals.")
+        bool, option(OUTPUT, None, "Add classical p-values and normal confidence intervals.")
     ] = False
 
-    def keywords(self) -> dict[str, Any]:
-        return vars(self)
+
+Column = str | None
+Repeated = list[str] | None
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    variant: Annotated[Column, option(DATA, "COL", "The column that names the variant.")] = None
+    metric: Annotated[
+        Repeated,
+        option(
+            DATA,
+            "[KIND:]COL",
+            "An outcome: a rate, mean, revenue, count, duration, category or ratio:NUM/DEN. "
+            "Repeat it for more; the first decides the verdict.",
+        ),
+    ] = None
+    trials: Annotated[
+        Column, option(DATA, "COL", "The rows are totals, and this column counts their units.")
+    ] = None
+    sd: Annotated[
+        Repeated, option(DATA, "[METRIC=]COL", "The standard deviations of totals that are means.")
+    ] = None
+    unit: Annotated[
+        Column,
+        option(DATA, "COL|none", "Rows of one unit count once. By default, a plain user id."),
+    ] = None
+    combine: Annotated[
+        str | None, option(DATA, "sum|mean|first", "How one unit's rows make its mean or duration.")
+    ] = None
+    missing: Annotated[str | None, option(DATA, "zero|drop", "What an empty outcome means.")] = None
+    by: Annotated[Column, option(DATA, "COL", "The table holds many experiments, named here.")] = (
+        None
+    )

@@ -1,103 +1,153 @@
-"""Rows to summaries, in one query that runs inside the table's own engine."""
+"""Rows of units, to experiments: running the query, and the faults that it counts."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections import defaultdict
+from dataclasses import replace
+from functools import cached_property
 
 import narwhals as nw
-import numpy as np
 
-from likelier.data import faults
 from likelier.data.columns import Columns
 from likelier.data.experiment import Experiment
-from likelier.data.metrics import Rate
-from likelier.data.sources import Table, opened
-from likelier.errors import InputError
-from likelier.stats.counts import Counts, check_counts
-from likelier.stats.posterior import Array
+from likelier.data.faults import Group, check_names, check_segments, refuse_empty
+from likelier.data.metrics import Category, Mean, Metric, Rate
+from likelier.data.query import Field, Query
+from likelier.data.request import Request
+from likelier.data.sources import Table
+from likelier.data.sums import figures, measure
+from likelier.errors import InputError, count_of
+
+_GLANCE = 1000  # rows, in which most amounts show that they are more than yes and no
 
 
-def summarise(
-    data: object,
-    variant: str | None,
-    metrics: Mapping[str, Rate],
-    trials: str | None,
-    unit: str | None,
-    missing: str | None,
-) -> Experiment:
-    """Count each variant's units and successes. Variants come in sorted order."""
-    if missing not in (None, "zero", "drop"):
-        raise InputError(f"--missing is zero or drop, not {missing!r}.")
-    with opened(data) as table:
-        columns = Columns.find(table, variant, metrics, trials, unit)
-        groups = _sums(_read(table, columns), columns).collect()
-        faults.check_rows(groups, table, columns, missing)
-        repeated = int(groups["rows"].sum() - groups["units"].sum()) if columns.unit else 0
-        identical = 0
-        if repeated:
-            distinct = _read(table.unique(), columns).select(nw.len()).collect().item()
-            identical = int(groups["rows"].sum() - distinct)
+class Rows:
+    """A table with rows of units."""
 
-    names = sorted(set(map(str, groups["variant"].to_list())))
-    conflicts = groups.filter(nw.col("variants") > 1)
-    kept: dict[str, dict[str, Any]] = {
-        str(group["variant"]): group for group in groups.rows(named=True) if group["variants"] == 1
-    }
+    def __init__(self, table: Table, columns: Columns, request: Request) -> None:
+        self.table, self.columns, self.request = table, columns, request
+        self._breakdowns: dict[tuple[str, ...], dict[object, list[Group]]] = {}
+        unstated = {name for name, metric in request.metrics.items() if type(metric) is Metric}
+        means = self._seen_amounts(unstated)
+        self._run(means)
+        fields = self.query.fields
+        if late := {
+            x for x in unstated - means if self.groups[f"impossible_{fields[x][0].key}"].sum()
+        }:
+            self._run(means | late)
 
-    def totals(key: str) -> Array:
-        return np.array([kept[name][key] if name in kept else 0 for name in names], float)
-
-    units, counts, empty = totals("units"), {}, {}
-    faults.check_names(names, units)
-    for index, metric in enumerate(columns.outcomes):
-        successes = totals(f"successes{index}")
-        counted = totals(f"answered{index}") if missing == "drop" else units
-        for name, won, tried in zip(names, successes, counted, strict=True):
-            check_counts(won, tried, f"Variant {name!r}")
-        counts[metric], empty[metric] = (
-            Counts(successes, counted),
-            int(groups[f"empty{index}"].sum()),
+    def experiment(self, groups: list[Group]) -> Experiment:
+        """The experiment that these groups make up."""
+        self._check(groups)
+        by, names = groups[0].get("by"), sorted({str(group["variant"]) for group in groups})
+        whole = self._part(names, groups, by)
+        check_names(names, whole.units)
+        segments = defaultdict(list)
+        for group in self._breakdown(by, "segment") if self.columns.segment else []:
+            segments[group["segment"]].append(group)
+        check_segments(segments, self.columns.segment)
+        rows = _total(groups, "rows")
+        repeated = rows - _total(groups, "units")
+        return replace(
+            whole,
+            segments={
+                str(x): self._part(names, segments[x], by, x) for x in sorted(segments, key=str)
+            },
+            repeated_rows=repeated,
+            identical_rows=rows - self._distinct_rows[by] if repeated else 0,
+            # A unit in conflict stands once in each of its variants.
+            conflicts=round(sum(g["units"] / g["variants"] for g in groups if g["variants"] > 1)),
+            empty_cells={f.column: _total(groups, f"empty_{f.key}") for f in self.query.all_fields},
         )
-    # A unit in conflict stands once in each of its variants.
-    conflicting = round(sum(n / k for n, k in conflicts.select("units", "variants").rows()))
-    return Experiment(names, units, counts, repeated, identical, conflicting, empty)
+
+    def _part(
+        self, names: list[str], groups: list[Group], by: object, segment: object = None
+    ) -> Experiment:
+        """The summaries of the whole experiment, or of one segment."""
+        kept = {str(group["variant"]): group for group in groups if group["variants"] == 1}
+        by_variant = {name: kept.get(name, {}) for name in names}
+        metrics = {}
+        for name, fields in self.query.fields.items():
+            categories = []
+            if isinstance(fields[0].metric, Category):
+                keys = [fields[0].key] if segment is None else [fields[0].key, "segment"]
+                categories = [g for g in self._breakdown(by, *keys) if g.get("segment") == segment]
+            metrics[name] = measure(fields, by_variant, categories, is_whole=segment is None)
+        return Experiment(names, figures(by_variant, "units"), metrics)
+
+    def _seen_amounts(self, metrics: set[str]) -> set[str]:
+        glance = self.table.head(_GLANCE)
+
+        def has_amounts(metric: str) -> bool:
+            value = self.columns.number(self.columns.roles[metric]["value"], words=True)
+            return bool(
+                set(glance.select(x=value.fill_null(0)).collect()["x"].unique().to_list()) - {0, 1}
+            )
+
+        return set(filter(has_amounts, metrics))
+
+    def _run(self, means: set[str]) -> None:
+        """Run the query, with these metrics of no stated kind as means and the rest as rates."""
+        metrics = {
+            name: (Mean if name in means else Rate)(x.column) if type(x) is Metric else x
+            for name, x in self.request.metrics.items()
+        }
+        self.query = Query(self.columns, replace(self.request, metrics=metrics))
+        self._units = self.query.units(self.table)
+        self.groups = self.query.sums(self._units).collect()
+
+    def _breakdown(self, by: object, *keys: str) -> list[Group]:
+        """One experiment's sums by further keys. One more query serves all experiments."""
+        if keys not in self._breakdowns:
+            self._breakdowns[keys] = defaultdict(list)
+            sums = self.query.sums(self._units.filter(nw.col("variants") == 1), *keys)
+            sums = sums.with_columns(nw.col(*keys).cast(nw.String).fill_null(""))
+            for group in sums.collect().rows(named=True):
+                self._breakdowns[keys][group.get("by")].append(group)
+        return self._breakdowns[keys][by]
+
+    def _check(self, groups: list[Group]) -> None:
+        if self.columns.unit and (rows := _total(groups, "anonymous")):
+            raise InputError(
+                f"The unit column {self.columns.unit!r} is empty in {count_of(rows, 'row')}. "
+                "Fill it in, or use --unit none to count every row as a unit."
+            )
+        repeated = _total(groups, "rows") > _total(groups, "units")
+        for field in self.query.all_fields:
+            if field.role == "sd":
+                raise InputError("--sd is for rows of totals. Name their units with --trials.")
+            if bad := next((g for g in groups if g[f"impossible_{field.key}"]), None):
+                raise InputError(self._describe_impossible(field, bad))
+            refuse_empty(field.column, _total(groups, f"empty_{field.key}"), self.request.missing)
+            ways = ["first"] if isinstance(field.metric, Category) else ["sum", "mean", "first"]
+            if repeated and not field.metric.combine and self.request.combine not in ways:
+                raise InputError(
+                    f"Some units have several rows, so say what a unit's {field.column!r} is: "
+                    f"--combine {' or '.join(ways)}."
+                )
+
+    def _describe_impossible(self, field: Field, group: Group) -> str:
+        """Fetch an impossible cell again, to quote it as it was written."""
+        labels = self.columns.labels()
+        cells = self.table.select(
+            **labels, text=nw.col(field.column), value=field.read(self.columns)
+        )
+        same = (nw.col(key) == nw.lit(group[key]) for key in labels.keys() & group.keys())
+        found = cells.filter(field.is_impossible(nw.col("value")), *same).head(1).collect()
+        holds = {"value": field.metric.holds, "denominator": "a number from 0 up"}
+        mend = "Write numbers in plain digits, with a point for decimals."
+        if isinstance(field.metric, Rate):
+            mend = "For an amount use mean:COLUMN, and for totals name their units with --trials."
+        return (
+            f"Variant {str(group['variant'])!r} has {str(found['text'].item())!r} in "
+            f"{field.column!r}, which is not {holds.get(field.role, Metric.holds)}. {mend}"
+        )
+
+    @cached_property
+    def _distinct_rows(self) -> dict[object, int]:
+        lines = self.query.lines(self.table.unique())
+        if not self.columns.by:
+            return {None: lines.select(nw.len()).collect().item()}
+        return dict(lines.group_by("by").agg(nw.len()).collect().rows())
 
 
-def _read(table: Table, columns: Columns) -> Table:
-    """Lines of names and numbers, less blank ones. Each stands for a number of equal rows."""
-    read = {f"successes{i}": columns.number(c) for i, c in enumerate(columns.outcomes.values())}
-    read["variant"] = columns.label(columns.variant)
-    if columns.trials:
-        read["units"] = columns.number(columns.trials)
-    if columns.unit:
-        read["unit"], rows = columns.label(columns.unit), nw.lit(1)
-    else:
-        # Rows are mostly alike, so counting them first leaves few cells to read.
-        used = {columns.variant, *columns.outcomes.values(), columns.trials or columns.variant}
-        count = nw.generate_temporary_column_name(8, list(used))
-        table, rows = table.group_by(*used).agg(nw.len().alias(count)), nw.col(count)
-    blank = nw.all_horizontal(nw.col(*read).is_null(), ignore_nulls=False)
-    lines = table.select(**read, rows=rows).filter(~blank)
-    # A row for one unit is a total of one trial.
-    return lines if columns.trials else lines.with_columns(units=nw.lit(1.0))
-
-
-def _sums(lines: Table, columns: Columns) -> Table:
-    """The sums for each variant, apart by the number of variants that their units were seen in."""
-    successes = [f"successes{i}" for i in range(len(columns.outcomes))]
-    flags, answered = {}, {}
-    for i, outcome in enumerate(map(nw.col, successes)):
-        flags[f"empty{i}"] = outcome.is_null()
-        flags[f"impossible{i}"] = faults.is_impossible(outcome, nw.col("units"))
-        answered[f"answered{i}"] = nw.when(outcome.is_null()).then(0.0).otherwise("units")
-    if columns.unit:
-        flags["anonymous"] = nw.col("unit").is_null()
-    tallies = {name: flag.cast(nw.Int64) * nw.col("rows") for name, flag in flags.items()}
-    counts = nw.col("units", *successes)
-    if columns.unit:
-        units = lines.with_columns(**tallies).group_by("variant", "unit")
-        lines = units.agg(counts.max(), nw.col("rows", *flags).sum())
-        variants = nw.col("rows").count().over("unit")
-    else:
-        lines, variants = lines.with_columns(counts * nw.col("rows"), **tallies), nw.lit(1)
-    by_variant = lines.with_columns(variants=variants, **answered).group_by("variant", "variants")
-    return by_variant.agg(counts.sum(), nw.col("rows", *flags, *answered).sum())
+def _total(groups: list[Group], key: str) -> int:
+    return int(sum(group[key] for group in groups))

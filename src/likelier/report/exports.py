@@ -1,44 +1,65 @@
-"""The result for programs and spreadsheets, unrounded."""
+"""Results for programs and spreadsheets, unrounded."""
 
 import csv
 import io
 import json
 import re
+from collections.abc import Iterator
 
-from likelier.analysis.result import MetricResult, Result, VariantResult
-from likelier.report.tables import printable
+from likelier.analysis.result import Result, Results
+from likelier.report.page import printable
+
+Row = dict[str, object]
 
 # Where a spreadsheet may start a cell: some split lines at semicolons.
 _FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s"]*[=+\-@])')
 
 
-def to_json(result: Result) -> str:
-    """`Result.to_dict`, as JSON."""
+def to_json(result: Result | Results) -> str:
+    """`to_dict`, as JSON."""
     return json.dumps(result.to_dict(), indent=2, allow_nan=False)
 
 
-def to_csv(result: Result) -> str:
-    """A row for each metric and variant, each with the verdict's status and choice."""
-    rows = [_row(result, metric, each) for metric in result.metrics for each in metric.variants]
+def to_csv(result: Result | Results) -> str:
+    """A row for each metric and variant, and for each segment and category of those."""
+    rows = []
+    for each in result if isinstance(result, Results) else [result]:
+        name = {} if each.name is None else {"experiment": each.name}
+        verdict = {
+            "control": each.control,
+            "status": each.verdict.status,
+            "choice": each.verdict.choice,
+        }
+        rows += [name | row | verdict for row in [*_rows(each)] or [{}]]
+    keys = dict.fromkeys(key for row in sorted(rows, key=len, reverse=True) for key in row)
     sheet = io.StringIO()
-    writer = csv.DictWriter(sheet, list(rows[0]), lineterminator="\n")
+    writer = csv.DictWriter(sheet, list(keys), lineterminator="\n")
     writer.writeheader()
-    writer.writerows(rows)
+    writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
     return sheet.getvalue().removesuffix("\n")
 
 
-def _row(result: Result, metric: MetricResult, variant: VariantResult) -> dict[str, object]:
-    row: dict[str, object] = {"metric": metric.name}
-    for key, value in vars(variant).items():
+def _rows(result: Result) -> Iterator[Row]:
+    for metric in result.metrics:
+        for variant in metric.variants:
+            yield {"metric": metric.name} | _flat(variant)
+            for share in variant.shares or []:
+                yield {"metric": metric.name, "variant": variant.name} | _flat(share)
+        for segment in metric.segments:
+            for part in segment.variants:
+                yield {"metric": metric.name, "segment": segment.name or "(empty)"} | _flat(part)
+
+
+def _flat(record: object) -> Row:
+    row: Row = {}
+    for key, value in vars(record).items():
         if key.endswith("interval"):
             row[f"{key}_low"], row[f"{key}_high"] = value or (None, None)
-        else:
+        elif key != "shares":
             row["variant" if key == "name" else key] = value
-    verdict = result.verdict
-    row |= {"control": result.control, "status": verdict.status, "choice": verdict.choice}
-    return {key: _inert(value) if isinstance(value, str) else value for key, value in row.items()}
+    return row
 
 
-def _inert(text: str) -> str:
+def _inert(value: object) -> object:
     """Text that a spreadsheet will not run as a formula."""
-    return _FORMULA.sub("'", printable(text))
+    return _FORMULA.sub("'", printable(value)) if isinstance(value, str) else value

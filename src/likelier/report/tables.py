@@ -1,109 +1,198 @@
-"""A metric as a table of plain strings, which the terminal, Markdown and HTML each lay out."""
+"""Results as a page of plain strings, which the terminal, Markdown and HTML each lay out."""
 
-import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any
 
-from likelier.analysis.numbers import (
-    chance,
-    least_loss,
-    percent,
-    points,
-    signed_percent,
-    significant,
+from likelier.analysis.numbers import Display, chance, percent, signed_percent, significant
+from likelier.analysis.result import (
+    Interval,
+    MetricResult,
+    Result,
+    Results,
+    SegmentVariant,
+    VariantResult,
 )
-from likelier.analysis.result import MetricResult, Result, VariantResult
+from likelier.errors import count_of
+from likelier.report.page import Cell, Page, Table, printable
 
-# Control characters, and those that reverse the direction of the text after them.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-class Cell(NamedTuple):
-    """A figure, and a lesser one that goes under or beside it."""
-
-    text: str = ""
-    detail: str = ""
+_LIFT_HEADER = [Cell("Lift", "95% interval"), Cell("Beats", "control")]
+_POOLED = "Pooled estimates are drawn toward each other, to discount luck."
+_LOSS = (
+    "Expected loss is the risk of choosing a variant: what it gives up to the true best, on average"
+)
 
 
-@dataclass(frozen=True)
-class MetricTable:
-    """One metric, ready to lay out."""
-
-    title: str
-    header: list[Cell]
-    rows: list[list[Cell]]
-    footnote: str
+def page_of(result: Result | Results) -> Page:
+    """One experiment in full, or many in a line each."""
+    if isinstance(result, Results):
+        return _overview(result)
+    tables = [table for metric in result.metrics for table in _tables(metric, result.control)]
+    return Page(result.verdict.status, printable(result.verdict.summary), result.checks, tables)
 
 
-def printable(text: str) -> str:
-    """Text in which nothing can act on a terminal or break a line."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
-def metric_tables(result: Result) -> list[MetricTable]:
-    """A table for each metric."""
-    return [_table(metric, result.control) for metric in result.metrics]
-
-
-def _table(metric: MetricResult, control: str) -> MetricTable:
-    # Enough decimals to tell the ends of the narrowest interval apart.
-    narrowest = min(high - low for low, high in (each.interval for each in metric.variants))
-    least = least_loss(each.interval for each in metric.variants)
-
-    def rate(value: float) -> str:
-        return percent(value, max(narrowest, 1e-10))
-
-    def row(variant: VariantResult) -> list[Cell]:
-        def lift(value: float) -> str:
-            return signed_percent(value, variant.lift_interval or (0, 0))
-
-        cells = [
-            Cell(printable(variant.name), "control" if variant.name == control else ""),
-            Cell(_shown(variant.observed, rate), f"of {variant.units:,}"),
-            Cell(rate(variant.estimate), _range(variant.interval, rate)),
-            Cell(_shown(variant.lift, lift), _range(variant.lift_interval, lift)),
-            Cell(_shown(variant.prob_beats_control, chance), "proven" if variant.proven else ""),
-            Cell(chance(variant.prob_best)),
-            Cell(points(variant.expected_loss, least)),
+def _tables(metric: MetricResult, control: str | None) -> Iterator[Table]:
+    display = Display(metric.kind, [each.interval for each in metric.variants if each.interval])
+    name = printable(metric.name)
+    if (
+        any(variant.observed is not None for variant in metric.variants)
+        or not metric.variants[0].shares
+    ):
+        yield _main(metric, control, display)
+    if any(variant.buying_rate is not None for variant in metric.variants):
+        rows = [
+            [
+                Cell(printable(x.name)),
+                Cell(_shown(x.buying_rate, percent)),
+                Cell(_shown(x.value_per_buyer, display.value)),
+            ]
+            for x in metric.variants
         ]
-        if classical:
-            cells.append(
-                Cell(_shown(variant.p_value, _p_value), _range(variant.confidence_interval, rate))
-            )
-        return cells
+        yield Table(
+            f"{name}: buyers",
+            [Cell("Variant"), Cell("Buying rate"), Cell("Value per buyer")],
+            rows,
+            [],
+        )
+    if metric.variants[0].shares:
+        yield _shares(metric)
+    if metric.segments:
+        rows = [
+            [
+                Cell(printable(segment.name) or "(empty)"),
+                Cell(printable(x.name)),
+                _observed(x, display),
+                *_lift(x),
+            ]
+            for segment in metric.segments
+            for x in segment.variants
+        ]
+        header = [Cell("Segment"), Cell("Variant"), Cell("Observed", "of units"), *_LIFT_HEADER]
+        note = (
+            "Segments' lifts are drawn toward each other, so that slicing does not breed winners."
+        )
+        yield Table(f"{name}: segments", header, rows, [note], labels=2)
 
-    classical = any(variant.confidence_interval for variant in metric.variants)
+
+def _main(metric: MetricResult, control: str | None, display: Display) -> Table:
     header = [
         Cell("Variant"),
         Cell("Observed", "of units"),
         Cell("Estimate", "95% interval"),
-        Cell("Lift", "95% interval"),
-        Cell("Beats", "control"),
+        *_LIFT_HEADER,
         Cell("Best", "chance"),
         Cell("Expected", "loss"),
     ]
-    notes = [
-        "Expected loss is the risk of choosing a variant: the percentage points that it gives up "
-        "to the true best, on average."
+    rows = [
+        [
+            Cell(printable(variant.name), "control" if variant.name == control else ""),
+            _observed(variant, display),
+            Cell(_shown(variant.estimate, display.value), _range(variant.interval, display.value)),
+            *_lift(variant),
+            *_risk(variant, display),
+        ]
+        for variant in metric.variants
     ]
+    notes = [f"{_LOSS}.", *(["For a rate it is in percentage points."] if display.is_rate else [])]
     if metric.pooling != "none":
-        notes.append("Estimates are pooled: drawn toward each other, to discount luck.")
-    if classical:
-        header.append(Cell("p-value", "and rate's CI"))
+        notes.append(_POOLED)
+    if any(variant.confidence_interval for variant in metric.variants):
+        header.append(Cell("p-value", "and CI"))
+        for row, x in zip(rows, metric.variants, strict=True):
+            row.append(
+                Cell(_shown(x.p_value, _p_value), _range(x.confidence_interval, display.value))
+            )
         notes.append("Each p-value is against the control, for one look at one comparison.")
-        notes.append("CI is the 95% confidence interval.")
+        notes.append("CI is the 95% confidence interval of the observed value.")
         if metric.p_value is not None and len(metric.variants) > 2:
-            notes.append(f"The p-value of all variants together is {_p_value(metric.p_value)}.")
-    title = printable(metric.name) + (" (lower is better)" if metric.lower_is_better else "")
-    return MetricTable(title, header, [row(each) for each in metric.variants], " ".join(notes))
+            overall = _p_value(metric.p_value)
+            notes.append(f"The p-value of all variants on {printable(metric.name)} is {overall}.")
+    tags = {
+        metric.kind: metric.kind not in ("rate", metric.name),
+        "guardrail": metric.guardrail,
+        "lower is better": metric.lower_is_better,
+        "pooled": metric.pooling != "none",
+    }
+    about = ", ".join(tag for tag, holds in tags.items() if holds)
+    return Table(printable(metric.name) + (f" ({about})" if about else ""), header, rows, notes)
 
 
-def _shown(value: float | None, show: Callable[[float], str]) -> str:
+def _shares(metric: MetricResult) -> Table:
+    shares = [
+        (variant.name, share) for variant in metric.variants for share in variant.shares or []
+    ]
+    value = Display("rate", [share.interval for _, share in shares]).value
+    rows = [
+        [
+            Cell(printable(name)),
+            Cell(printable(share.category)),
+            Cell(_shown(share.observed, value)),
+            Cell(value(share.estimate)),
+            Cell(_range(share.interval, value)),
+        ]
+        for name, share in shares
+    ]
+    header = [Cell(x) for x in ("Variant", "Category", "Observed", "Estimate", "95% interval")]
+    return Table(f"{printable(metric.name)}: shares", header, rows, [], labels=2)
+
+
+def _overview(results: Results) -> Page:
+    rows = []
+    for result in results:
+        variants = result.metrics[0].variants if result.metrics else []
+        chosen = [variant for variant in variants if variant.name == result.verdict.choice]
+        cells = [Cell(), Cell(), Cell()]
+        for variant in chosen:
+            cells = [
+                Cell(printable(variant.name)),
+                _lift(variant)[0],
+                Cell(_shown(variant.prob_best, chance)),
+            ]
+        flagged = dict.fromkeys(check.code for check in result.checks if check.level != "note")
+        status = Cell(result.verdict.status, ", ".join(flagged))
+        rows.append([Cell(printable(result.name or "")), status, *cells])
+    statuses = Counter(result.verdict.status for result in results)
+    tally = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())
+    header = [
+        Cell("Experiment"),
+        Cell("Verdict", "checks"),
+        Cell("Choice"),
+        _LIFT_HEADER[0],
+        Cell("Best", "chance"),
+    ]
+    note = "For each experiment's figures and its checks in full, use --format json."
+    table = Table("Verdicts", header, rows, [note], labels=3)
+    return Page("overview", f"{count_of(len(results), 'experiment')}: {tally}.", [], [table])
+
+
+def _observed(variant: VariantResult | SegmentVariant, display: Display) -> Cell:
+    return Cell(_shown(variant.observed, display.value), f"of {variant.units:,}")
+
+
+def _lift(variant: VariantResult | SegmentVariant) -> list[Cell]:
+    def lift(value: float) -> str:
+        return signed_percent(value, variant.lift_interval or (0, 0))
+
+    return [
+        Cell(_shown(variant.lift, lift), _range(variant.lift_interval, lift)),
+        Cell(_shown(variant.prob_beats_control, chance), "proven" if variant.proven else ""),
+    ]
+
+
+def _risk(variant: VariantResult, display: Display) -> list[Cell]:
+    if variant.prob_best is not None and variant.expected_loss is None:
+        return [Cell("ruled", "out"), Cell()]
+    return [
+        Cell(_shown(variant.prob_best, chance)),
+        Cell(_shown(variant.expected_loss, display.loss)),
+    ]
+
+
+def _shown(value: float | None, show: Callable[[Any], str]) -> str:
     return "" if value is None else show(value)
 
 
-def _range(ends: tuple[float, float] | None, show: Callable[[float], str]) -> str:
+def _range(ends: Interval | None, show: Callable[[float], str]) -> str:
     return "" if ends is None else f"{show(ends[0]).removesuffix('%')} to {show(ends[1])}"
 
 

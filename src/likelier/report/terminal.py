@@ -1,15 +1,14 @@
-"""The result for a terminal. Everything is passed as `Text`, so that no name is read as markup."""
+"""A page for a terminal. Everything is passed as `Text`, so that no name is read as markup."""
 
 import io
+from itertools import zip_longest
 
-from rich import box
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
-from likelier.analysis.result import Check, Result
-from likelier.report.tables import Cell, MetricTable, metric_tables, printable
+from likelier.analysis.result import Check
+from likelier.report.page import Cell, Page, Table, printable
 
 _STYLES = {
     "winner": "bold green",
@@ -19,14 +18,14 @@ _STYLES = {
     "invalid": "bold red",
     "error": "bold red",
     "warning": "bold yellow",
-    "note": "bold",
 }
 _PROSE_WIDTH = 88
 _LEAST_NAME_WIDTH = 14
+_GAP = "  "
 
 
-def print_result(result: Result, console: Console) -> None:
-    """Print the verdict, then the checks, then each metric's table."""
+def print_page(page: Page, console: Console) -> None:
+    """Print the verdict, then the checks, then the tables."""
     width = min(console.width, _PROSE_WIDTH)
 
     def paragraph(text: Text) -> None:
@@ -34,59 +33,61 @@ def print_result(result: Result, console: Console) -> None:
             line.rstrip()
             console.print(line)
 
-    status = result.verdict.status
     paragraph(
-        Text.assemble((status.upper(), _STYLES[status]), "  ", printable(result.verdict.summary))
+        Text.assemble((page.status.upper(), _STYLES.get(page.status, "bold")), _GAP, page.lead)
     )
-    for check in result.checks:
+    for check in page.checks:
         console.print()
         paragraph(check_text(check))
-    tables = metric_tables(result)
-    for table in tables:
+    for table in page.tables:
         console.print()
         paragraph(Text(table.title, "bold"))
-        console.print(_lay_out(table, console.width), crop=False)
-    for footnote in dict.fromkeys(table.footnote for table in tables):
+        console.print(_lay_out(table, console.width), soft_wrap=True)
+    if page.footnote:
         console.print()
-        paragraph(Text(footnote, "dim"))
+        paragraph(Text(page.footnote, "dim"))
 
 
 def check_text(check: Check) -> Text:
     """A check, led by its level."""
-    return Text.assemble(
-        (f"{check.level.title()}: ", _STYLES[check.level]), printable(check.message)
-    )
+    label = (f"{check.level.title()}: ", _STYLES.get(check.level, "bold"))
+    return Text.assemble(label, printable(check.message))
 
 
-def to_text(result: Result) -> str:
+def to_text(page: Page) -> str:
     """The terminal's view, without colour."""
-    page = io.StringIO()
-    print_result(
-        result, Console(file=page, width=_PROSE_WIDTH, color_system=None, force_jupyter=False)
-    )
-    return "\n".join(line.rstrip() for line in page.getvalue().splitlines())
+    text = io.StringIO()
+    print_page(page, Console(file=text, width=_PROSE_WIDTH, color_system=None, force_jupyter=False))
+    return text.getvalue().rstrip()
 
 
-def _lay_out(table: MetricTable, room: int) -> Table:
-    """Long names fold to fit. Figures run past the edge instead: a cut one would mislead."""
+def _lay_out(table: Table, room: int) -> Text:
+    """Long names fold to fit. Figures run past the edge instead: a cut one would mislead.
+
+    Rich's own table takes a millisecond a row, and would cut them.
+    """
     columns = zip(table.header, *table.rows, strict=True)
-    name, *figures = (max(cell_len(text) for cell in cells for text in cell) for cells in columns)
-    taken = sum(figures) + 2 * len(figures)
-    name = min(name, max(room - taken, _LEAST_NAME_WIDTH))
-    laid_out = Table(
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-        padding=(0, 1, 0, 0),
-        pad_edge=False,
-        width=name + taken,
-    )
-    laid_out.add_column(_stacked(table.header[0]), width=name, overflow="fold")
-    for heading, width in zip(table.header[1:], figures, strict=True):
-        laid_out.add_column(_stacked(heading), width=width, justify="right")
-    for row in table.rows:
-        laid_out.add_row(*map(_stacked, row))
-    return laid_out
+    widths = [max(cell_len(text) for cell in cells for text in cell) for cells in columns]
+    spare = room - sum(widths[table.labels :]) - len(_GAP) * (len(widths) - 1)
+    for index in sorted(range(table.labels), key=widths.__getitem__, reverse=True):
+        others = sum(widths[: table.labels]) - widths[index]
+        widths[index] = min(widths[index], max(spare - others, _LEAST_NAME_WIDTH))
 
+    def lines(row: list[Cell], styles: tuple[str, str]) -> list[Text]:
+        laid_out = []
+        for texts, style in zip(zip(*row, strict=True), styles, strict=True):
+            pieces = [
+                chop_cells(text, width) for text, width in zip(texts, widths, strict=True) if width
+            ]
+            for parts in zip_longest(*pieces, fillvalue=""):
+                padded = (
+                    f"{part}{padding}" if index < table.labels else f"{padding}{part}"
+                    for index, part in enumerate(parts)
+                    for padding in [" " * (widths[index] - cell_len(part))]
+                )
+                laid_out.append(Text(_GAP.join(padded).rstrip(), style))
+        return laid_out
 
-def _stacked(cell: Cell) -> Text:
-    return Text.assemble(cell.text, "\n", (cell.detail, "dim"))
+    rule = Text("─" * (sum(widths) + len(_GAP) * (len(widths) - 1)))
+    body = (line for row in table.rows for line in lines(row, ("", "dim")))
+    return Text("\n").join([*lines(table.header, ("bold", "dim")), rule, *body])

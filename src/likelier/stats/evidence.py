@@ -5,11 +5,13 @@ reaches 1 / α with chance at most α (Ville's inequality), however often it is 
 comparisons with the control share α between them.
 """
 
+import math
+
 import numpy as np
 from scipy.special import ndtri
 
-from likelier.stats.counts import Counts
 from likelier.stats.posterior import Array
+from likelier.stats.summaries import Summary
 
 FALSE_CLAIM_RATE = 0.05
 # Differences in standard deviations of one unit, from a fraction of a percent on a large site
@@ -18,33 +20,38 @@ _EFFECT_VARIANCES = np.array([0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0]) ** 2
 _EFFECT_WEIGHTS = np.array([0.04, 0.08, 0.18, 0.3, 0.27, 0.1, 0.03])
 
 
-def find_proofs(
-    summary: Counts, eligible: list[int], control: int, sign: int, single_look: bool
-) -> tuple[set[int], int | None]:
-    """The variants proven better than the control, and the one proven better than all, if any.
+class Evidence:
+    """The proofs that a summary holds. Only eligible variants take part in any."""
 
-    Only eligible variants take part in a proof. `sign` is -1 where lower is better.
-    """
-    if control not in eligible:
-        return set(), None
-    units, mean, variance = (x.tolist() for x in (summary.units, summary.mean, summary.variance))
-    comparisons = len(units) - 1
-    one_look_bound = -float(ndtri(FALSE_CLAIM_RATE / 2 / comparisons))
+    def __init__(
+        self, summary: Summary, eligible: list[bool], single_look: bool, segments: int = 1
+    ) -> None:
+        self.units: list[float] = summary.units.tolist()
+        self.mean: list[float] = summary.mean.tolist()
+        self.variance: list[float] = summary.variance.tolist()
+        self.eligible, self.single_look = eligible, single_look
+        self.comparisons = (len(eligible) - 1) * segments
+        self.one_look_bound = -float(ndtri(FALSE_CLAIM_RATE / 2 / self.comparisons))
 
-    def beats(j: int, k: int) -> bool:
-        gap, size = sign * (mean[j] - mean[k]), 1 / (1 / units[j] + 1 / units[k])
+    def proves(self, variant: int, other: int, sign: int) -> bool:
+        """Whether the variant is proven higher than the other or, with a sign of -1, lower."""
+        gap = sign * (self.mean[variant] - self.mean[other])
+        if gap <= 0 or not (self.eligible[variant] and self.eligible[other]):
+            return False
+        score = gap / self.standard_error(variant, other)
+        if score <= self.one_look_bound:  # what fails this bound fails the other too
+            return False
+        size = 1 / (1 / self.units[variant] + 1 / self.units[other])
+        return self.single_look or bool(is_proof(score, size, self.comparisons))
+
+    def standard_error(self, j: int, k: int) -> float:
+        """Of a gap: Welch's or the pooled, as either alone errs too often at uneven splits."""
+        units, variance = self.units, self.variance
+        size = 1 / (1 / units[j] + 1 / units[k])
         welch = variance[j] / units[j] + variance[k] / units[k]
-        squares = variance[j] * units[j] + variance[k] * units[k] + size * gap**2
-        pooled = squares / (units[j] + units[k]) / size
-        # Either variance alone makes too many false claims at uneven splits.
-        score = gap / max(welch, pooled) ** 0.5 if gap > 0 else 0
-        # What fails the one-look bound fails the other too.
-        return score > one_look_bound and (single_look or bool(is_proof(score, size, comparisons)))
-
-    proven = {j for j in eligible if beats(j, control)}
-    top = max(eligible, key=lambda j: sign * mean[j])
-    rest = (top in proven if k == control else beats(top, k) for k in eligible if k != top)
-    return proven, top if len(eligible) == len(units) and all(rest) else None
+        squares = variance[j] * units[j] + variance[k] * units[k]
+        squares += size * (self.mean[j] - self.mean[k]) ** 2
+        return math.sqrt(max(welch, squares / (units[j] + units[k]) / size))
 
 
 def is_proof(score: Array | float, size: Array | float, comparisons: int) -> Array:

@@ -1,0 +1,95 @@
+"""One metric, from its model to its decision numbers and its proofs."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from likelier.analysis.models import Choices, Model
+from likelier.stats.counts import Counts
+from likelier.stats.decision import Decision, decide
+from likelier.stats.evidence import Evidence
+from likelier.stats.forecast import Forecast
+
+
+@dataclass
+class Assessment:
+    """What is known of one metric. Checks, the verdict and the result are all read from this."""
+
+    name: str
+    kind: str
+    variants: list[str]
+    control: int
+    sign: int  # -1 where lower is better
+    model: Model
+    evidence: Evidence
+    choices: Choices
+    ruled_out: frozenset[int] = frozenset()  # by a guardrail
+
+    @cached_property
+    def decision(self) -> Decision | None:
+        """The decision numbers. A variant that is ruled out is never best, and has no loss."""
+        posterior, lower = self.model.posterior, self.sign < 0
+        if posterior is None:
+            return None
+        decision = decide(posterior, self.control, lower)
+        if not self.ruled_out:
+            return decision
+        rest = self.candidates
+        best, loss = {self.control: 1.0}, {self.control: 0.0}
+        if len(rest) > 1:
+            among = decide(posterior.of_variants(rest), rest.index(self.control), lower)
+            best, loss = (
+                dict(zip(rest, x, strict=True)) for x in (among.prob_best, among.expected_loss)
+            )
+        everyone = range(len(self.variants))
+        return replace(
+            decision,
+            prob_best=[best.get(variant, 0.0) for variant in everyone],
+            expected_loss=[loss.get(variant, math.inf) for variant in everyone],
+        )
+
+    @property
+    def asked_to_pool(self) -> bool:
+        """Whether pooling was the user's wish, and not only the default."""
+        return self.choices.pooling not in (None, "none") or self.choices.learnt is not None
+
+    @property
+    def candidates(self) -> list[int]:
+        """The variants that no guardrail has ruled out."""
+        return [variant for variant in range(len(self.variants)) if variant not in self.ruled_out]
+
+    @cached_property
+    def proven(self) -> set[int]:
+        """The variants proven better than the control.
+
+        A prior can outweigh the counts, and no win is claimed against the posterior.
+        """
+        chances = self.decision.prob_beats_control if self.decision else []
+        return {
+            variant
+            for variant, chance in enumerate(chances)
+            if chance > 0.5 and self.evidence.proves(variant, self.control, self.sign)
+        }
+
+    @property
+    def proven_worse(self) -> list[int]:
+        """The variants proven worse than the control."""
+        everyone = range(len(self.variants))
+        return [x for x in everyone if self.evidence.proves(x, self.control, -self.sign)]
+
+    def is_proven_best(self, variant: int) -> bool:
+        """Whether there are other candidates, and the variant is proven better than each."""
+        rivals = [other for other in self.candidates if other != variant]
+        return bool(rivals) and all(
+            variant in self.proven
+            if other == self.control
+            else self.evidence.proves(variant, other, self.sign)
+            for other in rivals
+        )
+
+    def forecast(self, estimate: list[float]) -> Forecast:
+        """How the test would go on."""
+        variance = self.evidence.variance
+        if isinstance(self.model.summary, Counts):  # an observed rate can be 0 or 1
+            variance = [rate * (1 - rate) for rate in estimate]
+        return Forecast(estimate, [max(x, 1e-200) for x in variance], self.evidence.units)

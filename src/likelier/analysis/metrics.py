@@ -1,0 +1,53 @@
+"""The options that describe metrics, gathered onto the metrics themselves."""
+
+from collections.abc import Collection, Mapping
+
+from likelier.analysis.settings import Amount, named_numbers, per_metric
+from likelier.data.metrics import Category, Metric, Metrics, parse_metrics, with_setting
+from likelier.errors import InputError, find_name
+
+
+def describe_metrics(
+    metrics: Metrics | None,
+    guardrails: Metrics | None,
+    lower_is_better: bool | str | Collection[str],
+    extras: Mapping[str, object],
+    scores: Mapping[str, float] | None,
+) -> tuple[dict[str, Metric], set[str], set[str]]:
+    """All metrics by name, the names of the guardrails, and of those where lower is better."""
+    described, guards = parse_metrics(metrics), parse_metrics(guardrails)
+    if not described:
+        return {}, set(), set()
+    first = next(iter(described))
+    if first in guards:
+        raise InputError(f"{first!r} decides the verdict, so it cannot be a guardrail too.")
+    described |= {
+        name: guard for name, guard in guards.items() if name not in described or guard.kind
+    }
+    # A metric is meant by its own name or by its column's.
+    names = {each.column: name for name, each in reversed(described.items())} | {
+        x: x for x in described
+    }
+
+    def find(wanted: str | None) -> str:
+        return first if wanted is None else names[find_name(wanted, names, "metric")]
+
+    for setting, given in extras.items():
+        for wanted, value in per_metric(given).items():
+            if setting == "precision":
+                value = Amount.parse(value, "--precision").value  # noqa: PLW2901
+            described[find(wanted)] = with_setting(described[find(wanted)], setting, value)
+    if scores is not None:
+        for name in [x for x, each in described.items() if isinstance(each, Category)] or [first]:
+            described[name] = with_setting(described[name], "scores", scores)
+    if isinstance(lower_is_better, bool):
+        return described, set(guards), set(described) if lower_is_better else set()
+    lower = [lower_is_better] if isinstance(lower_is_better, str) else lower_is_better
+    return described, set(guards), set(map(find, lower))
+
+
+def parse_scores(given: Mapping[str, float] | str | None) -> dict[str, float] | None:
+    """Read poor=1,fair=2."""
+    if given is None:
+        return None
+    return named_numbers(given, "--scores", "poor=1,fair=2,good=3")

@@ -1,0 +1,198 @@
+"""From each sort of summary to its posterior, and to what the verdict may conclude from it."""
+
+from dataclasses import dataclass, replace
+from functools import singledispatch
+
+import numpy as np
+from scipy.special import ndtr, stdtr
+
+from likelier.analysis.priors import as_belief, as_dirichlet
+from likelier.errors import InputError
+from likelier.stats.beliefs import Gamma, Normal, Student
+from likelier.stats.beta import Beta
+from likelier.stats.counts import Counts
+from likelier.stats.dirichlet import MeanScores
+from likelier.stats.forecast import rounded_up
+from likelier.stats.gamma import Gammas
+from likelier.stats.mean_pooling import pooled_means
+from likelier.stats.pooling import can_pool, pooled, unpooled
+from likelier.stats.posterior import Array, Family, Posterior
+from likelier.stats.scales import Linear
+from likelier.stats.spread import SpreadPrior
+from likelier.stats.student import Normals, Students
+from likelier.stats.summaries import Categories, Moments, Summary, Totals
+
+# With fewer telling outcomes the prior decides, and "safe" picks the worse too often.
+ENOUGH_OUTCOMES = 5
+# With fewer in all of either outcome, the pooled posterior is overconfident.
+_ENOUGH_TO_POOL = 10
+# Any closer to zero, and the control's mean leaves a lift's interval without an end.
+_OTHER_SIGN = 1e-3
+_FLAT, _JEFFREYS = Beta(1, 1), Gamma(0.5, 0)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user said of one metric's model."""
+
+    control: int
+    pooling: str | None  # None lets the data decide
+    prior: object = None  # None for the default
+    learnt: SpreadPrior | None = None
+
+
+@dataclass(frozen=True)
+class Model:
+    """A metric's posterior, which is None where the data does not give one."""
+
+    summary: Summary
+    posterior: Posterior | None
+    pooling: str
+    has_enough: list[bool]
+    threshold_base: float  # what a relative threshold is a share of
+    margin_base: float  # and a guardrail's margin
+    has_lift: bool = True
+    units_until_enough: int | None = None  # for two variants, where that can be told
+
+
+def enough_data(summary: Summary) -> list[bool]:
+    """Which variants have the data to be chosen or proven."""
+    if isinstance(summary, Counts):
+        return [n * summary.rarer_rate > ENOUGH_OUTCOMES - 1e-9 for n in summary.units.tolist()]
+    telling = summary.units
+    if isinstance(summary, Moments) and summary.precision is None:
+        telling = summary.nonzero
+    elif isinstance(summary, Totals) and not summary.are_durations:
+        telling = summary.total
+    enough: list[bool] = ((telling >= ENOUGH_OUTCOMES) & (summary.variance > 0)).tolist()
+    return enough
+
+
+@singledispatch
+def fit(summary: Summary, choices: Choices) -> Model:
+    """The model for a summary."""
+    raise NotImplementedError(type(summary))
+
+
+@fit.register
+def _rate(counts: Counts, choices: Choices) -> Model:
+    pooling = _pooling(choices, len(counts.units), counts.rarer_count >= _ENOUGH_TO_POOL)
+    if pooling != "none" and can_pool(counts):
+        posterior = pooled(counts, pooling == "robust", choices.learnt)
+    else:
+        pooling, posterior = "none", unpooled(counts, as_belief(choices.prior, _FLAT))
+    base = counts.rarer_rate
+    second_most = base * sorted(counts.units.tolist())[-2]
+    shortfall = (ENOUGH_OUTCOMES / second_most - 1) * counts.total_units if second_most else 0
+    wait = rounded_up(shortfall) if shortfall > 0 else None
+    return Model(
+        counts, posterior, pooling, enough_data(counts), base, base, units_until_enough=wait
+    )
+
+
+@fit.register
+def _mean(moments: Moments, choices: Choices) -> Model:
+    if moments.precision is not None:
+        return _mean_of_known_precision(moments, moments.precision, choices)
+    prior = as_belief(choices.prior, Student())
+    figures = (x.tolist() for x in (moments.units, moments.mean, np.sqrt(moments.variance)))
+    beliefs = [prior + Student(*own) for own in zip(*figures, strict=True)]
+    units, mean, sd = np.array([(x.units, x.mean, x.sd) for x in beliefs]).T
+    # Two units leave one degree of freedom, whose t has no mean and so no expected loss.
+    if units.min() < 3 or sd.min() == 0:
+        return _without_posterior(moments)
+    scale, centre, width = _placed(mean, sd / np.sqrt(units))
+    other_sign = stdtr(units - 1, -np.abs(mean) / sd * np.sqrt(units))
+    family = Students(scale, centre, width, units[None] - 1)
+    return _amount(moments, family, other_sign[choices.control], choices)
+
+
+def _mean_of_known_precision(moments: Moments, precision: float, choices: Choices) -> Model:
+    prior = as_belief(choices.prior, Normal())
+    moments = replace(moments, variance=np.full_like(moments.mean, 1 / precision))
+    gained = precision * moments.units
+    total = prior.sd**-2 + gained
+    if total.min() == 0:
+        return _without_posterior(moments)
+    mean = moments.mean + (prior.mean - moments.mean) * (1 - gained / total)
+    other_sign = ndtr(-np.abs(mean) * np.sqrt(total))[choices.control]
+    return _amount(moments, Normals(*_placed(mean, total**-0.5)), other_sign, choices)
+
+
+@fit.register
+def _total(totals: Totals, choices: Choices) -> Model:
+    events, exposure = totals.total, totals.units
+    if totals.are_durations:
+        events, exposure = exposure, events
+    prior = as_belief(choices.prior, Gamma() if totals.are_durations else _JEFFREYS)
+    events, exposure = prior.events + events[None], prior.exposure + exposure[None]
+    if exposure.min() == 0 or events.min() < (2 if totals.are_durations else 0.01):
+        return _without_posterior(totals)
+    family = Gammas(events, exposure, -1 if totals.are_durations else 1)
+    return _amount(totals, family, 0, choices)
+
+
+@fit.register
+def _category(categories: Categories, choices: Choices) -> Model:
+    shapes, scores = (
+        categories.counts + as_dirichlet(choices.prior, categories.labels),
+        categories.scores,
+    )
+    if scores is None or len(set(scores)) < 2:
+        return _without_posterior(categories)
+    raw = MeanScores(Linear(0, 1), scores, shapes[None])
+    mean, deviation = (x[0, :, 0] for x in raw.moments())
+    scale = _placed(mean, deviation)[0]
+    family = MeanScores(scale, (scores - scale.origin) / scale.unit, shapes[None])
+    other_sign = 0 if scores.min() > 0 else ndtr(-np.abs(mean) / deviation)[choices.control]
+    return _amount(categories, family, other_sign, choices)
+
+
+def _amount(
+    summary: Moments | Totals | Categories,
+    family: Family,
+    other_sign: float,
+    choices: Choices,
+) -> Model:
+    """The model of any mean, given its unpooled posterior. All pool by the one normal route."""
+    units, has_lift = summary.units, bool(other_sign < _OTHER_SIGN)
+    pooling, has_enough = _pooling(choices, len(units), by_default=True), enough_data(summary)
+    weights = units / max(units.sum(), 1)
+    size, deviation = abs(float(weights @ summary.mean)), float(weights @ summary.variance) ** 0.5
+    if pooling != "none" and (len(units) >= 3 or choices.learnt) and all(has_enough):
+        errors = np.sqrt(summary.variance / units)
+        if isinstance(family, Students):  # a t is wider, by its doubt about the spread
+            errors *= np.sqrt((units - 1) / (units - 3))
+        estimates, learnt = Normals(*_placed(summary.mean, errors)), choices.learnt
+        if learnt:
+            learnt = replace(learnt, median=learnt.median * deviation / estimates.scale.unit)
+        posterior = pooled_means(estimates, pooling == "robust", learnt)
+    else:
+        pooling, posterior = "none", Posterior.independent(family)
+    size = size if has_lift else deviation
+    return Model(summary, posterior, pooling, has_enough, min(size, deviation), size, has_lift)
+
+
+def _without_posterior(summary: Summary) -> Model:
+    return Model(summary, None, "none", enough_data(summary), 0, 0, has_lift=False)
+
+
+def _pooling(choices: Choices, variants: int, by_default: bool) -> str:
+    if choices.learnt:
+        if choices.pooling == "none":
+            raise InputError("A learnt prior works by pooling. Drop it, or --pooling none.")
+        return choices.pooling or "partial"
+    if choices.prior is not None:
+        if choices.pooling not in (None, "none"):
+            raise InputError("Pooling learns its prior from the variants. Drop it, or --prior.")
+        return "none"
+    return choices.pooling or ("robust" if variants >= 3 and by_default else "none")
+
+
+def _placed(means: Array, errors: Array) -> tuple[Linear, Array, Array]:
+    """A scale for these means and standard errors, and their one row of positions on it."""
+    middle = len(means) // 2
+    scale = Linear(sorted(means.tolist())[middle], sorted(errors.tolist())[middle])
+    centre = (means[None] - scale.origin) / scale.unit
+    # A float cannot resolve a posterior that is any narrower for its distance from the others.
+    return scale, centre, np.maximum(errors / scale.unit, 1e-8 * np.abs(centre))

@@ -1,0 +1,93 @@
+"""Each variant's lift in each segment, pooled across segments so that slicing breeds no winners."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from likelier.analysis.assessment import Assessment
+from likelier.analysis.models import enough_data
+from likelier.analysis.result import SegmentResult, SegmentVariant
+from likelier.stats.counts import Counts
+from likelier.stats.evidence import Evidence
+from likelier.stats.segments import pool_effects
+from likelier.stats.summaries import Summary
+
+_CLEAR_OF_ZERO = 3  # standard errors
+
+
+def segment_results(whole: Assessment, summaries: Mapping[str, Summary]) -> list[SegmentResult]:
+    """One metric's results by segment. The segments share one allowance of false claims."""
+    evidence = {
+        name: Evidence(
+            summary,
+            [
+                own and overall
+                for own, overall in zip(enough_data(summary), whole.evidence.eligible, strict=True)
+            ],
+            whole.evidence.single_look,
+            len(summaries),
+        )
+        for name, summary in summaries.items()
+    }
+    compared = [_compare(whole, evidence, variant) for variant in range(len(whole.variants))]
+    return [
+        SegmentResult(
+            segment,
+            [
+                SegmentVariant(
+                    name=name,
+                    units=int(own.units[variant]),
+                    observed=own.mean[variant] if own.units[variant] and whole.decision else None,
+                    **compared[variant].get(segment, {}),
+                )
+                for variant, name in enumerate(whole.variants)
+            ],
+        )
+        for segment, own in evidence.items()
+    ]
+
+
+def _compare(
+    whole: Assessment, evidence: dict[str, Evidence], variant: int
+) -> dict[str, dict[str, Any]]:
+    """The variant against the control, in each segment where both have enough data."""
+    control = whole.control
+    usable = {
+        name: x for name, x in evidence.items() if x.eligible[variant] and x.eligible[control]
+    }
+    if variant == control or not usable:
+        return {}
+    gaps, middles, errors = np.array(
+        [
+            (
+                x.mean[variant] - x.mean[control],
+                (x.mean[variant] + x.mean[control]) / 2,
+                x.standard_error(variant, control),
+            )
+            for x in usable.values()
+        ]
+    ).T
+    # Gaps are pooled as shares of each segment's own level, where there is one to speak of.
+    if isinstance(whole.model.summary, Counts):
+        has_lift, bases = True, np.maximum(np.minimum(middles, 1 - middles), errors)
+    else:
+        has_lift = whole.model.has_lift and bool(
+            (np.abs(middles) > _CLEAR_OF_ZERO * errors / 2).all()
+        )
+        bases = np.abs(middles) if has_lift else np.ones(len(gaps))
+    higher, quantiles = pool_effects(gaps / bases, errors / bases)
+    differences = quantiles * bases[:, None]
+    controls = np.sign(middles)[:, None] * (middles[:, None] - differences / 2)
+
+    results: dict[str, dict[str, Any]] = {}
+    for index, (name, own) in enumerate(usable.items()):
+        chance = float(higher[index] if whole.sign > 0 else 1 - higher[index])
+        results[name] = {
+            "prob_beats_control": chance,
+            "proven": chance > 0.5 and own.proves(variant, control, whole.sign),
+        }
+        if has_lift and controls[index].min() > 0:
+            low, lift, high = (differences[index] / controls[index]).tolist()
+            results[name] |= {"lift": lift, "lift_interval": (low, high)}
+    return results

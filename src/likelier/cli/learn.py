@@ -1,0 +1,38 @@
+"""`likelier learn-prior`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import likelier as lk
+from likelier.cli.options import OUTPUT, Reading, Split, option
+from likelier.report.page import printable
+
+_PLAIN = Reading()
+
+
+def learn_prior(
+    *files: Annotated[Path, Parameter(name="FILE", help="CSV files of past tests.", required=True)],
+    reading: Reading = _PLAIN,
+    split: Split = None,
+    output: Annotated[Path, option(OUTPUT, "FILE", "Where to save the prior, as JSON.")],
+) -> None:
+    """Learn from past experiments how far apart variants tend to be.
+
+    For example:
+      likelier learn-prior past.csv --by test --variant ad --metric clicks \\
+        --trials views --output prior.json
+      likelier compare A=27/1055 B=45/1057 --prior prior.json
+    """
+    if output.resolve() in [file.resolve() for file in files]:
+        raise lk.InputError(
+            f"{output} is one of the files to learn from. Save the prior elsewhere."
+        )
+    prior = lk.learn_prior(files, **vars(reading), split=split)
+    prior.save(output)
+    print(
+        f"Learnt a prior for a {prior.kind} from {prior.experiments:,} experiments, leaving out "
+        f"{prior.left_out:,} with a split mismatch, a fault or too little data.\n"
+        f"Use it with --prior {printable(str(output))}"
+    )

@@ -1,0 +1,67 @@
+"""The query's sums, to one metric's summary."""
+
+from collections import Counter
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from likelier.data.faults import Group
+from likelier.data.figures import Measured, from_categories
+from likelier.data.metrics import Category, Mean, Ratio
+from likelier.data.query import Field
+from likelier.errors import InputError
+from likelier.stats.counts import Counts
+from likelier.stats.posterior import Array
+from likelier.stats.summaries import linearised
+
+
+def measure(
+    fields: list[Field], groups: dict[str, Group], categories: list[Group], is_whole: bool
+) -> Measured:
+    """One metric's summary, from each variant's sums or, for categories, from theirs."""
+    key, metric = fields[0].key, fields[0].metric
+    if isinstance(metric, Category):
+        counts: dict[str, Counter[str]] = {name: Counter() for name in groups}
+        for group in categories:
+            if group[key]:
+                counts[str(group["variant"])][group[key]] += group["units"]
+        return from_categories(metric, counts)
+    units, nonzero = figures(groups, f"units_{key}"), figures(groups, f"nonzero_{key}")
+    if not isinstance(metric, Mean):
+        return Measured(metric.kind, Counts(nonzero, units))
+
+    means, lows, highs, variances = (
+        np.stack([figures(groups, f"{statistic}_{field.key}") for field in fields], axis=1)
+        for statistic in ("mean", "min", "max", "var")
+    )
+    covariances = variances[:, :, None] * np.eye(len(fields))
+    for (i, a), (j, b) in combinations(enumerate(fields), 2):
+        shared = figures(groups, f"var_{a.key}_{b.key}") - variances[:, i] - variances[:, j]
+        covariances[:, i, j] = covariances[:, j, i] = shared / 2
+    varies = highs > lows  # rounding can leave a variance to equal values
+    covariances *= varies[:, :, None] & varies[:, None]
+    is_ratio = isinstance(metric, Ratio)
+    if is_ratio and (idle := (means[:, 1] == 0) & (units > 0)).any():
+        if is_whole:
+            raise InputError(
+                f"The denominator {fields[1].column!r} is zero in every row of variant "
+                f"{[*groups][idle.argmax()]!r}, so it has no ratio. Check the column."
+            )
+        units = np.where(idle, 0, units)
+    moments = linearised(units, means, covariances, nonzero, is_ratio, metric.covariate is not None)
+
+    mean, low, high = means[:, 0], lows[:, 0], highs[:, 0]
+    extremes = np.where(high - mean >= mean - low, high, low)
+    squares = np.where(varies[:, 0], (units - 1) * variances[:, 0], np.inf)
+    shares = (extremes - mean) ** 2 / squares
+    described = replace(
+        moments, precision=metric.precision, extremes=extremes, extreme_shares=shares
+    )
+    return Measured(metric.kind, described)
+
+
+def figures(groups: dict[str, Group], key: str) -> Array:
+    """One statistic of each variant: zero where too few units define it."""
+    values = np.array([group.get(key) for group in groups.values()], float)
+    return np.where(np.isnan(values), 0, values)

@@ -1,0 +1,64 @@
+"""Metrics that must not get worse."""
+
+import numpy as np
+import polars as pl
+import pytest
+from helpers import codes, column, compare, verdict
+from pytest import approx
+
+import likelier as lk
+
+
+def analyze(bought, stayed, units=100_000, **options):
+    data = {"group": list("ABC")[: len(bought)], "bought": bought, "stayed": stayed, "n": units}
+    options = {"variant": "group", "metric": "bought", "guardrail": "stayed"} | options
+    return lk.analyze(pl.DataFrame(data), trials="n", **options)
+
+
+def test_a_cleared_guardrail_changes_nothing():
+    assert verdict(analyze([3000, 3600], [40_000, 39_900])) == ("winner", "B")
+
+
+def test_proven_harm_leaves_the_control():
+    result = analyze([3000, 3600], [40_000, 36_000])
+    assert verdict(result) == ("safe", "A")
+    assert codes(result) == ["guardrail_harmed"]
+    assert "ruled" in str(result)
+
+
+def test_losses_are_taken_over_the_rest():
+    result = analyze([3000, 3100, 4000], [40_000, 40_000, 30_000], pooling="none")
+    rest = compare((3000, 100_000), (3100, 100_000))
+    assert column(result, "expected_loss") == approx([*column(rest, "expected_loss"), None])
+    assert verdict(result) == verdict(rest)
+
+
+def test_a_doubt_holds_the_verdict_and_names_the_guardrail():
+    result = analyze([30, 90], [400, 395], units=1000)
+    assert verdict(result) == ("continue", None)
+    assert "guardrail stayed by more than 5%" in result.verdict.summary
+    assert verdict(analyze([30, 90], [400, 395], 1000, guardrail_margin="20%")) == ("winner", "B")
+
+
+@pytest.mark.parametrize("stayed", [[95_000, 94_900], [95_000, 94_800], [95_000, 94_000]])
+def test_retention_and_churn_guard_alike(stayed):
+    churn = analyze([3000, 3600], [100_000 - x for x in stayed], lower_is_better="stayed")
+    assert verdict(churn) == verdict(analyze([3000, 3600], stayed))
+
+
+@pytest.mark.parametrize(
+    ("harm", "ships", "ruled_out"), [(0, (0.8, 1), (0, 0.05)), (0.1, (0, 0.05), (0.5, 1))]
+)
+def test_daily_looks(harm, ships, ruled_out):
+    random, outcomes = np.random.default_rng(0), []
+    for _ in range(40):
+        bought = random.binomial(2000, [0.03, 0.039], (7, 2)).cumsum(axis=0)
+        stayed = random.binomial(2000, [0.4, 0.4 * (1 - harm)], (7, 2)).cumsum(axis=0)
+        for day in range(7):
+            result = analyze(bought[day], stayed[day], 2000 * (day + 1))
+            if result.verdict.choice:
+                break
+        outcomes.append((result.verdict.choice == "B", "guardrail_harmed" in codes(result)))
+    shipped, vetoed = np.mean(outcomes, axis=0)
+    assert ships[0] <= shipped <= ships[1]
+    assert ruled_out[0] <= vetoed <= ruled_out[1]

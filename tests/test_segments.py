@@ -1,0 +1,116 @@
+"""Lifts by segment, and many experiments in one table."""
+
+import csv
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from helpers import codes
+from pytest import approx
+
+import likelier as lk
+from likelier.stats.segments import pool_effects
+
+
+def by_segment(control, variant, units=2000):
+    """Totals of successes, with one entry a segment."""
+    count = len(control)
+    data = {
+        "group": ["A"] * count + ["B"] * count,
+        "country": [f"c{i:02}" for i in range(count)] * 2,
+        "bought": [*control, *variant],
+        "n": units,
+    }
+    options = {"variant": "group", "metric": "bought", "trials": "n", "segment": "country"}
+    segments = lk.analyze(pl.DataFrame(data), **options).metrics[0].segments
+    return [segment.variants[1] for segment in segments]
+
+
+def test_pooled_effects_match_importance_sampling():
+    effects, errors = np.array([0.3, -0.1, 0.05]), np.array([0.1, 0.2, 0.05])
+    random, count = np.random.default_rng(0), 2_000_000
+    spread = 0.6 * np.abs(random.standard_cauchy(count))
+    # Each true effect from its own likelihood, weighed by the prior with μ integrated out.
+    drawn = random.normal(effects, errors, (count, 3))
+    weights = np.exp(-1.5 * drawn.var(axis=1) / spread**2) / spread**2
+    higher, quantiles = pool_effects(effects, errors)
+    assert higher == approx(weights @ (drawn > 0) / weights.sum(), abs=0.02)
+    below = [weights @ (drawn < ends) / weights.sum() for ends in quantiles.T]
+    assert approx(np.tile([0.025, 0.5, 0.975], (3, 1)), abs=0.02) == np.array(below).T
+
+
+def test_slicing_breeds_no_winners():
+    random = np.random.default_rng(1)
+    runs = [by_segment(*random.binomial(2000, 0.05, (2, 20))) for _ in range(100)]
+    assert np.mean([any(each.proven for each in run) for run in runs]) <= 0.05
+    assert np.mean([any(each.lift_interval[0] > 0 for each in run) for run in runs]) <= 0.1
+
+
+def test_a_real_difference_between_segments_survives():
+    flat, lifted = by_segment([5000, 5000], [5000, 6000], units=100_000)
+    assert (flat.proven, lifted.proven) == (False, True)
+    assert (flat.lift, lifted.lift) == approx((0, 0.2), abs=0.01)
+
+
+@pytest.mark.parametrize("frame", [pl.DataFrame, pd.DataFrame, pa.table])
+def test_a_unit_keeps_its_first_segment_and_a_thin_one_has_no_numbers(frame):
+    data = {
+        "user_id": [0, 0, *range(1, 40)],
+        "group": ["A", "A"] + ["B", "A"] * 19 + ["B"],
+        "country": ["IS", "US"] + ["US"] * 38 + [None],
+        "spend": np.arange(41.0),
+    }
+    result = lk.analyze(frame(data), variant="group", metric="revenue:spend", segment="country")
+    empty, iceland, rest = result.metrics[0].segments
+    assert (empty.name, iceland.name, rest.name) == ("", "IS", "US")
+    assert [(x.units, x.observed, x.prob_beats_control) for x in iceland.variants] == [
+        (1, 1, None),
+        (0, None, None),
+    ]
+    assert 0 < rest.variants[1].prob_beats_control < 0.5
+    assert "IS" in str(result)
+    assert "IS" in result.render("csv")
+
+
+@pytest.mark.parametrize("frame", [pl.DataFrame, pd.DataFrame, pa.table])
+def test_one_bad_experiment_does_not_stop_the_rest(frame):
+    data = {
+        "test": ["good", "good", "impossible", "impossible", "lonely"],
+        "group": list("ABABA"),
+        "bought": [27, 45, 12, 1, 3],
+        "n": [1055, 1057, 9, 9, 50],
+    }
+    results = lk.analyze(frame(data), variant="group", metric="bought", trials="n", by="test")
+    good, impossible, lonely = results
+    assert good.metrics[0].variants[1].prob_best == approx(0.983992897)
+    assert (impossible.verdict.status, codes(lonely)) == ("invalid", ["not_analysed"])
+    assert "12 successes of 9" in impossible.checks[0].message
+    assert [each["name"] for each in json.loads(results.render("json"))] == [
+        "good",
+        "impossible",
+        "lonely",
+    ]
+    assert len(list(csv.DictReader(io.StringIO(results.render("csv"))))) == 4
+    assert "3 experiments: 2 invalid, 1 continue" in str(results)
+
+
+@pytest.mark.parametrize("frame", [pl.DataFrame, pd.DataFrame, pa.table])
+def test_a_unit_may_be_in_several_experiments(frame):
+    data = {
+        "test": [1, 1, 2, 2, 3, 3],
+        "user_id": [1, 2] * 3,
+        "group": list("ABBAAB"),
+        "spend": [1, 2, 3, 4, 5, -6],
+    }
+    first, second, third = lk.analyze(frame(data), variant="group", metric="count:spend", by="test")
+    assert [x.observed for x in first.metrics[0].variants + second.metrics[0].variants] == [
+        1,
+        2,
+        4,
+        3,
+    ]
+    assert "'-6' in 'spend'" in third.checks[0].message
