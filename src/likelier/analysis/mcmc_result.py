@@ -1,0 +1,86 @@
+"""What `mcmc` returns. Numbers are unrounded, and None where undefined."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from likelier.analysis.mcmc_figures import Figures, Quantity
+from likelier.analysis.mcmc_settings import Run, find_pair
+from likelier.analysis.result import Check, Result
+from likelier.stats.mixing import missing_extra
+from likelier.stats.posterior import Array
+
+
+@dataclass(frozen=True, repr=False)
+class McmcResult:
+    """The chains' answers and diagnostics, beside the exact answers."""
+
+    control: str
+    pooling: str
+    lower_is_better: bool
+    run: Run
+    checks: list[Check]
+    rates: list[Quantity]
+    differences: list[Quantity]
+    _figures: Figures = field(compare=False)
+
+    @property
+    def draws(self) -> Array:
+        """The rates, by chain, draw and variant."""
+        return self._figures.rates
+
+    @property
+    def exact(self) -> Result:
+        """What `compare` says of the same model."""
+        return self._figures.exact
+
+    def difference(self, variant: str, other: str) -> Quantity:
+        """The rate of `variant` minus that of `other`, for any pair."""
+        names = [rate.variant for rate in self.rates]
+        return self._figures.difference(*find_pair(variant, other, names))
+
+    def to_arviz(self) -> Any:
+        """The draws as an `xarray.DataTree`, which ArviZ's functions take."""
+        try:
+            from arviz_base import from_dict  # noqa: PLC0415 - optional
+        except ImportError:
+            raise missing_extra() from None
+        posterior = {"rate": self.draws.copy()}
+        if self.pooling == "partial":  # not a and b themselves, whose means are infinite
+            a, b = np.moveaxis(self._figures.draws.shapes, -1, 0)
+            posterior |= {"population_mean": a / (a + b), "population_log_size": np.log(a + b)}
+        return from_dict(
+            {"posterior": posterior},
+            sample_dims=["chain", "draw"],
+            coords={"variant": [rate.variant for rate in self.rates]},
+            dims={"rate": ["variant"]},
+            check_conventions=False,  # they take more chains than draws for swapped axes
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as plain data, ready for JSON. It leaves out the draws."""
+        return {
+            "control": self.control,
+            "pooling": self.pooling,
+            "lower_is_better": self.lower_is_better,
+            "run": _plain(self.run),
+            "checks": [_plain(check) for check in self.checks],
+            "rates": [_plain(rate) for rate in self.rates],
+            "differences": [_plain(difference) for difference in self.differences],
+        }
+
+    def render(self, format: str = "table") -> str:
+        """The result as text: a table or json."""
+        from likelier.report.mcmc import render  # noqa: PLC0415 - the report is the layer above
+
+        return render(self, format)
+
+    def __repr__(self) -> str:
+        return self.render()
+
+
+def _plain(record: Run | Check | Quantity) -> dict[str, Any]:
+    return asdict(
+        record, dict_factory=lambda items: {k: list(x) if type(x) is tuple else x for k, x in items}
+    )

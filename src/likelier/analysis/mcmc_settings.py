@@ -1,0 +1,90 @@
+"""The options of an MCMC run, read from what users type."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Self
+
+from likelier.errors import InputError, find_name
+from likelier.stats.beta import Beta
+
+_MOST_BYTES = 2 * 10**9
+_MOST_STEPS = 10**7  # of one chain: about an hour, for a few pooled variants
+_LEAST_DRAWS = 10  # the diagnostics cut each chain in two
+
+
+@dataclass(frozen=True)
+class Run:
+    """All that it takes to repeat a run on the same model."""
+
+    chains: int
+    draws: int
+    burn_in: int
+    thin: int
+    seed: int
+
+    @classmethod
+    def parse(
+        cls, chains: int, draws: int, burn_in: int, thin: int, seed: int | None, variants: int
+    ) -> Self:
+        """Check the options, and refuse a run that is too large before any of it is done."""
+        run = cls(
+            chains=_whole(chains, "--chains", least=2),
+            draws=_whole(draws, "--draws", least=_LEAST_DRAWS),
+            burn_in=_whole(burn_in, "--burn-in", least=0),
+            thin=_whole(thin, "--thin", least=1),
+            seed=secrets.randbits(32) if seed is None else _whole(seed, "--seed", least=0),
+        )
+        # The draws as logits and as rates, room to diagnose one quantity, and a step's own arrays.
+        floats = run.chains * (run.draws * (2 * variants + 20) + 30 * variants + 200)
+        if 8 * floats > _MOST_BYTES:
+            raise InputError(
+                f"So many draws of {variants:,} variants would take more than "
+                f"{_MOST_BYTES / 1e9:g} GB of memory. Lower --chains or --draws; --thin makes a "
+                "run longer without keeping more."
+            )
+        if run.burn_in + run.draws * run.thin > _MOST_STEPS:
+            raise InputError(
+                f"Each chain would take more than {_MOST_STEPS:,} steps, which is the limit. "
+                "Lower --burn-in, --draws or --thin."
+            )
+        return run
+
+
+def parse_prior(given: Beta | tuple[float, float] | str) -> Beta:
+    """A Beta prior, the only kind that the chains sample."""
+    if isinstance(given, Beta):
+        return given
+    try:
+        a, b = map(float, given.split(",") if isinstance(given, str) else given)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"--prior takes two numbers, like 3,97, not {given!r}.") from None
+    return Beta(a, b)
+
+
+def parse_pairs(
+    given: Sequence[tuple[str, str]] | None, names: list[str], control: str
+) -> list[tuple[int, int]]:
+    """The places of each pair's variants; by default, of every other variant and the control."""
+    if given is None:
+        return [(i, names.index(control)) for i, name in enumerate(names) if name != control]
+    if not isinstance(given, list | tuple) or not all(
+        isinstance(pair, list | tuple) and len(pair) == 2 for pair in given
+    ):
+        raise InputError(f'pairs takes a list like [("B", "A")], not {given!r}.')
+    return [find_pair(variant, other, names) for variant, other in given]
+
+
+def find_pair(variant: str, other: str, names: list[str]) -> tuple[int, int]:
+    """The places of two different variants."""
+    first, second = (names.index(find_name(name, names, "variant")) for name in (variant, other))
+    if first == second:
+        raise InputError(f"Both variants are {names[first]!r}. Name two different ones.")
+    return first, second
+
+
+def _whole(given: object, option: str, least: int) -> int:
+    if isinstance(given, bool) or not isinstance(given, Integral) or int(given) < least:
+        raise InputError(f"{option} takes a whole number of at least {least}, not {given!r}.")
+    return int(given)

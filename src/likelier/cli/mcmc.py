@@ -1,0 +1,71 @@
+"""The `likelier mcmc` command."""
+
+from typing import Annotated, Literal
+
+from cyclopts import Group, Parameter
+from rich.console import Console
+
+from likelier.analysis.mcmc import mcmc as cross_check
+from likelier.cli.counts import parse_counts
+from likelier.cli.options import option
+
+_MODEL, _CHAINS, _OUTPUT = map(Group.create_ordered, ("Model", "Chains", "Output"))
+
+
+def mcmc(
+    *counts: Annotated[
+        str,
+        Parameter(
+            name="NAME=SUCCESSES/TRIALS", help="The variants, the control first.", required=True
+        ),
+    ],
+    pooling: Annotated[
+        str | None,
+        option(_MODEL, "none|partial", "Draw the estimates together. By default, from 3 variants."),
+    ] = None,
+    prior: Annotated[
+        str | None, option(_MODEL, "A,B", "A Beta prior for each rate. Turns pooling off.")
+    ] = None,
+    control: Annotated[
+        str | None, option(_MODEL, "NAME", "The variant that the others are measured against.")
+    ] = None,
+    lower_is_better: Annotated[
+        bool, option(_MODEL, None, "The rate is of something bad, such as churn.")
+    ] = False,
+    chains: Annotated[int, option(_CHAINS, "N", "The number of chains. By default 64.")] = 64,
+    draws: Annotated[int, option(_CHAINS, "N", "The draws that each keeps. By default 500.")] = 500,
+    burn_in: Annotated[int, option(_CHAINS, "N", "The steps dropped first. By default 100.")] = 100,
+    thin: Annotated[int, option(_CHAINS, "N", "Keep one step in this many. By default 1.")] = 1,
+    seed: Annotated[int | None, option(_CHAINS, "N", "Makes the run repeatable.")] = None,
+    pair: Annotated[
+        list[tuple[str, str]] | None,
+        option(
+            _OUTPUT,
+            "NAME NAME",
+            "A difference to report. Repeat it for more. By default, each from the control.",
+        ),
+    ] = None,
+    format: Annotated[
+        Literal["table", "json"], option(_OUTPUT, "FORMAT", "How to print the result.")
+    ] = "table",
+) -> None:
+    """Check the exact answers by sampling the same model.
+
+    For example:
+      likelier mcmc A=28/1055 B=45/1057 C=69/1065
+      likelier mcmc A=28/1055 B=45/1057 C=69/1065 --pair C B --seed 1 --format json
+    """
+    result = cross_check(
+        parse_counts(counts),
+        pooling=pooling,
+        prior=prior,
+        control=control,
+        lower_is_better=lower_is_better,
+        pairs=pair,
+        chains=chains,
+        draws=draws,
+        burn_in=burn_in,
+        thin=thin,
+        seed=seed,
+    )
+    Console().out(result.render(format), highlight=False)  # unlike print, quiet on a closed pipe
