@@ -49,12 +49,7 @@ def mcmc(
         Literal["table", "json"], option(_OUTPUT, "FORMAT", "How to print the result.")
     ] = "table",
 ) -> None:
-    """Check the exact answers by sampling the same model.
-
-    For example:
-      likelier mcmc A=28/1055 B=45/1057 C=69/1065
-      likelier mcmc A=28/1055 B=45/1057 C=69/1065 --pair C B --seed 1 --format json
-    """
+    """Check the exact answers by sampling the same model."""
     result = cross_check(
         parse_counts(counts),
         pooling=pooling,
