@@ -18,6 +18,7 @@ lint: .venv/tools
 bench: .venv/tools .venv-peers/ready
 	$(BIN)/python -m compileall -q src  # as an install would
 	$(BIN)/python bench/run.py .venv-peers/bin/python
+	$(BIN)/python bench/mcmc.py .venv-peers/bin/python
 	$(BIN)/python bench/error_rates.py
 
 .venv/product: pyproject.toml constraints.txt
@@ -26,7 +27,7 @@ bench: .venv/tools .venv-peers/ready
 	touch $@
 
 .venv/tools: .venv/product
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,mcmc]'
 	touch $@
 
 # The peers get an environment of their own, so that their pins cannot change ours.

@@ -3,6 +3,7 @@
 from likelier.analysis.api import analyze, compare
 from likelier.analysis.learning import learn_prior
 from likelier.analysis.learnt import LearntPrior
+from likelier.analysis.mcmc import mcmc
 from likelier.analysis.result import Result, Results
 from likelier.data.metrics import Category, Count, Duration, Mean, Rate, Ratio, Revenue
 from likelier.errors import InputError
@@ -33,5 +34,6 @@ __all__ = [
     "compare",
     "expected_loss",
     "learn_prior",
+    "mcmc",
     "prob_greater",
 ]

@@ -42,6 +42,12 @@ app = App(
 )
 app.register_install_completion_command()
 app.command(learn_prior)
+# By name, so that no other command waits for its import.
+app.command(
+    "likelier.cli.mcmc:mcmc",
+    help="Check the exact answers by sampling the same model.",
+    help_epilogue="For example: likelier mcmc A=28/1055 B=45/1057 C=69/1065 --pair C B --seed 1",
+)
 
 
 @app.command
