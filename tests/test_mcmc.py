@@ -251,7 +251,7 @@ def test_a_result_with_no_differences_prints(pages):
         ({"counts": [(1, 9), (2, 9)]}, "dictionary"),
         ({"pooling": "robust"}, "none or partial"),
         ({"pooling": "partial", "prior": (1, 1)}, "Drop it"),
-        ({"prior": "flat"}, "two numbers"),
+        ({"prior": "flat"}, "a Beta"),
         ({"prior": (0, 1)}, "not a usable prior"),
         ({"control": "Z"}, "no variant 'Z'"),
         ({"pairs": ("A", "B")}, "a list like"),

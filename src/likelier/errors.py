@@ -36,3 +36,11 @@ def find_name(wanted: object, names: Iterable[str], noun: str) -> str:
     nearest = get_close_matches(key, folded, n=1)
     hint = f" Did you mean {known[folded.index(nearest[0])]!r}?" if nearest else ""
     raise InputError(f"There is no {noun} {text!r}.{hint} The {noun}s are {listed(known)}.")
+
+
+def find_pair(variant: str, other: str, names: list[str]) -> tuple[int, int]:
+    """The places of two different variants."""
+    first, second = (names.index(find_name(name, names, "variant")) for name in (variant, other))
+    if first == second:
+        raise InputError(f"Both variants are {names[first]!r}. Name two different ones.")
+    return first, second

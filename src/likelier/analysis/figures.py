@@ -26,7 +26,7 @@ def metric_result(
         p_value=p_value(model.summary, everyone) if classical else None,
         variants=[_variant_result(assessment, index, classical) for index in everyone],
         segments=segments,
-        posterior=model.posterior,
+        _posterior=model.posterior,
     )
 
 

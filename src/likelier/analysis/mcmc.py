@@ -9,20 +9,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from likelier.analysis.api import compare
+from likelier.analysis.models import Choices, rate_pooling
+from likelier.analysis.priors import as_belief
+from likelier.data.experiment import Experiment
 from likelier.errors import InputError
 from likelier.stats.beta import Beta
 from likelier.stats.counts import Counts
-from likelier.stats.pooling import can_pool
 
 if TYPE_CHECKING:
     from likelier.analysis.mcmc_result import McmcResult
 
-# With fewer in all of either outcome, the pooled posterior is overconfident.
-_ENOUGH_TO_POOL = 10
-
 
 def mcmc(
-    counts: Mapping[str, tuple[float, float]],
+    counts: Mapping[str, Sequence[float]],
     *,
     pooling: str | None = None,
     prior: Beta | tuple[float, float] | str | None = None,
@@ -58,37 +57,37 @@ def mcmc(
     from likelier.analysis.mcmc_checks import mcmc_checks
     from likelier.analysis.mcmc_figures import Figures
     from likelier.analysis.mcmc_result import McmcResult
-    from likelier.analysis.mcmc_settings import Run, parse_pairs, parse_prior
+    from likelier.analysis.mcmc_settings import Run, parse_pairs
     from likelier.stats.metropolis import sample
     from likelier.stats.mixing import load_arviz
     from likelier.stats.rate_density import Pooled, Unpooled
 
     if pooling not in (None, "none", "partial"):
         raise InputError(f"For MCMC, --pooling is none or partial, not {pooling!r}.")
-    if prior is not None and pooling == "partial":
-        raise InputError("Pooling learns its prior from the variants. Drop it, or --prior.")
-    belief = Beta() if prior is None else parse_prior(prior)
-    # This comes first even for a pooled run: it is quick, and it checks the counts and the control.
-    exact = compare(
-        counts, pooling="none", prior=belief, control=control, lower_is_better=lower_is_better
-    )
-    names = [variant.name for variant in exact.metrics[0].variants]
-    wanted = parse_pairs(pairs, names, exact.control)
+    summary = Experiment.of_one_metric(counts, "rate", None, None).metrics["rate"].summary
+    assert isinstance(summary, Counts)
+    names, belief = list(map(str, counts)), as_belief(prior, Beta())
     run = Run.parse(chains, draws, burn_in, thin, seed, len(names))
     load_arviz()  # to fail before the work, and not after it
 
-    summary = Counts(*np.array([list(map(float, pair)) for pair in counts.values()]).T)
-    by_default = prior is None and len(names) >= 3 and summary.rarer_count >= _ENOUGH_TO_POOL
-    pools = (by_default if pooling is None else pooling == "partial") and can_pool(summary)
-    if pools:
-        exact = compare(counts, pooling="partial", control=control, lower_is_better=lower_is_better)
+    # The chains do not cover robust pooling, so the plain model stands in for the default.
+    pools = rate_pooling(summary, Choices(0, pooling, prior)) != "none"
+    exact = compare(
+        counts,
+        pooling="partial" if pools else "none",
+        prior=None if prior is None else belief,
+        control=control,
+        lower_is_better=lower_is_better,
+    )
+    control = str(exact.control)
+    wanted = parse_pairs(pairs, names, control)
     model = Pooled(summary) if pools else Unpooled(summary, belief)
     random = np.random.default_rng(run.seed)
     figures = Figures(sample(model, run.chains, run.draws, run.burn_in, run.thin, random), exact)
     rates = [figures.rate(index) for index in range(len(names))]
     differences = [figures.difference(*pair) for pair in wanted]
     return McmcResult(
-        control=exact.control,
+        control=control,
         pooling="partial" if pools else "none",
         lower_is_better=bool(lower_is_better),
         run=run,

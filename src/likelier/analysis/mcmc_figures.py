@@ -46,6 +46,7 @@ class Figures:
         self.rates.flags.writeable = False  # users get this very array
         metric = exact.metrics[0]
         self._variants, self._sign = metric.variants, -1 if metric.lower_is_better else 1
+        self._means = [each.estimate or 0.0 for each in metric.variants]  # a rate always has one
         self._best = (np.argmin if metric.lower_is_better else np.argmax)(draws.logits, axis=-1)
         self._best_rate = np.take_along_axis(self.rates, self._best[..., None], axis=-1)[..., 0]
 
@@ -57,7 +58,7 @@ class Figures:
             prob_best=float((self._best == index).mean()),
             expected_loss=float(np.abs(self._best_rate - values).mean()),
         )
-        known = Answers(exact.estimate, exact.interval, exact.prob_best, exact.expected_loss)
+        known = Answers(self._means[index], exact.interval, exact.prob_best, exact.expected_loss)
         return Quantity(exact.name, None, sampled, known, measure_mixing(values))
 
     def difference(self, first: int, second: int) -> Quantity:
@@ -71,7 +72,7 @@ class Figures:
             if other.name == self.exact.control
             else self.exact.prob_better(variant.name, other.name)
         )
-        known = Answers(variant.estimate - other.estimate, prob_better=chance)
+        known = Answers(self._means[first] - self._means[second], prob_better=chance)
         return Quantity(variant.name, other.name, sampled, known, measure_mixing(values))
 
 

@@ -1,19 +1,21 @@
 """What `mcmc` returns. Numbers are unrounded, and None where undefined."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from likelier.analysis.mcmc_figures import Figures, Quantity
-from likelier.analysis.mcmc_settings import Run, find_pair
+from likelier.analysis.mcmc_settings import Run
+from likelier.analysis.records import Printable
 from likelier.analysis.result import Check, Result
+from likelier.errors import find_pair
 from likelier.stats.mixing import missing_extra
 from likelier.stats.posterior import Array
 
 
 @dataclass(frozen=True, repr=False)
-class McmcResult:
+class McmcResult(Printable):
     """The chains' answers and diagnostics, beside the exact answers."""
 
     control: str
@@ -57,30 +59,3 @@ class McmcResult:
             dims={"rate": ["variant"]},
             check_conventions=False,  # they take more chains than draws for swapped axes
         )
-
-    def to_dict(self) -> dict[str, Any]:
-        """The result as plain data, ready for JSON. It leaves out the draws."""
-        return {
-            "control": self.control,
-            "pooling": self.pooling,
-            "lower_is_better": self.lower_is_better,
-            "run": _plain(self.run),
-            "checks": [_plain(check) for check in self.checks],
-            "rates": [_plain(rate) for rate in self.rates],
-            "differences": [_plain(difference) for difference in self.differences],
-        }
-
-    def render(self, format: str = "table") -> str:
-        """The result as text: a table or json."""
-        from likelier.report.mcmc import render  # noqa: PLC0415 - the report is the layer above
-
-        return render(self, format)
-
-    def __repr__(self) -> str:
-        return self.render()
-
-
-def _plain(record: Run | Check | Quantity) -> dict[str, Any]:
-    return asdict(
-        record, dict_factory=lambda items: {k: list(x) if type(x) is tuple else x for k, x in items}
-    )

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Self
 
-from likelier.errors import InputError, find_name
-from likelier.stats.beta import Beta
+from likelier.errors import InputError, find_pair
 
 _MOST_BYTES = 2 * 10**9
 _MOST_STEPS = 10**7  # of one chain: about an hour, for a few pooled variants
@@ -52,17 +51,6 @@ class Run:
         return run
 
 
-def parse_prior(given: Beta | tuple[float, float] | str) -> Beta:
-    """A Beta prior, the only kind that the chains sample."""
-    if isinstance(given, Beta):
-        return given
-    try:
-        a, b = map(float, given.split(",") if isinstance(given, str) else given)
-    except (TypeError, ValueError, OverflowError):
-        raise InputError(f"--prior takes two numbers, like 3,97, not {given!r}.") from None
-    return Beta(a, b)
-
-
 def parse_pairs(
     given: Sequence[tuple[str, str]] | None, names: list[str], control: str
 ) -> list[tuple[int, int]]:
@@ -74,14 +62,6 @@ def parse_pairs(
     ):
         raise InputError(f'pairs takes a list like [("B", "A")], not {given!r}.')
     return [find_pair(variant, other, names) for variant, other in given]
-
-
-def find_pair(variant: str, other: str, names: list[str]) -> tuple[int, int]:
-    """The places of two different variants."""
-    first, second = (names.index(find_name(name, names, "variant")) for name in (variant, other))
-    if first == second:
-        raise InputError(f"Both variants are {names[first]!r}. Name two different ones.")
-    return first, second
 
 
 def _whole(given: object, option: str, least: int) -> int:

@@ -76,11 +76,10 @@ def fit(summary: Summary, choices: Choices) -> Model:
 
 @fit.register
 def _rate(counts: Counts, choices: Choices) -> Model:
-    pooling = _pooling(choices, len(counts.units), counts.rarer_count >= _ENOUGH_TO_POOL)
-    if pooling != "none" and can_pool(counts):
-        posterior = pooled(counts, pooling == "robust", choices.learnt)
+    if (pooling := rate_pooling(counts, choices)) == "none":
+        posterior = unpooled(counts, as_belief(choices.prior, _FLAT))
     else:
-        pooling, posterior = "none", unpooled(counts, as_belief(choices.prior, _FLAT))
+        posterior = pooled(counts, pooling == "robust", choices.learnt)
     base = counts.rarer_rate
     second_most = base * sorted(counts.units.tolist())[-2]
     shortfall = (ENOUGH_OUTCOMES / second_most - 1) * counts.total_units if second_most else 0
@@ -175,6 +174,12 @@ def _amount(
 
 def _without_posterior(summary: Summary) -> Model:
     return Model(summary, None, "none", enough_data(summary), 0, 0, has_lift=False)
+
+
+def rate_pooling(counts: Counts, choices: Choices) -> str:
+    """How these rates are pooled."""
+    pooling = _pooling(choices, len(counts.units), counts.rarer_count >= _ENOUGH_TO_POOL)
+    return pooling if pooling == "none" or can_pool(counts) else "none"
 
 
 def _pooling(choices: Choices, variants: int, by_default: bool) -> str:

@@ -1,12 +1,13 @@
 """What an analysis returns. Numbers are unrounded, and None where undefined."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
+from likelier.analysis.records import Printable
 from likelier.analysis.settings import Amount
-from likelier.errors import InputError, find_name
+from likelier.errors import InputError, find_name, find_pair
 from likelier.stats.margins import prob_exceeds
 from likelier.stats.posterior import Array, Posterior
 
@@ -101,27 +102,11 @@ class MetricResult:
     p_value: float | None
     variants: list[VariantResult]
     segments: list[SegmentResult]
-    posterior: Posterior | None = field(repr=False, compare=False)
-
-
-class _Printable:
-    def render(self, format: str = "table") -> str:
-        """As text: a table, json, csv or markdown."""
-        from likelier.report import render  # noqa: PLC0415 - the report is the layer above
-
-        return render(self, format)  # type: ignore[arg-type]
-
-    def __repr__(self) -> str:
-        return self.render()
-
-    def _repr_html_(self) -> str:
-        from likelier.report import to_html  # noqa: PLC0415 - the report is the layer above
-
-        return to_html(self)  # type: ignore[arg-type]
+    _posterior: Posterior | None = field(repr=False, compare=False)
 
 
 @dataclass(repr=False)
-class Result(_Printable):
+class Result(Printable):
     """The verdict, the checks, and each metric's numbers. The first metric decides the verdict."""
 
     control: str | None
@@ -140,9 +125,7 @@ class Result(_Printable):
         """
         chosen, posterior = self._posterior(metric)
         names = [each.name for each in chosen.variants]
-        pair = [names.index(find_name(name, names, "variant")) for name in (variant, other)]
-        if pair[0] == pair[1]:
-            raise InputError(f"Both variants are {variant!r}. Name two different ones.")
+        pair = find_pair(variant, other, names)
         margin = Amount.parse(by, "by")
         if chosen.kind == "rate" and abs(margin.value) > 1 and not margin.relative:
             raise InputError(f'Rates cannot differ by {by}. For a relative margin, write "{by}%".')
@@ -151,7 +134,7 @@ class Result(_Printable):
             raise InputError(
                 f"A margin of {by} reaches zero or past it. Give it as a plain number."
             )
-        above = prob_exceeds(posterior, pair[0], pair[1], shift, margin.relative)
+        above = prob_exceeds(posterior, *pair, shift, margin.relative)
         return 1 - above if chosen.lower_is_better else above
 
     def draws(
@@ -165,34 +148,13 @@ class Result(_Printable):
         values = posterior.draws(count, np.random.default_rng(seed)).T
         return {variant.name: own for variant, own in zip(chosen.variants, values, strict=True)}
 
-    def to_dict(self) -> dict[str, Any]:
-        """The result as plain data, ready for JSON."""
-        return _plain(self)
-
     def _posterior(self, metric: str | None) -> tuple[MetricResult, Posterior]:
         metrics = {each.name: each for each in self.metrics}
         chosen = metrics[find_name(metric or next(iter(metrics), ""), metrics, "metric")]
-        if chosen.posterior is None:
+        if chosen._posterior is None:
             raise InputError(f"There is no posterior for {chosen.name}. See the result's checks.")
-        return chosen, chosen.posterior
+        return chosen, chosen._posterior
 
 
-class Results(_Printable, list[Result]):
+class Results(Printable, list[Result]):
     """Many experiments' results, each with its name."""
-
-    def to_dict(self) -> list[dict[str, Any]]:
-        """The results as plain data, ready for JSON."""
-        return [result.to_dict() for result in self]
-
-
-def _plain(record: object) -> dict[str, Any]:
-    plain = vars(record).copy()
-    plain.pop("posterior", None)
-    for key, value in plain.items():
-        if type(value) is tuple:
-            plain[key] = list(value)
-        elif type(value) is list:
-            plain[key] = [_plain(each) for each in value]
-        elif type(value) is Verdict:
-            plain[key] = _plain(value)
-    return plain

@@ -2,13 +2,10 @@
 
 import io
 import sys
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
-from rich.console import Console
-from rich.text import Text
 
 import likelier as lk
 from likelier.cli.counts import parse_counts
@@ -24,9 +21,8 @@ from likelier.cli.options import (
     Shared,
     option,
 )
+from likelier.cli.output import show, with_progress
 from likelier.report.page import printable
-from likelier.report.tables import page_of
-from likelier.report.terminal import check_text, print_page
 
 _DEFAULTS, _PLAIN = Shared(), Reading()
 
@@ -87,7 +83,7 @@ def compare(
         lower_is_better=lower_is_better,
         **vars(shared),
     )
-    _show(result, format)
+    show(result, format)
 
 
 @app.command
@@ -136,34 +132,11 @@ def analyze(
         covariate=covariate,
         cap=cap,
         precision=precision,
-        progress=_with_progress,
+        progress=with_progress,
         lower_is_better=lower_is_better or False,
         **vars(shared),
     )
-    _show(result, format)
-
-
-def _with_progress(names: Sequence[str]) -> Iterable[str]:
-    from rich.progress import track  # noqa: PLC0415 - only --by needs it
-
-    console = Console(stderr=True)
-    return track(
-        names, "Experiments", console=console, transient=True, disable=not console.is_terminal
-    )
-
-
-def _show(result: lk.Result | lk.Results, format: str) -> None:
-    if format == "table":
-        print_page(page_of(result), Console())
-        return
-    # Unlike print, this is quiet on a closed pipe.
-    Console().out(result.render(format), highlight=False)
-    if format == "csv":  # the one format with no place for the checks
-        errors = Console(stderr=True)
-        for each in result if isinstance(result, lk.Results) else [result]:
-            for check in each.checks:
-                name = "" if each.name is None else f"{printable(each.name)}: "
-                errors.print(Text(name) + check_text(check), soft_wrap=True)
+    show(result, format)
 
 
 def main() -> None:

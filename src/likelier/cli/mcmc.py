@@ -3,11 +3,11 @@
 from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
-from rich.console import Console
 
 from likelier.analysis.mcmc import mcmc as cross_check
 from likelier.cli.counts import parse_counts
 from likelier.cli.options import option
+from likelier.cli.output import show
 
 _MODEL, _CHAINS, _OUTPUT = map(Group.create_ordered, ("Model", "Chains", "Output"))
 
@@ -46,7 +46,7 @@ def mcmc(
         ),
     ] = None,
     format: Annotated[
-        Literal["table", "json"], option(_OUTPUT, "FORMAT", "How to print the result.")
+        Literal["table", "json", "markdown"], option(_OUTPUT, "FORMAT", "How to print the result.")
     ] = "table",
 ) -> None:
     """Check the exact answers by sampling the same model."""
@@ -63,4 +63,4 @@ def mcmc(
         thin=thin,
         seed=seed,
     )
-    Console().out(result.render(format), highlight=False)  # unlike print, quiet on a closed pipe
+    show(result, format)

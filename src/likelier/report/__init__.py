@@ -1,27 +1,39 @@
 """Results, as text for people and for programs."""
 
+import json
 from collections.abc import Callable
 
+from likelier.analysis.records import Printable
 from likelier.analysis.result import Result, Results
 from likelier.errors import find_name
 from likelier.report import markup
-from likelier.report.exports import to_csv, to_json
-from likelier.report.tables import page_of
+from likelier.report.exports import to_csv
+from likelier.report.page import Page
+from likelier.report.tables import analysis_page
 from likelier.report.terminal import to_text
 
-FORMATS: dict[str, Callable[[Result | Results], str]] = {
-    "table": lambda result: to_text(page_of(result)),
-    "json": to_json,
-    "csv": to_csv,
-    "markdown": lambda result: markup.to_markdown(page_of(result)),
-}
+
+def render(result: Printable, format: str) -> str:
+    """The result as a table, or as JSON, Markdown or CSV."""
+    formats: dict[str, Callable[[], str]] = {
+        "table": lambda: to_text(page_of(result)),
+        "json": lambda: json.dumps(result.to_dict(), indent=2, allow_nan=False),
+        "markdown": lambda: markup.to_markdown(page_of(result)),
+    }
+    if isinstance(result, Result | Results):
+        formats["csv"] = lambda: to_csv(result)
+    return formats[find_name(format, formats, "format")]()
 
 
-def render(result: Result | Results, format: str) -> str:
-    """The result in one of the `FORMATS`."""
-    return FORMATS[find_name(format, FORMATS, "format")](result)
-
-
-def to_html(result: Result | Results) -> str:
+def to_html(result: Printable) -> str:
     """The result for a notebook."""
     return markup.to_html(page_of(result))
+
+
+def page_of(result: Printable) -> Page:
+    """What every layout shows of the result."""
+    if isinstance(result, Result | Results):
+        return analysis_page(result)
+    from likelier.report.mcmc import mcmc_page  # noqa: PLC0415 - nothing else needs its imports
+
+    return mcmc_page(result)  # type: ignore[arg-type]

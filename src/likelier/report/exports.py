@@ -1,8 +1,7 @@
-"""Results for programs and spreadsheets, unrounded."""
+"""Results for spreadsheets, unrounded."""
 
 import csv
 import io
-import json
 import re
 from collections.abc import Iterator
 
@@ -13,11 +12,6 @@ Row = dict[str, object]
 
 # Where a spreadsheet may start a cell: some split lines at semicolons.
 _FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s"]*[=+\-@])')
-
-
-def to_json(result: Result | Results) -> str:
-    """`to_dict`, as JSON."""
-    return json.dumps(result.to_dict(), indent=2, allow_nan=False)
 
 
 def to_csv(result: Result | Results) -> str:

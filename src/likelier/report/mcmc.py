@@ -1,18 +1,12 @@
-"""An MCMC cross-check as plain text, in which no name can be read as markup."""
+"""An MCMC cross-check as a page."""
 
-import json
 import math
-import textwrap
 from collections.abc import Callable
-
-from rich.cells import cell_len
 
 from likelier.analysis.mcmc_figures import Answers, Quantity
 from likelier.analysis.mcmc_result import McmcResult
-from likelier.errors import find_name
-from likelier.report.tables import printable
+from likelier.report.page import Cell, Page, Table, printable
 
-_PROSE_WIDTH = 80
 _LAGS = (1, 2, 5)
 _FOOTNOTE = (
     "Rates are in percent, and differences, losses and errors in percentage points. The error is "
@@ -20,13 +14,9 @@ _FOOTNOTE = (
 )
 
 
-def render(result: McmcResult, format: str) -> str:
-    """The result as a table or as JSON."""
-    if find_name(format, ["table", "json"], "format") == "json":
-        return json.dumps(result.to_dict(), indent=2, allow_nan=False)
-    warnings = [f"{check.level.title()}: {printable(check.message)}" for check in result.checks]
-    prose = [textwrap.fill(text, _PROSE_WIDTH) for text in [_heading(result), *warnings]]
-    return "\n\n".join([*prose, *_tables(result), textwrap.fill(_FOOTNOTE, _PROSE_WIDTH)])
+def mcmc_page(result: McmcResult) -> Page:
+    """The run's settings, its warnings, and its answers and diagnostics."""
+    return Page("mcmc", _heading(result), result.checks, _tables(result))
 
 
 def _heading(result: McmcResult) -> str:
@@ -38,7 +28,7 @@ def _heading(result: McmcResult) -> str:
     )
 
 
-def _tables(result: McmcResult) -> list[str]:
+def _tables(result: McmcResult) -> list[Table]:
     # Every figure goes as far as the first digit of the smallest error: there the methods part.
     errors = [rate.mixing.standard_error or 1 for rate in result.rates]
     decimals = min(max(-math.floor(math.log10(100 * min(errors))), 1), 12)
@@ -71,14 +61,19 @@ def _tables(result: McmcResult) -> list[str]:
 
     shared = ["Method", "Estimate", "95% interval"]
     tables = [
-        (["Rate", *shared, "Best", "Expected loss"], _paired(result.rates, rate)),
-        (["Difference", *shared, "Better"], _paired(result.differences, difference)),
+        (["Variant", *shared, "Best", "Expected loss"], _paired(result.rates, rate)),
+        (["Pair", *shared, "Better"], _paired(result.differences, difference)),
         (
-            ["Mixing", "Effective size", "R-hat", "Error", *(f"Lag {lag}" for lag in _LAGS)],
+            ["Of", "Effective size", "R-hat", "Error", *(f"Lag {lag}" for lag in _LAGS)],
             [mixing(quantity) for quantity in result.rates + result.differences],
         ),
     ]
-    return [_lay_out(header, rows) for header, rows in tables if rows]
+    titles = ("Rates", "Differences", "Mixing")
+    return [
+        Table(title, [*map(Cell, header)], [[*map(Cell, row)] for row in rows], [_FOOTNOTE])
+        for title, (header, rows) in zip(titles, tables, strict=True)
+        if rows
+    ]
 
 
 def _paired(quantities: list[Quantity], cells: Callable[[Answers], list[str]]) -> list[list[str]]:
@@ -101,14 +96,3 @@ def _chance(probability: float | None, draws: int) -> str:
     if 100 * probability > 100 - least:
         return f">{100 - least:.{decimals}f}%"
     return f"{100 * probability:.{decimals}f}%"
-
-
-def _lay_out(header: list[str], rows: list[list[str]]) -> str:
-    """Names to the left, and figures to the right."""
-    first, *widths = (max(map(cell_len, column)) for column in zip(header, *rows, strict=True))
-
-    def line(cells: list[str]) -> str:
-        name = cells[0] + " " * (first - cell_len(cells[0]))
-        return "  ".join([name, *map(str.rjust, cells[1:], widths)]).rstrip()
-
-    return "\n".join([line(header), "─" * len(line(header)), *map(line, rows)])

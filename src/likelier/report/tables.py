@@ -23,7 +23,7 @@ _LOSS = (
 )
 
 
-def page_of(result: Result | Results) -> Page:
+def analysis_page(result: Result | Results) -> Page:
     """One experiment in full, or many in a line each."""
     if isinstance(result, Results):
         return _overview(result)

@@ -6,6 +6,7 @@ from likelier.stats.blend import Blend, log_either
 from likelier.stats.locations import Population
 from likelier.stats.population import population_nodes
 from likelier.stats.posterior import Array, Posterior
+from likelier.stats.spread import SpreadPrior
 from likelier.stats.student import Normals
 
 # The wider population's added standard deviation, in the median variant's standard errors. A rate
@@ -15,7 +16,7 @@ _MOST_SPREAD = 1e7  # in the data's own range: with three variants the tail fall
 _SIDES = np.array([-6.0, 6.0])  # standard deviations
 
 
-def pooled_means(estimates: Normals, robust: bool) -> Posterior:
+def pooled_means(estimates: Normals, robust: bool, learnt: SpreadPrior | None = None) -> Posterior:
     """Pool one row of three or more observed means, whose standard errors are above zero."""
     observed, errors = estimates.centre[0], estimates.width[0]
     added = (_WIDER * np.median(errors)) ** 2 if robust else 0.0
@@ -30,6 +31,8 @@ def pooled_means(estimates: Normals, robust: bool) -> Posterior:
         if robust:
             terms = log_either(terms, log_likelihoods(location, spread**2 + added))
         total: Array = terms.sum(axis=-1)
+        if learnt:  # given in positions
+            total += learnt.log_density(spread)
         return total
 
     def bounds(spread: Array) -> Array:

@@ -14,6 +14,7 @@ from likelier.stats.counts import Counts
 from likelier.stats.locations import Population
 from likelier.stats.population import population_nodes
 from likelier.stats.posterior import Array, Posterior
+from likelier.stats.spread import SpreadPrior
 
 _LOGITS = (-48.0, 48.0)  # past any mean that a permitted count can suggest
 _WIDER = 0.3  # the standard deviation that the wider population adds to a logit
@@ -32,7 +33,7 @@ def can_pool(counts: Counts) -> bool:
     return bool(((counts.successes > 0) & (counts.failures > 0)).any())
 
 
-def pooled(counts: Counts, robust: bool = False) -> Posterior:
+def pooled(counts: Counts, robust: bool = False, learnt: SpreadPrior | None = None) -> Posterior:
     """The hierarchical posterior, as a mixture over the populations that the counts allow."""
 
     def log_posterior(logit: Array, spread: Array) -> Array:
@@ -41,6 +42,8 @@ def pooled(counts: Counts, robust: bool = False) -> Posterior:
             terms = log_either(terms, _log_likelihoods(logit, _wider(logit, spread), counts))
         flat_in_mean = log_expit(logit) + log_expit(-logit)
         total: Array = flat_in_mean + terms.sum(axis=0)
+        if learnt:
+            total += learnt.log_density(spread)
         return total
 
     won, lost = counts.successes + 0.5, counts.failures + 0.5
