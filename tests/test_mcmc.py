@@ -290,7 +290,7 @@ def test_the_command_passes_on_its_options(command):
 
 def test_the_command_has_the_defaults_of_python(command, pages):
     line = " ".join(f"{name}={won}/{tried}" for name, (won, tried) in PAGES.items())
-    assert command(f"{line} --seed 1") == (0, f"{pages}\n", "")
+    assert command(f"{line} --seed 1 --format json") == (0, f"{pages.render('json')}\n", "")
 
 
 def test_the_command_refuses_in_one_line(command):
