@@ -17,9 +17,10 @@ lint: .venv/tools
 
 bench: .venv/tools .venv-peers/ready
 	$(BIN)/python -m compileall -q src  # as an install would
-	$(BIN)/python bench/run.py .venv-peers/bin/python
+	$(BIN)/python bench/run.py .venv-peers/bin/python $(DATA)
 	$(BIN)/python bench/mcmc.py .venv-peers/bin/python
 	$(BIN)/python bench/error_rates.py
+	$(if $(DATA),$(BIN)/python bench/winners_curse.py $(DATA))
 
 .venv/product: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -23,6 +23,18 @@ def experiments(variants, count):
     return found
 
 
+def samples(kind, variants):
+    """Seeded values of one kind of metric, for each variant."""
+    random, size = np.random.default_rng(variants), (variants, 5000)
+    return {
+        "mean": random.normal(20, 9, size),
+        "revenue": random.lognormal(3, 1, size) * (random.random(size) < 0.05),
+        "count": random.poisson(3, size),
+        "duration": random.exponential(40, size),
+        "category": random.choice([1, 2, 3, 4, 5], size, p=[0.1, 0.05, 0.15, 0.3, 0.4]),
+    }[kind]
+
+
 def seconds_each(work, inputs, repeats):
     """The mean time for one input, in the median of several warm passes over them."""
     work(inputs[0])

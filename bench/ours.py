@@ -1,6 +1,9 @@
 """The product's side of each benchmark."""
 
-from harness import FIVE_PAGES, experiments, run_job, seconds_each
+import time
+from collections import Counter
+
+from harness import FIVE_PAGES, experiments, run_job, samples, seconds_each
 
 import likelier as lk
 
@@ -13,13 +16,36 @@ def unpooled(variants):
     return seconds_each(whole_result("none"), experiments(int(variants), 30), repeats=9)
 
 
-def pooled():
-    return seconds_each(whole_result("partial"), [FIVE_PAGES], repeats=25)
+def pooled(pooling):
+    return seconds_each(whole_result(pooling), [FIVE_PAGES], repeats=25)
 
 
 def thousand(pooling):
     """The slowest of several experiments."""
     return max(seconds_each(whole_result(pooling), [x], repeats=1) for x in experiments(1000, 6))
+
+
+def kind(name, variants):
+    """From totals, unpooled, and for counts and durations by the same model as the peer's."""
+    figures = {
+        "category": lambda values: Counter(values.tolist()),
+        "count": lambda values: (values.sum(), len(values)),
+        "duration": lambda values: (values.sum(), len(values)),
+    }.get(name, lambda values: (len(values), values.mean(), values.std(ddof=1)))
+
+    def work(totals):
+        return lk.compare(totals, kind=name, pooling="none", assume_model=True).to_dict()
+
+    totals = dict(enumerate(map(figures, samples(name, int(variants)))))
+    return seconds_each(work, [totals] * 10, repeats=9)
+
+
+def many(path, pooling):
+    options = {"by": "test", "variant": "variant", "metric": "clicks", "trials": "impressions"}
+    lk.analyze(path, **options, pooling="none")  # so that no import is timed
+    start = time.perf_counter()
+    lk.analyze(path, **options, pooling=None if pooling == "default" else pooling)
+    return time.perf_counter() - start
 
 
 def frame(path):

@@ -1,20 +1,50 @@
 """The peers' side of each benchmark. Each job imports only its own peer."""
 
 # ruff: noqa: PLC0415
-from harness import FIVE_PAGES, experiments, run_job, seconds_each
+import time
+
+from harness import FIVE_PAGES, experiments, run_job, samples, seconds_each
+
+
+def _rates_test(pairs):
+    from bayesian_testing.experiments import BinaryDataTest
+
+    test = BinaryDataTest()
+    for name, (successes, trials) in enumerate(pairs):
+        test.add_variant_data_agg(str(name), trials, successes)
+    return test
 
 
 def unpooled(variants):
-    from bayesian_testing.experiments import BinaryDataTest
+    tests = [_rates_test(pairs) for pairs in experiments(int(variants), 30)]
+    return seconds_each(lambda test: test.evaluate(), tests, repeats=3)
 
-    def build(pairs):
-        test = BinaryDataTest()
-        for name, (successes, trials) in enumerate(pairs):
-            test.add_variant_data_agg(str(name), trials, successes)
-        return test
 
-    tests = [build(pairs) for pairs in experiments(int(variants), 30)]
-    return seconds_each(BinaryDataTest.evaluate, tests, repeats=3)
+def kind(name, variants):
+    from bayesian_testing import experiments as classes
+
+    test = {
+        "mean": classes.NormalDataTest(),
+        "revenue": classes.DeltaLognormalDataTest(),
+        "count": classes.PoissonDataTest(),
+        "duration": classes.ExponentialDataTest(),
+        "category": classes.DiscreteDataTest([1, 2, 3, 4, 5]),
+    }[name]
+    for variant, values in enumerate(samples(name, int(variants))):
+        test.add_variant_data(str(variant), values.tolist())
+    return seconds_each(lambda test: test.evaluate(), [test] * 10, repeats=3)
+
+
+def many(path, _pooling):
+    import pandas as pd
+
+    _rates_test([(1, 2), (1, 2)]).evaluate()  # so that no import is timed
+    start = time.perf_counter()
+    for _, rows in pd.read_csv(path).groupby("test"):
+        _rates_test(
+            zip(rows["clicks"].tolist(), rows["impressions"].tolist(), strict=True)
+        ).evaluate()
+    return time.perf_counter() - start
 
 
 def _hierarchical_model():
@@ -29,7 +59,7 @@ def _hierarchical_model():
     return model
 
 
-def pooled():
+def pooled(_pooling):
     """`pm.sample` with warm caches, as a new experiment would need. The draws go unused."""
     import pymc as pm
 

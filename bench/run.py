@@ -1,4 +1,7 @@
-"""Time the product beside its peers, and print a Markdown table. Takes the peers' Python."""
+"""Time the product beside its peers, and print a Markdown table.
+
+Takes the peers' Python and, optionally, the folder that holds upworthy.csv.
+"""
 
 import os
 import statistics
@@ -36,8 +39,8 @@ def side_by_side(label, peer_name, measure, ours, theirs, rounds=3):
     )
 
 
-def job(label, peer_name, *arguments):
-    side_by_side(label, peer_name, reported, [*OURS, *arguments], [*PEERS, *arguments])
+def job(label, peer_name, *arguments, rounds=3):
+    side_by_side(label, peer_name, reported, [*OURS, *arguments], [*PEERS, *arguments], rounds)
 
 
 def shown(seconds):
@@ -64,16 +67,25 @@ def write_users(path, rows):
 print("| Job | likelier | Peer | Peer's time | Times as fast |\n|---|--:|---|--:|--:|")
 for variants in ("2", "5", "27"):
     job(f"Unpooled result, {variants} variants", "bayesian-testing", "unpooled", variants)
-job("Pooled result, five pages", "PyMC with nutpie, warm", "pooled")
+job("Five pages, pooling partial", "PyMC with nutpie, warm", "pooled", "partial")
 side_by_side(
     "The same",
     "nutpie, compiled beforehand",
     reported,
-    [*OURS, "pooled"],
+    [*OURS, "pooled", "partial"],
     [*PEERS, "pooled_compiled"],
 )
-for pooling in ("none", "partial"):
+print(f"| Five pages, pooling robust | {shown(reported(*OURS, 'pooled', 'robust'))} | | | |")
+for pooling in ("none", "partial", "robust"):
     thousand_variants(pooling)
+for kind in ("mean", "revenue", "count", "duration", "category"):
+    for variants in ("2", "5"):
+        job(f"A {kind}, {variants} variants", "bayesian-testing", "kind", kind, variants)
+for folder in sys.argv[2:]:
+    for pooling in ("none", "default"):
+        arguments = ("many", Path(folder, "upworthy.csv"), pooling)
+        label = f"`--by` on Upworthy's 2,433 tests, pooling {pooling}"
+        job(label, "a loop over bayesian-testing", *arguments, rounds=1)
 side_by_side(
     "`likelier compare`, start to exit",
     "importing NumPy and `scipy.special`",

@@ -9,7 +9,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from helpers import codes
+from helpers import codes, column, compare, verdict
 from pytest import approx
 
 import likelier as lk
@@ -114,3 +114,33 @@ def test_a_unit_may_be_in_several_experiments(frame):
         3,
     ]
     assert "'-6' in 'spend'" in third.checks[0].message
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"control": "B", "lower_is_better": True}, {"prior": (0.1, 0.1)}]
+)
+def test_a_batch_gives_each_experiment_its_own_result(options):
+    random = np.random.default_rng(2)
+    sizes = random.choice([2, 3, 3, 11], 120)
+    units = (10 ** random.uniform(0, 7, sizes.sum())).astype(int)
+    data = pl.DataFrame(
+        {
+            "test": np.arange(120).repeat(sizes),
+            "group": [chr(ord("A") + place) for size in sizes for place in range(size)],
+            "bought": random.binomial(units, 0.05),
+            "n": units,
+        }
+    )
+    options = options | {"pooling": "none", "split": "any"}
+    for result in lk.analyze(
+        data, variant="group", metric="bought", trials="n", by="test", **options
+    ):
+        pairs = data.filter(test=int(result.name)).select("bought", "n").rows()
+        alone = compare(*pairs, **options)
+        assert verdict(result) == verdict(alone)
+        for key in ("estimate", "prob_best", "expected_loss", "prob_beats_control"):
+            assert column(result, key) == approx(column(alone, key), abs=1e-9)
+        for ours, theirs in zip(result.metrics[0].variants, alone.metrics[0].variants, strict=True):
+            assert ours.interval == approx(theirs.interval, rel=1e-4)
+            lifts = theirs.lift_interval or ()
+            assert (ours.lift_interval or ()) == approx(lifts, rel=1e-3, abs=1e-4)

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, overload
 
-from likelier.analysis import wording
 from likelier.analysis.checks import row_checks
 from likelier.analysis.control import choose_control
-from likelier.analysis.evaluation import evaluate
+from likelier.analysis.evaluation import Evaluation
+from likelier.analysis.many import evaluate_many
 from likelier.analysis.metrics import describe_metrics, parse_scores
-from likelier.analysis.result import Check, Result, Results, Verdict
+from likelier.analysis.result import Result, Results
 from likelier.analysis.settings import Amount, Settings, Split
 from likelier.data.experiment import Experiment
 from likelier.data.metrics import Metrics
@@ -67,9 +67,8 @@ def compare(
     )
     experiment = Experiment.of_one_metric(counts, kind, precision, parse_scores(scores))
     base, notes = choose_control(experiment.variants, control, user_ordered=True)
-    return evaluate(
-        experiment, base, settings, notes, experiment.metrics if lower_is_better else ()
-    )
+    lower = experiment.metrics if lower_is_better else ()
+    return Evaluation(experiment, base, settings, notes, lower).result()
 
 
 @overload
@@ -169,24 +168,11 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
     request = Request(variant, described, trials, unit, by, segment, missing, combine, quantile)
     experiments = summarise(data, request)
 
-    def result_of(name: str) -> Result:
+    def start(name: str) -> Evaluation:
         if isinstance(experiment := experiments[name], InputError):
             raise experiment
         base, notes = choose_control(experiment.variants, control, user_ordered=False)
         notes = [*row_checks(experiment, missing, quantile), *notes]
-        return evaluate(experiment, base, settings, notes, lower, guardrails)
+        return Evaluation(experiment, base, settings, notes, lower, guardrails)
 
-    if by is None:
-        return result_of("")
-    results = Results()
-    for name in progress(list(experiments)):
-        try:
-            result = result_of(name)
-        except (InputError, ArithmeticError) as error:
-            failure = Check("not_analysed", "error", str(error))
-            result = Result(None, Verdict("invalid", None, wording.UNREADABLE), [failure], [])
-        result.name = name
-        results.append(result)
-    if not any(result.metrics for result in results):  # then the fault is in the options
-        raise InputError(results[0].checks[0].message)
-    return results
+    return start("").result() if by is None else evaluate_many(progress(list(experiments)), start)

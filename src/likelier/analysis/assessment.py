@@ -24,6 +24,7 @@ class Assessment:
     evidence: Evidence
     choices: Choices
     ruled_out: frozenset[int] = frozenset()  # by a guardrail
+    decided: Decision | None = None  # where a batch has done the integrals
 
     @cached_property
     def decision(self) -> Decision | None:
@@ -31,7 +32,7 @@ class Assessment:
         posterior, lower = self.model.posterior, self.sign < 0
         if posterior is None:
             return None
-        decision = decide(posterior, self.control, lower)
+        decision = self.decided or decide(posterior, self.control, lower)
         if not self.ruled_out:
             return decision
         rest = self.candidates

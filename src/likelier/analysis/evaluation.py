@@ -20,51 +20,60 @@ from likelier.stats.evidence import Evidence
 from likelier.stats.summaries import Totals
 
 
-def evaluate(
-    experiment: Experiment,
-    control: int,
-    settings: Settings,
-    notes: list[Check],
-    lower_is_better: Collection[str],
-    guardrails: Collection[str] = (),
-) -> Result:
-    """The result of an experiment. Nothing is proven of one that fails its split check."""
-    checks = list(split_checks(experiment, settings.split))
-    valid, priors = not checks, _priors(experiment, settings)
+class Evaluation:
+    """An experiment with its models fitted. Nothing is proven of one that fails its split check."""
 
-    def assess(name: str) -> Assessment:
-        kind, summary = experiment.metrics[name]
-        if isinstance(prior := priors.get(name), LearntPrior):
-            choices = Choices(control, settings.pooling, learnt=prior.spread)
+    def __init__(
+        self,
+        experiment: Experiment,
+        control: int,
+        settings: Settings,
+        notes: list[Check],
+        lower_is_better: Collection[str],
+        guardrails: Collection[str] = (),
+    ) -> None:
+        self.experiment, self.settings, self.guardrails = experiment, settings, guardrails
+        self.errors, self.notes = list(split_checks(experiment, settings.split)), notes
+        self.assessments = []
+        priors = _priors(experiment, settings)
+        for name, (kind, summary) in experiment.metrics.items():
+            if isinstance(prior := priors.get(name), LearntPrior):
+                choices = Choices(control, settings.pooling, learnt=prior.spread)
+            else:
+                choices = Choices(control, settings.pooling, prior)
+            model = fit(summary, choices)
+            trusted = not self.errors and (settings.assume_model or not isinstance(summary, Totals))
+            eligible = model.has_enough if trusted else [False] * len(experiment.variants)
+            evidence = Evidence(model.summary, eligible, settings.single_look)
+            sign = -1 if name in lower_is_better else 1
+            self.assessments.append(
+                Assessment(name, kind, experiment.variants, control, sign, model, evidence, choices)
+            )
+
+    def result(self) -> Result:
+        """Integrate, check, and reach the verdict."""
+        (deciding, *others), settings = self.assessments, self.settings
+        guards, checks, metrics = [], [*self.errors, *threshold_checks(deciding, settings)], []
+        for each in others:
+            checks += harm_checks(each, each.name in self.guardrails)
+            if each.name in self.guardrails:
+                guards.append(each)
+                deciding.ruled_out |= set(each.proven_worse)
+        for each in self.assessments:
+            checks += metric_checks(each, settings)
+            segments = segment_results(each, self.experiment.segments)
+            metrics.append(
+                metric_result(each, segments, each.name in self.guardrails, settings.classical)
+            )
+
+        if self.errors:
+            verdict = Verdict("invalid", None, wording.INVALID)
         else:
-            choices = Choices(control, settings.pooling, prior)
-        model = fit(summary, choices)
-        trusted = valid and (settings.assume_model or not isinstance(summary, Totals))
-        eligible = [trusted and enough for enough in model.has_enough]
-        evidence = Evidence(model.summary, eligible, settings.single_look)
-        sign = -1 if name in lower_is_better else 1
-        return Assessment(name, kind, experiment.variants, control, sign, model, evidence, choices)
-
-    deciding, *others = assessments = [assess(name) for name in experiment.metrics]
-    guards = [each for each in others if each.name in guardrails]
-    deciding.ruled_out = frozenset(variant for each in guards for variant in each.proven_worse)
-    checks += threshold_checks(deciding, settings)
-    checks += [check for each in others for check in harm_checks(each, each.name in guardrails)]
-    checks += [check for each in assessments for check in metric_checks(each, settings)]
-
-    verdict = Verdict("invalid", None, wording.INVALID)
-    if valid:
-        verdict = reach_verdict(deciding, guards, settings)
-    if valid and len(others) > len(guards):
-        scope = wording.judged_on(deciding.name, bool(guards))
-        verdict = replace(verdict, summary=f"{verdict.summary} {scope}")
-
-    metrics = []
-    for each in assessments:
-        parts = {name: x.metrics[each.name].summary for name, x in experiment.segments.items()}
-        segments = segment_results(each, parts) if parts else []
-        metrics.append(metric_result(each, segments, each.name in guardrails, settings.classical))
-    return Result(experiment.variants[control], verdict, checks + notes, metrics)
+            verdict = reach_verdict(deciding, guards, settings)
+            if len(others) > len(guards):
+                scope = wording.judged_on(deciding.name, bool(guards))
+                verdict = replace(verdict, summary=f"{verdict.summary} {scope}")
+        return Result(deciding.variants[deciding.control], verdict, checks + self.notes, metrics)
 
 
 def _priors(experiment: Experiment, settings: Settings) -> dict[str, object]:

@@ -8,16 +8,19 @@ import numpy as np
 from likelier.analysis.assessment import Assessment
 from likelier.analysis.models import enough_data
 from likelier.analysis.result import SegmentResult, SegmentVariant
+from likelier.data.experiment import Experiment
 from likelier.stats.counts import Counts
 from likelier.stats.evidence import Evidence
 from likelier.stats.segments import pool_effects
-from likelier.stats.summaries import Summary
 
 _CLEAR_OF_ZERO = 3  # standard errors
 
 
-def segment_results(whole: Assessment, summaries: Mapping[str, Summary]) -> list[SegmentResult]:
+def segment_results(whole: Assessment, segments: Mapping[str, Experiment]) -> list[SegmentResult]:
     """One metric's results by segment. The segments share one allowance of false claims."""
+    if not segments:
+        return []
+    summaries = {name: part.metrics[whole.name].summary for name, part in segments.items()}
     evidence = {
         name: Evidence(
             summary,
