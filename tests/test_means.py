@@ -239,6 +239,14 @@ def test_an_amount_that_comes_late_makes_a_mean(write):
     assert column(result, "observed")[0] == approx(12.6 / 2001)
 
 
+def test_a_point_that_may_mean_thousands_is_not_guessed(write):
+    text = "group,spend\nA,987\nB,1.234\n"
+    options = {"variant": "group", "metric": "spend"}
+    assert column(lk.analyze(write(text), **options), "observed") == [987, 1.234]
+    with pytest.raises(lk.InputError, match=r"'1\.234' in 'spend'.*thousands"):
+        lk.analyze(write(text.replace(",", ";")), **options)
+
+
 def test_rows_of_totals_add_up_to_the_rows(frame):
     data = users() | {"day": np.arange(3000) % 7}
     daily = pd.DataFrame(data).groupby(["group", "day"]).spend.agg(["count", "mean", "std"])

@@ -15,13 +15,15 @@ _EMPTY = ["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"]
 _NUMBER = r"^[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?$"
 # Three decimals are refused in a count: to half the world, 2.000 is two thousand.
 _COUNT = r"^-?[0-9]+(?:\.[0-9]{0,2}|(?:\.[0-9]+)?e\+?[0-9]+)?$"
+_GROUPED = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _UNIT_ID = re.compile(r"(user|visitor|customer)[ _.-]?id|uid", re.IGNORECASE)
 
 
 class Columns:
     """The columns that an analysis reads, by their names in the table."""
 
-    def __init__(self, table: Table, request: Request) -> None:
+    def __init__(self, table: Table, request: Request, points_may_group: bool) -> None:
+        self.points_may_group = points_may_group
         self._schema = table.collect_schema()
         self._holds_objects = not table.implementation.is_polars()
         if request.variant is None or not request.metrics:
@@ -66,6 +68,8 @@ class Columns:
             other = nw.when(text.is_in(_NO)).then(0.0).otherwise(other)
             other = nw.when(text.is_in(_YES)).then(1.0).otherwise(other)
         readable = text.str.contains(_COUNT if whole else _NUMBER)
+        if self.points_may_group:
+            readable &= ~text.str.contains(_GROUPED)
         digits = nw.when(readable).then(text).otherwise(nw.lit("0"))
         return nw.when(readable).then(digits.cast(nw.Float64)).otherwise(other)
 

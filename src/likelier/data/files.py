@@ -14,12 +14,15 @@ _LONGEST_HEADER = 1_000_000  # characters
 
 
 @contextmanager
-def scanned(paths: list[Path]) -> Iterator[pl.LazyFrame]:
-    """The files as one table. Their faults show only when it is read, and are caught here."""
+def scanned(paths: list[Path]) -> Iterator[tuple[pl.LazyFrame, bool]]:
+    """The files as one table, and whether any has semicolons.
+
+    Their faults show only when the table is read, and are caught here.
+    """
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("A file is given twice, so its rows would count twice. Give it once.")
     try:
-        scans = [_scan(path) for path in paths]
+        scans, separators = zip(*map(_scan, paths), strict=True)
         columns = [set(scan.collect_schema()) for scan in scans]
         for path, own in zip(paths, columns, strict=True):
             if odd := sorted(own ^ columns[0]):
@@ -27,7 +30,7 @@ def scanned(paths: list[Path]) -> Iterator[pl.LazyFrame]:
                     f"{paths[0]} and {path} differ in the columns {listed(odd)}. "
                     "Files that are read together need the same header."
                 )
-        yield pl.concat(scans, how="diagonal")
+        yield pl.concat(scans, how="diagonal"), ";" in separators
     except (pl.exceptions.ComputeError, nw.exceptions.ComputeError) as error:
         cause = str(error).strip().splitlines()[0].replace("defined in 'Schema'", "the header has")
         raise InputError(
@@ -36,7 +39,7 @@ def scanned(paths: list[Path]) -> Iterator[pl.LazyFrame]:
         ) from None
 
 
-def _scan(path: Path) -> pl.LazyFrame:
+def _scan(path: Path) -> tuple[pl.LazyFrame, str]:
     header = _header(path)
     try:
         separator = csv.Sniffer().sniff(header, delimiters=",;\t|").delimiter
@@ -52,7 +55,8 @@ def _scan(path: Path) -> pl.LazyFrame:
     scan = pl.scan_csv(path, separator=separator, eol_char=line_end, infer_schema=False, glob=False)
     # Polars notices a row with too many cells, whose values have shifted, only if it reads every
     # column. This step keeps it from skipping those that the query does not use.
-    return scan.map_batches(lambda batch: batch, projection_pushdown=False, streamable=True)
+    strict = scan.map_batches(lambda batch: batch, projection_pushdown=False, streamable=True)
+    return strict, separator
 
 
 def _header(path: Path) -> str:

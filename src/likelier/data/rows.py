@@ -134,6 +134,8 @@ class Rows:
         found = cells.filter(field.is_impossible(nw.col("value")), *same).head(1).collect()
         holds = {"value": field.metric.holds, "denominator": "a number from 0 up"}
         mend = "Write numbers in plain digits, with a point for decimals."
+        if self.columns.points_may_group:
+            mend += " With semicolons, 1.234 could be thousands: write 1234 or 1.2340."
         if isinstance(field.metric, Rate):
             mend = "For an amount use mean:COLUMN, and for totals name their units with --trials."
         return (

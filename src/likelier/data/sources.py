@@ -14,16 +14,16 @@ Table = nw.LazyFrame[Any]
 
 
 @contextmanager
-def opened(data: object) -> Iterator[Table]:
-    """A path, a list of paths or a data frame, as a lazy table."""
+def opened(data: object) -> Iterator[tuple[Table, bool]]:
+    """Paths or a data frame, as a lazy table; and whether 1.234 may be thousands."""
     paths: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
     if paths and all(isinstance(path, str | os.PathLike) for path in paths):
         from likelier.data.files import scanned  # noqa: PLC0415 - only files need Polars
 
-        with scanned([Path(path).expanduser() for path in paths]) as frame:
-            yield nw.from_native(frame)
+        with scanned([Path(path).expanduser() for path in paths]) as (frame, has_semicolons):
+            yield nw.from_native(frame), has_semicolons
     else:
-        yield _lazy(data)
+        yield _lazy(data), False
 
 
 def _lazy(data: object) -> Table:

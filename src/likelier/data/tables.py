@@ -16,8 +16,8 @@ from likelier.errors import InputError, count_of
 
 def summarise(data: object, request: Request) -> dict[str, Experiment | InputError]:
     """Each experiment by name, or what is wrong with it. Without `by`, its name is empty."""
-    with opened(data) as table:
-        columns = Columns(table, request)
+    with opened(data) as (table, points_may_group):
+        columns = Columns(table, request, points_may_group)
         reader = (TotalRows if columns.trials else Rows)(table, columns, request)
         _check_labels(reader.groups, columns)
         by_name = defaultdict(list)
