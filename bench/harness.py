@@ -9,6 +9,18 @@ import numpy as np
 FIVE_PAGES = [(28, 1055), (45, 1057), (69, 1065), (58, 1039), (60, 1046)]
 
 
+def five_pages_in_pymc():
+    import pymc as pm  # noqa: PLC0415 - only the peers have it
+
+    successes, trials = zip(*FIVE_PAGES, strict=True)
+    with pm.Model() as model:
+        a, b = pm.HalfFlat("a"), pm.HalfFlat("b")
+        pm.Potential("prior", -2.5 * pm.math.log(a + b))
+        rates = pm.Beta("rates", a, b, shape=len(trials))
+        pm.Binomial("successes", trials, rates, observed=successes)
+    return model
+
+
 def experiments(variants, count):
     """Seeded (successes, trials) for experiments of many sizes, rates and spreads."""
     random = np.random.default_rng(variants)

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 
-from harness import FIVE_PAGES
+from harness import FIVE_PAGES, five_pages_in_pymc
 
 SEEDS = range(1, 6)
 
@@ -23,29 +23,22 @@ def ours():
     return lambda seed: lk.mcmc(pages, pooling="partial", seed=seed).draws
 
 
-def _model():
-    import pymc as pm
-
-    successes, trials = zip(*FIVE_PAGES, strict=True)
-    with pm.Model() as model:
-        a, b = pm.HalfFlat("a"), pm.HalfFlat("b")
-        pm.Potential("prior", -2.5 * pm.math.log(a + b))
-        rates = pm.Beta("rates", a, b, shape=len(trials))
-        pm.Binomial("successes", trials, rates, observed=successes)
-    return model
-
-
 def pymc():
     import pymc as pm
 
-    options = {"chains": 4, "model": _model(), "nuts_sampler": "nutpie", "progressbar": False}
+    options = {
+        "chains": 4,
+        "model": five_pages_in_pymc(),
+        "nuts_sampler": "nutpie",
+        "progressbar": False,
+    }
     return lambda seed: pm.sample(5000, random_seed=seed, **options).posterior["rates"].values
 
 
 def compiled():
     import nutpie
 
-    model = nutpie.compile_pymc_model(_model())
+    model = nutpie.compile_pymc_model(five_pages_in_pymc())
     options = {"draws": 5000, "chains": 4, "progress_bar": False}
     return lambda seed: nutpie.sample(model, seed=seed, **options).posterior["rates"].values
 

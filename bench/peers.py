@@ -3,7 +3,7 @@
 # ruff: noqa: PLC0415
 import time
 
-from harness import FIVE_PAGES, experiments, run_job, samples, seconds_each
+from harness import experiments, five_pages_in_pymc, run_job, samples, seconds_each
 
 
 def _rates_test(pairs):
@@ -47,18 +47,6 @@ def many(path, _pooling):
     return time.perf_counter() - start
 
 
-def _hierarchical_model():
-    import pymc as pm
-
-    successes, trials = zip(*FIVE_PAGES, strict=True)
-    with pm.Model() as model:
-        a, b = pm.HalfFlat("a"), pm.HalfFlat("b")
-        pm.Potential("prior", -2.5 * pm.math.log(a + b))
-        rates = pm.Beta("rates", a, b, shape=len(trials))
-        pm.Binomial("successes", trials, rates, observed=successes)
-    return model
-
-
 def pooled(_pooling):
     """`pm.sample` with warm caches, as a new experiment would need. The draws go unused."""
     import pymc as pm
@@ -67,7 +55,7 @@ def pooled(_pooling):
         options = {"nuts_sampler": "nutpie", "random_seed": 1, "progressbar": False}
         return pm.sample(5000, chains=4, model=model, **options)
 
-    return seconds_each(sample, [_hierarchical_model()], repeats=1)
+    return seconds_each(sample, [five_pages_in_pymc()], repeats=1)
 
 
 def pooled_compiled():
@@ -77,7 +65,7 @@ def pooled_compiled():
     def sample(compiled):
         return nutpie.sample(compiled, draws=5000, chains=4, seed=1, progress_bar=False)
 
-    return seconds_each(sample, [nutpie.compile_pymc_model(_hierarchical_model())], repeats=3)
+    return seconds_each(sample, [nutpie.compile_pymc_model(five_pages_in_pymc())], repeats=3)
 
 
 def _analyze(users):

@@ -34,6 +34,12 @@ def test_the_mean_score_matches_dirichlet_draws(a, b, tolerance):
     assert variant.expected_loss == approx(loss, abs=tolerance * np.ptp(ends))
 
 
+def test_the_prior_does_not_ship_the_smaller_variant():
+    options = {"scores": {score: score for score in range(11)}, "split": "any"}
+    assert verdict(compare({0: 8500, 1: 500}, {0: 950, 1: 50}, **options)) == ("continue", None)
+    assert verdict(compare({0: 700, 1: 300}, {0: 400, 1: 600}, **options)) == ("winner", "B")
+
+
 def test_two_categories_are_a_rate():
     result = compare({0: 1028, 1: 27}, {0: 1012, 1: 45})
     assert column(result, "prob_best")[1] == approx(0.983992897, abs=1e-5)

@@ -62,3 +62,29 @@ def test_daily_looks(harm, ships, ruled_out):
     shipped, vetoed = np.mean(outcomes, axis=0)
     assert ships[0] <= shipped <= ships[1]
     assert ruled_out[0] <= vetoed <= ruled_out[1]
+
+
+def with_amounts(control, variant, **options):
+    """B sells far more, and each variant has these values of a guardrail where lower is better."""
+    data = {
+        "group": ["A"] * 2000 + ["B"] * 2000,
+        "bought": [1] * 100 + [0] * 1900 + [1] * 300 + [0] * 1700,
+        "slow": np.concatenate([np.resize(control, 2000), np.resize(variant, 2000)]),
+    }
+    options |= {"guardrail": "mean:slow", "lower_is_better": "slow"}
+    return lk.analyze(pl.DataFrame(data), variant="group", metric="bought", **options)
+
+
+def test_a_guardrail_that_is_all_zero_in_one_variant_still_speaks():
+    assert verdict(with_amounts([0], [1, 3])) == ("safe", "A")
+    assert verdict(with_amounts([0, 2], [0])) == ("winner", "B")
+
+
+def test_a_cap_does_not_hide_harm():
+    usual = np.resize([90, 110], 125)
+    assert with_amounts(usual, [*usual[1:], 5000], cap="99%").verdict.choice != "B"
+
+
+def test_a_guardrail_that_could_never_clear_is_refused():
+    with pytest.raises(lk.InputError, match="--assume-model"):
+        analyze([3000, 3600], [40_000, 39_900], guardrail="count:stayed")

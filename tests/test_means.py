@@ -239,6 +239,63 @@ def test_an_amount_that_comes_late_makes_a_mean(write):
     assert column(result, "observed")[0] == approx(12.6 / 2001)
 
 
+@pytest.mark.parametrize("missing", [None, "drop", "zero"])
+def test_a_covariate_on_one_row_serves_the_whole_unit(frame, missing):
+    data = users(40) | {"user_id": np.arange(40)}
+    twice = {key: [*values.tolist()] * 2 for key, values in data.items()}
+    twice["before"][:40] = [math.nan] * 40
+    once, split = (
+        analyze(x, "revenue:spend", frame, covariate="before", missing=missing)
+        for x in (data, twice)
+    )
+    assert column(split, "estimate") == approx(np.multiply(2, column(once, "estimate")))
+
+
+def test_a_unit_with_no_covariate_is_an_empty_value(frame):
+    data = users(40)
+    data["before"][0] = math.nan
+    with pytest.raises(lk.InputError, match="'before' is empty in 1 row"):
+        analyze(data, "spend", frame, covariate="before")
+    assert column(analyze(data, "spend", frame, covariate="before", missing="drop"), "units") == [
+        19,
+        20,
+    ]
+
+
+def test_an_outlier_in_a_denominator_is_flagged():
+    data = users()
+    data["sessions"][1] = 50_000
+    warning = message(analyze(data, "ratio:orders/sessions"), "outliers")
+    assert "one in B, at 50,000" in warning
+    assert warning.endswith("compare without it.")
+
+
+def test_rounding_is_no_spread(frame):
+    rows = np.tile([1, 1, 3, 6], 50)
+    data = {"user_id": np.arange(200).repeat(rows), "group": np.tile(list("AB"), 100).repeat(rows)}
+    result = analyze(data | {"spend": np.full(rows.sum(), 0.1)}, "spend", frame, combine="mean")
+    assert column(result, "prob_best") == [None, None]
+
+
+def test_a_cap_that_would_erase_the_data_is_refused(frame):
+    data = {"test": ["x"] * 200, "group": list("AB") * 100, "spend": [0.0] * 196 + [5, 6, 7, 8]}
+    with pytest.raises(lk.InputError, match="every value of 'spend' to 0"):
+        analyze(data, "spend", frame, cap="95%", by="test")
+
+
+def test_a_prior_at_odds_with_a_mean_is_flagged():
+    assert codes(compare((100, 10, 3), (100, 12, 3), prior="1000,1000,5")) == ["prior_conflict"]
+    assert codes(compare((100, 10, 3), (100, 12, 3), prior="10,11,3")) == []
+
+
+def test_segments_use_the_known_precision_and_show_plain_means():
+    data = users(40) | {"country": ["x"] * 20 + ["y"] * 20}
+    data["spend"] = data["before"] + 50 * (data["group"] == "B")
+    result = analyze(data, "spend", segment="country", covariate="before", precision=1e-6)
+    variant = result.metrics[0].segments[0].variants[1]
+    assert (variant.observed, variant.proven) == (approx(data["spend"][1:20:2].mean()), False)
+
+
 def test_a_point_that_may_mean_thousands_is_not_guessed(write):
     text = "group,spend\nA,987\nB,1.234\n"
     options = {"variant": "group", "metric": "spend"}

@@ -165,14 +165,16 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
         parse_scores(scores),
     )
     quantile = None if cap is None else Amount.parse(cap, "--cap").value
-    request = Request(variant, described, trials, unit, by, segment, missing, combine, quantile)
+    request = Request(
+        variant, described, trials, unit, by, segment, missing, combine, quantile, guardrails
+    )
     experiments = summarise(data, request)
 
     def start(name: str) -> Evaluation:
         if isinstance(experiment := experiments[name], InputError):
             raise experiment
         base, notes = choose_control(experiment.variants, control, user_ordered=False)
-        notes = [*row_checks(experiment, missing, quantile), *notes]
+        notes = [*row_checks(experiment, missing), *notes]
         return Evaluation(experiment, base, settings, notes, lower, guardrails)
 
     return start("").result() if by is None else evaluate_many(progress(list(experiments)), start)

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from likelier.analysis.numbers import percent
+from likelier.analysis.numbers import percent, significant
 from likelier.analysis.result import Check
 from likelier.data.experiment import Experiment
 from likelier.errors import InputError, count_of, find_name, listed
 from likelier.stats.classical import split_p_value
-from likelier.stats.summaries import Moments
 
 _MISMATCH = 0.001  # strict, since the check is run at every look and stops the test
 
@@ -46,7 +45,7 @@ def _planned(split: dict[str, float], variants: list[str]) -> dict[str, float]:
     return split
 
 
-def row_checks(experiment: Experiment, missing: str | None, cap: float | None) -> Iterator[Check]:
+def row_checks(experiment: Experiment, missing: str | None) -> Iterator[Check]:
     """What was left out or combined on the way from rows to units."""
     if experiment.conflicts:
         yield Check(
@@ -68,9 +67,6 @@ def row_checks(experiment: Experiment, missing: str | None, cap: float | None) -
             yield Check(
                 "missing_outcomes", "note", f"{action} {count_of(rows, 'row')} with no {metric}."
             )
-    for name, (kind, summary) in experiment.metrics.items():
-        if cap and kind != "ratio" and isinstance(summary, Moments):
-            message = (
-                f"Lowered the top {100 * (1 - cap):.3g}% of {name} to one cap for all variants."
-            )
-            yield Check("capped", "note", f"{message} Its figures are of the capped values.")
+    for name, cap in experiment.caps.items():
+        message = f"Capped {name} at {significant(cap, 3)} in all variants."
+        yield Check("capped", "note", f"{message} Its figures are of the capped values.")

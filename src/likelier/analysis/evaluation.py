@@ -7,6 +7,7 @@ from likelier.analysis import wording
 from likelier.analysis.assessment import Assessment
 from likelier.analysis.checks import split_checks
 from likelier.analysis.figures import metric_result
+from likelier.analysis.guardrails import comparable
 from likelier.analysis.learnt import LearntPrior
 from likelier.analysis.metric_checks import harm_checks, metric_checks, threshold_checks
 from likelier.analysis.models import Choices, fit
@@ -43,7 +44,10 @@ class Evaluation:
                 choices = Choices(control, settings.pooling, prior)
             model = fit(summary, choices)
             trusted = not self.errors and (settings.assume_model or not isinstance(summary, Totals))
-            eligible = model.has_enough if trusted else [False] * len(experiment.variants)
+            enough = model.has_enough
+            if name in guardrails:
+                enough = comparable(name, model, settings.assume_model)
+            eligible = enough if trusted else [False] * len(enough)
             evidence = Evidence(model.summary, eligible, settings.single_look)
             sign = -1 if name in lower_is_better else 1
             self.assessments.append(

@@ -9,7 +9,7 @@ from likelier.analysis.assessment import Assessment
 from likelier.analysis.priors import as_dirichlet
 from likelier.analysis.result import MetricResult, SegmentResult, Share, VariantResult
 from likelier.stats.classical import confidence_interval, p_value
-from likelier.stats.summaries import Categories, Moments
+from likelier.stats.summaries import Categories, Moments, observed_mean
 
 
 def metric_result(
@@ -32,7 +32,7 @@ def metric_result(
 
 def _variant_result(assessment: Assessment, index: int, classical: bool) -> VariantResult:
     summary, decision = assessment.model.summary, assessment.decision
-    units, observed = assessment.evidence.units[index], assessment.evidence.mean[index]
+    units, observed = assessment.evidence.units[index], observed_mean(summary, index)
     figures: dict[str, Any] = {}
     if decision:
         loss, (low, lift, high) = decision.expected_loss[index], decision.lift[index]
@@ -52,18 +52,18 @@ def _variant_result(assessment: Assessment, index: int, classical: bool) -> Vari
     if classical:
         figures["p_value"] = p_value(summary, {index, assessment.control})
         figures["confidence_interval"] = confidence_interval(summary, index)
-    has_mean = units > 0
-    if isinstance(summary, Moments):
-        observed, buyers = summary.observed.item(index), summary.nonzero.item(index)
-        if assessment.kind == "revenue" and summary.extremes is not None and units:
-            figures["buying_rate"] = buyers / units
-            figures["value_per_buyer"] = observed * units / buyers if buyers else None
-    elif isinstance(summary, Categories):
+    if isinstance(summary, Categories):
         figures["shares"] = _shares(summary, assessment.choices.prior, index)
-        has_mean &= summary.scores is not None
-    return VariantResult(
-        assessment.variants[index], int(units), observed if has_mean else None, **figures
-    )
+    elif (
+        assessment.kind == "revenue"
+        and isinstance(summary, Moments)
+        and summary.extremes is not None
+        and observed is not None
+    ):
+        buyers = summary.nonzero.item(index)
+        figures["buying_rate"] = buyers / units
+        figures["value_per_buyer"] = observed * units / buyers if buyers else None
+    return VariantResult(assessment.variants[index], int(units), observed, **figures)
 
 
 def _shares(summary: Categories, prior: object, index: int) -> list[Share]:

@@ -1,26 +1,54 @@
 """Metrics that must not get worse."""
 
+from scipy.special import ndtr
+
 from likelier.analysis.assessment import Assessment
+from likelier.analysis.models import ENOUGH_OUTCOMES, Model
 from likelier.analysis.settings import Amount
+from likelier.errors import InputError
 from likelier.stats.margins import prob_exceeds
+from likelier.stats.summaries import Categories, Moments, Totals
 
 # A variant is not chosen until its chance of real harm is under this. It is ruled out only by
 # proof: a veto at 90% would throw out a good variant in a fifth of tests.
 MOST_HARM = 0.1
 
 
+def comparable(name: str, model: Model, assume_model: bool) -> list[bool]:
+    """Which variants a guardrail can speak of.
+
+    A variant with no crashes at all has no spread, and so no posterior, yet it is no mystery. So
+    it is enough to expect some values other than zero at the overall rate.
+    """
+    summary = model.summary
+    if isinstance(summary, Categories) and summary.scores is None:
+        raise InputError(f"The guardrail {name!r} has no order. Rank its categories with --scores.")
+    if isinstance(summary, Totals) and not assume_model:
+        raise InputError(f"The guardrail {name!r} has no spread. Give --sd, or use --assume-model.")
+    if not isinstance(summary, Moments) or summary.precision:
+        return model.has_enough
+    expected = summary.units * summary.nonzero.sum() / max(summary.units.sum(), 1)
+    enough: list[bool] = (expected >= ENOUGH_OUTCOMES).tolist()
+    return enough
+
+
 def uncleared(guardrails: list[Assessment], variant: int, margin: Amount) -> str | None:
     """The first guardrail that the variant may yet harm by more than the margin."""
-    for each in guardrails:
-        model, control = each.model, each.control
-        if variant == control:
-            return None
-        if model.posterior is None or not (
-            each.evidence.eligible[variant] and each.evidence.eligible[control]
-        ):
-            return each.name
-        amount = margin.value * (model.margin_base if margin.relative else 1)
-        better, worse = (control, variant)[:: each.sign]
-        if prob_exceeds(model.posterior, better, worse, amount, relative=False) >= MOST_HARM:
-            return each.name
-    return None
+    doubts = (
+        each.name for each in guardrails if _chance_of_harm(each, variant, margin) >= MOST_HARM
+    )
+    return next(doubts, None)
+
+
+def _chance_of_harm(guardrail: Assessment, variant: int, margin: Amount) -> float:
+    model, evidence, control = guardrail.model, guardrail.evidence, guardrail.control
+    if variant == control:
+        return 0
+    if not (evidence.eligible[variant] and evidence.eligible[control]):
+        return 1
+    amount = margin.value * (model.margin_base if margin.relative else 1)
+    higher, lower = (control, variant)[:: guardrail.sign]
+    if model.posterior is not None:
+        return prob_exceeds(model.posterior, higher, lower, amount, relative=False)
+    excess = evidence.mean[higher] - evidence.mean[lower] - amount
+    return float(ndtr(excess / (evidence.standard_error(higher, lower) or 1e-200)))

@@ -6,7 +6,7 @@ from scipy.special import betaincinv
 
 from likelier.analysis.assessment import Assessment
 from likelier.analysis.models import ENOUGH_OUTCOMES
-from likelier.analysis.numbers import percent, significant
+from likelier.analysis.numbers import significant
 from likelier.analysis.priors import as_belief
 from likelier.analysis.result import Check
 from likelier.analysis.settings import Settings
@@ -19,6 +19,7 @@ from likelier.stats.summaries import Categories, Moments, Totals
 _DOUBT = 0.9  # a proven variant's posterior chance is normally far above this
 _LARGE_THRESHOLD = 0.2  # as a share of its base
 _DOMINANT, _MANY_UNITS = 0.25, 100  # one unit's share of the variance, among so many
+_FAR = 3  # standard errors by which a prior moves an estimate
 _IMBALANCE = 0.001
 
 
@@ -34,6 +35,8 @@ def metric_checks(assessment: Assessment, settings: Settings) -> Iterator[Check]
         need = f"{ENOUGH_OUTCOMES} values other than zero, and some spread"
         if isinstance(summary, Counts):
             need = f"the units to expect {ENOUGH_OUTCOMES} of each outcome at the overall rate"
+        elif isinstance(summary, Categories):
+            need = "some spread, and the units to outweigh the prior; mean:COLUMN has no prior"
         yield Check(
             "too_little_data",
             "warning",
@@ -59,9 +62,14 @@ def metric_checks(assessment: Assessment, settings: Settings) -> Iterator[Check]
                 "variant that stands out from many, and probably understates it here. Compare with "
                 "--pooling none.",
             )
-    if isinstance(summary, Counts) and assessment.choices.prior is not None:
-        yield from _prior_checks(name, summary, as_belief(assessment.choices.prior, Beta()))
-    elif isinstance(summary, Moments):
+    if assessment.choices.prior is not None and _prior_conflicts(assessment):
+        yield Check(
+            "prior_conflict",
+            "warning",
+            f"The prior is at odds with the data on {name}. It distorts the estimates, most of all "
+            "for small variants. Change --prior, or drop it.",
+        )
+    if isinstance(summary, Moments):
         yield from _value_checks(assessment, summary)
     elif isinstance(summary, Totals):
         assumed = "exponential durations" if summary.are_durations else "Poisson counts"
@@ -102,30 +110,30 @@ def harm_checks(other: Assessment, is_guardrail: bool) -> Iterator[Check]:
         yield Check(code, "warning", message)
 
 
-def _prior_checks(name: str, counts: Counts, prior: Beta) -> Iterator[Check]:
-    ends = [0.005, 0.995]
-    seen = betaincinv(counts.successes.sum() + 0.5, counts.failures.sum() + 0.5, ends)
-    expected = betaincinv(prior.a, prior.b, ends)
-    if seen[1] < expected[0] or expected[1] < seen[0]:
-        yield Check(
-            "prior_conflict",
-            "warning",
-            f"The prior expects a rate near {percent(prior.mean)}, which the counts of {name} rule "
-            "out. It distorts the estimates, most of all for small variants. Change --prior, or "
-            "drop it.",
-        )
+def _prior_conflicts(assessment: Assessment) -> bool:
+    summary, decision = assessment.model.summary, assessment.decision
+    if isinstance(summary, Counts):
+        prior, ends = as_belief(assessment.choices.prior, Beta()), [0.005, 0.995]
+        seen = betaincinv(summary.successes.sum() + 0.5, summary.failures.sum() + 0.5, ends)
+        expected = betaincinv(prior.a, prior.b, ends)
+        return bool(seen[1] < expected[0] or expected[1] < seen[0])
+    if decision is None:
+        return False
+    squares = (decision.estimate - summary.mean) ** 2 * summary.units
+    return bool(((squares > _FAR**2 * summary.variance) & assessment.model.has_enough).any())
 
 
 def _value_checks(assessment: Assessment, moments: Moments) -> Iterator[Check]:
     if moments.extremes is not None:
         shares = moments.extreme_shares * (moments.units >= _MANY_UNITS)
         if shares[worst := int(shares.argmax())] > _DOMINANT:
+            without = "without it" if assessment.kind == "ratio" else "with --cap 99.9%"
             yield Check(
                 "outliers",
                 "warning",
                 f"A few units carry {assessment.name}: one in {assessment.variants[worst]}, at "
                 f"{significant(moments.extremes[worst], 3)}, makes up {shares[worst]:.0%} of that "
-                "variant's variance. Check that it is real, and compare with --cap 99.9%.",
+                f"variant's variance. Check that it is real, and compare {without}.",
             )
     if moments.covariate is not None:
         chance = p_value(moments.covariate, range(len(moments.units)))
@@ -134,6 +142,5 @@ def _value_checks(assessment: Assessment, moments: Moments) -> Iterator[Check]:
                 "covariate_differs",
                 "warning",
                 f"The covariate of {assessment.name} differs between the variants by more than "
-                "chance allows. "
-                "If it was measured during the test, drop it: it hides the effect.",
+                "chance allows. If it was measured during the test, drop it: it hides the effect.",
             )

@@ -108,7 +108,6 @@ def _mean(moments: Moments, choices: Choices) -> Model:
 
 def _mean_of_known_precision(moments: Moments, precision: float, choices: Choices) -> Model:
     prior = as_belief(choices.prior, Normal())
-    moments = replace(moments, variance=np.full_like(moments.mean, 1 / precision))
     gained = precision * moments.units
     total = prior.sd**-2 + gained
     if total.min() == 0:
@@ -144,7 +143,15 @@ def _category(categories: Categories, choices: Choices) -> Model:
     scale = _placed(mean, deviation)[0]
     family = MeanScores(scale, (scores - scale.origin) / scale.unit, shapes[None])
     other_sign = 0 if scores.min() > 0 else ndtr(-np.abs(mean) / deviation)[choices.control]
-    return _amount(categories, family, other_sign, choices)
+    model = _amount(categories, family, other_sign, choices)
+    if model.pooling != "none" or choices.prior is not None or not any(model.has_enough):
+        return model
+    # The default prior pulls a small variant's mean further than a large one's. Where that is
+    # no longer small beside its standard error, the prior would decide.
+    pull = np.abs(mean - categories.mean)
+    error = np.sqrt(categories.variance / np.maximum(categories.units, 1))
+    fair = pull * (1 - categories.units / categories.units.max()) <= error / 4
+    return replace(model, has_enough=(fair & model.has_enough).tolist())
 
 
 def _amount(
@@ -173,7 +180,8 @@ def _amount(
 
 
 def _without_posterior(summary: Summary) -> Model:
-    return Model(summary, None, "none", enough_data(summary), 0, 0, has_lift=False)
+    size = abs(float(summary.units @ summary.mean)) / max(summary.units.sum(), 1)
+    return Model(summary, None, "none", enough_data(summary), 0, size, has_lift=False)
 
 
 def rate_pooling(counts: Counts, choices: Choices) -> str:

@@ -145,6 +145,8 @@ class Result(Printable):
         most = MOST_DRAWS // len(chosen.variants)
         if not (isinstance(count, int | np.integer) and 0 < count <= most):
             raise InputError(f"The number of draws is a whole number from 1 to {most:,}.")
+        if not (seed is None or (isinstance(seed, int | np.integer) and seed >= 0)):
+            raise InputError(f"A seed is a whole number from 0 up, not {seed!r}.")
         values = posterior.draws(count, np.random.default_rng(seed)).T
         return {variant.name: own for variant, own in zip(chosen.variants, values, strict=True)}
 

@@ -12,6 +12,7 @@ from likelier.data.experiment import Experiment
 from likelier.stats.counts import Counts
 from likelier.stats.evidence import Evidence
 from likelier.stats.segments import pool_effects
+from likelier.stats.summaries import observed_mean
 
 _CLEAR_OF_ZERO = 3  # standard errors
 
@@ -41,7 +42,7 @@ def segment_results(whole: Assessment, segments: Mapping[str, Experiment]) -> li
                 SegmentVariant(
                     name=name,
                     units=int(own.units[variant]),
-                    observed=own.mean[variant] if own.units[variant] and whole.decision else None,
+                    observed=observed_mean(summaries[segment], variant),
                     **compared[variant].get(segment, {}),
                 )
                 for variant, name in enumerate(whole.variants)

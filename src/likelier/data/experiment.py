@@ -23,6 +23,7 @@ class Experiment:
     identical_rows: int = 0
     conflicts: int = 0  # units seen in two variants, and left out
     empty_cells: dict[str, int] = field(default_factory=dict)  # by column
+    caps: dict[str, float] = field(default_factory=dict)  # by metric
 
     def __post_init__(self) -> None:
         if len(self.variants) < 2:

@@ -72,21 +72,40 @@ class Query:
 
     def units(self, table: Table) -> Table:
         """Each unit's values, null where it is left out, with tallies of the faults in its rows."""
-        values = {}
-        for fields in self.fields.values():
-            empty = (nw.col(field.key).is_null() for field in fields)
-            lacking = nw.any_horizontal(*empty, ignore_nulls=False)
-            for field in fields:
-                unusable = nw.col(f"impossible_{field.key}") > 0
-                if self.request.missing != "zero":
-                    unusable |= lacking
-                zero = "0" if isinstance(field.metric, Category) else 0
-                values[field.key] = nw.when(~unusable).then(nw.col(field.key).fill_null(zero))
         tallies = {name: flag.cast(nw.Int64) * nw.col("rows") for name, flag in self._flags.items()}
-        lines = self.lines(table).with_columns(**tallies).with_columns(**values)
+        lines = self.lines(table).with_columns(**tallies)
+        possible = {
+            f.key: nw.when(nw.col(f"impossible_{f.key}") == 0).then(f.key) for f in self.all_fields
+        }
+        lines = lines.with_columns(**possible)
+        # An outcome is empty in a row, but a covariate only if it is so in all of a unit's rows.
+        outcomes = [[f for f in fields if f.role != "covariate"] for fields in self.fields.values()]
+        lines = self._completed(lines, outcomes)
         if self.columns.unit:
-            return self._capped(self._combined(lines))
-        return self._capped(lines.with_columns(units=nw.col("rows"), variants=nw.lit(1)))
+            units = self._combined(lines)
+        else:
+            units = lines.with_columns(units=nw.col("rows"), variants=nw.lit(1))
+        for fields in self.fields.values():
+            if (last := fields[-1]).role == "covariate":
+                empty = nw.col(last.key).is_null().cast(nw.Int64).alias(f"empty_{last.key}")
+                units = self._completed(units.with_columns(empty), [fields])
+        return self._capped(units)
+
+    def _completed(self, table: Table, metrics: list[list[Field]]) -> Table:
+        """Fill empty cells with zero, or else blank the other cells of their metric."""
+        values = {}
+        for fields in metrics:
+            lacking = nw.any_horizontal(
+                *(nw.col(f.key).is_null() for f in fields), ignore_nulls=False
+            )
+            for field in fields:
+                zero = "0" if isinstance(field.metric, Category) else 0
+                filled, blanked = (
+                    nw.col(field.key).fill_null(zero),
+                    nw.when(~lacking).then(field.key),
+                )
+                values[field.key] = filled if self.request.missing == "zero" else blanked
+        return table.with_columns(**values)
 
     def sums(self, units: Table, *keys: str) -> Table:
         """The sums for each variant, apart by the number of variants that their units were in."""
@@ -111,8 +130,13 @@ class Query:
         firsts = [key for key, way in ways.items() if way == "first"]
         if firsts:  # only a table in memory knows the order of its rows
             lines = lines.collect().with_row_index("order").lazy()
+            place = nw.col("order").cast(nw.Int64)
+            last_if_empty = {
+                f"order_{x}": place + nw.col(x).is_null().cast(nw.Int64) * 2**40 for x in firsts
+            }
+            lines = lines.with_columns(**last_if_empty)
         combined = {
-            key: nw.col(key).first(order_by="order")
+            key: nw.col(key).first(order_by=f"order_{key}")
             if key in firsts
             else getattr(nw.col(key), way)()
             for key, way in ways.items()
@@ -127,18 +151,25 @@ class Query:
             variants=nw.col("rows").count().over(*self._experiment, "unit"),
         )
 
+    @property
+    def capped(self) -> dict[str, Field]:
+        """The amounts that a cap is for. A guardrail's large values are what it must catch."""
+        return {
+            name: field
+            for name, (field, *_) in self.fields.items()
+            if self.request.cap and name not in self.request.guardrails
+            if isinstance(field.metric, Mean) and not isinstance(field.metric, Ratio)
+        }
+
     def _capped(self, units: Table) -> Table:
-        for field, *_ in self.fields.values():
-            if (
-                self.request.cap
-                and isinstance(field.metric, Mean)
-                and not isinstance(field.metric, Ratio)
-            ):
-                value = nw.col(field.key)
-                cap = value.quantile(self.request.cap, interpolation="linear")
-                units = units.with_columns(cap=cap.over("by") if self.columns.by else cap)
-                capped = nw.when(value > nw.col("cap")).then("cap").otherwise(value)
-                units = units.with_columns(capped.alias(field.key))
+        if self.capped and self.columns.by and units.implementation.is_pyarrow():
+            units = units.collect("polars").lazy()  # PyArrow has no quantile by group
+        for field in self.capped.values():
+            value = nw.col(field.key)
+            cap = value.quantile(self.request.cap or 1, interpolation="linear")
+            units = units.with_columns(cap=cap.over("by") if self.columns.by else cap)
+            capped = nw.when(value > nw.col("cap")).then("cap").otherwise(value)
+            units = units.with_columns(capped.alias(field.key))
         return units
 
 

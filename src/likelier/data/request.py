@@ -1,5 +1,6 @@
 """How a table is to be read."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from likelier.data.metrics import Metric
@@ -19,6 +20,7 @@ class Request:
     missing: str | None = None
     combine: str | None = None
     cap: float | None = None  # a quantile
+    guardrails: Collection[str] = ()
 
     def __post_init__(self) -> None:
         if self.missing not in (None, "zero", "drop"):

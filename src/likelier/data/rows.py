@@ -51,6 +51,7 @@ class Rows:
             segments={
                 str(x): self._part(names, segments[x], by, x) for x in sorted(segments, key=str)
             },
+            caps={name: _cap(field, groups) for name, field in self.query.capped.items()},
             repeated_rows=repeated,
             identical_rows=rows - self._distinct_rows[by] if repeated else 0,
             # A unit in conflict stands once in each of its variants.
@@ -149,6 +150,17 @@ class Rows:
         if not self.columns.by:
             return {None: lines.select(nw.len()).collect().item()}
         return dict(lines.group_by("by").agg(nw.len()).collect().rows())
+
+
+def _cap(field: Field, groups: list[Group]) -> float:
+    seen = dict(enumerate(group for group in groups if group[f"units_{field.key}"]))
+    cap = float(figures(seen, f"max_{field.key}").max()) if seen else 0.0
+    if len(seen) > 1 and cap == figures(seen, f"min_{field.key}").min():
+        raise InputError(
+            f"--cap would lower every value of {field.column!r} to {cap:g}. The quantile counts "
+            "zeros too, so give a higher one."
+        )
+    return cap
 
 
 def _total(groups: list[Group], key: str) -> int:

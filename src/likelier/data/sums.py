@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -39,7 +40,8 @@ def measure(
     for (i, a), (j, b) in combinations(enumerate(fields), 2):
         shared = figures(groups, f"var_{a.key}_{b.key}") - variances[:, i] - variances[:, j]
         covariances[:, i, j] = covariances[:, j, i] = shared / 2
-    varies = highs > lows  # rounding can leave a variance to equal values
+    # Rounding can leave a variance to equal values, and a difference to equal means of them.
+    varies = highs - lows > 1e-12 * np.abs(highs)
     covariances *= varies[:, :, None] & varies[:, None]
     is_ratio = isinstance(metric, Ratio)
     if is_ratio and (idle := (means[:, 1] == 0) & (units > 0)).any():
@@ -51,17 +53,20 @@ def measure(
         units = np.where(idle, 0, units)
     moments = linearised(units, means, covariances, nonzero, is_ratio, metric.covariate is not None)
 
-    mean, low, high = means[:, 0], lows[:, 0], highs[:, 0]
-    extremes = np.where(high - mean >= mean - low, high, low)
-    squares = np.where(varies[:, 0], (units - 1) * variances[:, 0], np.inf)
-    shares = (extremes - mean) ** 2 / squares
+    # The most dominant unit in the value, or in a ratio's denominator.
+    extremes = np.where(highs - means >= means - lows, highs, lows)
+    shares = (extremes - means) ** 2 / np.where(varies, (units[:, None] - 1) * variances, np.inf)
+    dominant = np.arange(len(units)), shares[:, : 1 + is_ratio].argmax(axis=1)
     described = replace(
-        moments, precision=metric.precision, extremes=extremes, extreme_shares=shares
+        moments,
+        precision=metric.precision,
+        extremes=extremes[dominant],
+        extreme_shares=shares[dominant],
     )
     return Measured(metric.kind, described)
 
 
-def figures(groups: dict[str, Group], key: str) -> Array:
+def figures(groups: dict[Any, Group], key: str) -> Array:
     """One statistic of each variant: zero where too few units define it."""
     values = np.array([group.get(key) for group in groups.values()], float)
     return np.where(np.isnan(values), 0, values)

@@ -24,6 +24,10 @@ class Moments:
     extreme_shares: Array = field(default_factory=lambda: np.zeros(0))  # its part in the variance
     covariate: "Moments | None" = None
 
+    def __post_init__(self) -> None:
+        if self.precision is not None:
+            object.__setattr__(self, "variance", np.full_like(self.mean, 1 / self.precision))
+
 
 @dataclass(frozen=True)
 class Totals:
@@ -76,6 +80,15 @@ class Categories:
 
 
 Summary = Counts | Moments | Totals | Categories
+
+
+def observed_mean(summary: Summary, variant: int) -> float | None:
+    """A variant's plain mean, with no adjustment, where it has one."""
+    if not summary.units.item(variant) or (
+        isinstance(summary, Categories) and summary.scores is None
+    ):
+        return None
+    return float((summary.observed if isinstance(summary, Moments) else summary.mean).item(variant))
 
 
 def linearised(
