@@ -14,7 +14,7 @@ _SCAN = np.linspace(0, 1, 17)
 _MOST_SPREADS = 300
 _MOST_NODES = 12  # in one Gauss rule: a panel has no more
 _LEFT_OUT = 2e-6  # the weight of the lightest nodes, in all
-_MISS = 3e-6  # allowed to one Gauss rule, in the mean of the log density
+_MISS = 3e-7  # allowed to one Gauss rule, in the mean of the log density
 
 
 def population_nodes(population: Population) -> tuple[Array, Array, Array]:
