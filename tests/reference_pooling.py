@@ -1,13 +1,36 @@
-"""Robust and plain pooling by brute force, sharing nothing with the product: expected values.
+"""Robust and plain pooling by brute force: expected values, and the check against them.
 
 Populations lie on a dense grid. Given one, each variant is a mixture of two parts, whose masses
 are summed over small cells of the value itself.
 """
 
 import numpy as np
+from pytest import approx
 from scipy import special, stats
 
+from likelier.stats.decision import decide
+from likelier.stats.margins import prob_exceeds
+
 PART_CHANCES = [0.95, 0.05]
+
+
+def assert_matches(posterior, grid):
+    """Hold a posterior's numbers to the bounds in docs/methods.md."""
+    decision = decide(posterior, 0)
+    best, losses = grid.best()
+    width = np.ptp(decision.interval[1])
+    assert decision.prob_best == approx(best, abs=1e-4)
+    assert decision.estimate == approx(grid.mean, abs=1e-4 * width)
+    assert decision.expected_loss == approx(losses, abs=1e-4 * width)
+    assert decision.prob_beats_control[1] == approx(grid.prob_above(1, 0), abs=1e-4)
+    margin = prob_exceeds(posterior, 1, 0, width / 10, relative=False)
+    assert margin == approx(grid.prob_above(1, 0, margin=width / 10), abs=1e-4)
+    above = [grid.prob_above(1, 0, factor=1 + lift) for lift in decision.lift[1]]
+    assert above == approx([0.975, 0.5, 0.025], abs=1e-3)
+    around_ends = np.add.outer([-5e-3 * width, 5e-3 * width], decision.interval[1])
+    below, beyond = grid.cdf(1, around_ends.ravel()).reshape(2, 2)
+    assert (below < [0.025, 0.975]).all()
+    assert (beyond > [0.025, 0.975]).all()
 
 
 def extrapolated(method):
@@ -70,7 +93,7 @@ class Dense:
                 for share, *shape in parts[..., [j]]:
                     log_density = self._log_density((points - margin) / factor, *shape)
                     part = np.exp(np.maximum(log_density, -99)).sum(axis=0) * widths
-                    mass += share * part / part.sum(axis=1, keepdims=True)
+                    mass[:] += share * part / part.sum(axis=1, keepdims=True)
             yield weights, middles, masses
 
     @extrapolated

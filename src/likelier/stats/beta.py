@@ -114,7 +114,7 @@ class Betas:
         return random.beta(self.a, self.b)
 
     def _shared_log_density(self, position: Array) -> Array | None:
-        """The same, faster: a row's variants share their logs, if they are near enough its first."""
+        """The same, faster, from logs that a row shares: None if its variants are far apart."""
         peaks = np.log(self.a / self.b)
         shapes = np.stack([self.a, self.b], axis=-1)
         at_peaks = shapes * _log_changes(peaks, peaks[:, :1]).swapaxes(1, 2)
@@ -133,4 +133,5 @@ def _log_changes(position: Array, start: Array) -> Array:
     # The start's rate over the new one, less one, is (1 - the start's rate) (exp(-move) - 1).
     near = -np.log1p(expit(-sides * start) * np.expm1(-sides * move.clip(-1, 1)))
     far = np.minimum(sides * position, 0) - np.log1p(np.exp(-np.abs(position)))
-    return np.where(np.abs(move) < 1, near, far - log_expit(sides * start))
+    changes: Array = np.where(np.abs(move) < 1, near, far - log_expit(sides * start))
+    return changes

@@ -60,12 +60,16 @@ class Blend:
 
     def log_density(self, position: Array) -> Array:
         log_height = (self.log_odds - self.log_breadth)[..., None]  # of the wide part's peak
-        usual, wide = self.usual.log_density(position), self.wide.log_density(position)
-        for part, log_factor in ((usual, -log_height), (wide, log_height)):
-            np.add(part, np.minimum(log_factor, 0), out=part)
-            np.exp(np.maximum(part, _FLOOR, out=part), out=part)
-        usual += wide
-        log_density: Array = np.log(usual, out=usual)
+        log_density = self.wide.log_density(position)
+        # The usual part over the wide one is the ratio of their priors, so it cannot overflow.
+        # The steps are in place, as with many variants these arrays are most of the cost.
+        ratio = self.usual.log_density(position)
+        ratio -= log_density
+        ratio -= log_height
+        np.exp(ratio.clip(_FLOOR, -_FLOOR, out=ratio), out=ratio)
+        ratio += 1
+        log_density += np.log(ratio, out=ratio)
+        log_density += np.minimum(log_height, 0)
         return log_density
 
     def cuts(self, scores: Array) -> Array:

@@ -36,7 +36,8 @@ class Normals:
         return replace(self, **tables)
 
     def log_density(self, position: Array) -> Array:
-        return -0.5 * self._scores(position) ** 2
+        log_density: Array = -0.5 * self._scores(position) ** 2
+        return log_density
 
     def cuts(self, scores: Array) -> Array:
         reach = self.width[..., None] * self._reach(scores)
