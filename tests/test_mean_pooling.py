@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 from reference_pooling import DenseMeans, assert_matches
+from scipy.special import ndtri
 
 from likelier.stats.decision import decide
 from likelier.stats.mean_pooling import pooled_means
@@ -62,3 +63,10 @@ def test_means_far_apart_are_left_alone(robust):
     decision = decide(pool([0, 0.02, 0.05], [1e-9] * 3, robust, unit=1e-9), 0)
     assert decision.expected_loss == approx([0.05, 0.03, 0], abs=1e-12)
     assert np.ptp(decision.interval, axis=1) == approx([3.92e-9] * 3, rel=5e-3)
+
+
+def test_a_narrow_second_peak_in_the_spread_is_found():
+    # Twelve outliers or one wide population: both explain these means.
+    means = ndtri((np.arange(60) + 0.5) / 60)[np.arange(60) * 7 % 60] + 20 * (np.arange(60) < 12)
+    grid = DenseMeans(means, [1] * 60, robust=True, step=0.1, most=6)
+    assert pool(means, [1] * 60, robust=True).mean == approx(grid.mean, abs=1e-4)

@@ -67,9 +67,9 @@ def _close_in(
     while True:
         points = low + (high - low) * _SCAN
         values = log_density(points)
-        # A narrow peak may lie between two points, and rise above both.
+        # A second, narrow peak may lie between two points. A steep fall beside one betrays it.
         rises, falls = np.diff(values, prepend=values[0]), -np.diff(values, append=values[-1])
-        hidden = np.where((rises > 0) & (falls > 0), np.minimum(rises, falls) / 2, 0)
+        hidden = np.maximum(rises, falls).clip(0) / 3
         inside = np.flatnonzero(values + hidden > values.max() - _NEGLIGIBLE)
         first, last = max(inside[0] - 1, 0), min(inside[-1] + 1, len(points) - 1)
         low, high = points[first], points[last]
