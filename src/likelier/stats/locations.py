@@ -105,7 +105,8 @@ def _first_panels(population: Population, spread: Array) -> tuple[Array, Array]:
         population.errors[picked], spread[:, None] * population.stretch[picked]
     )
     # Cuts move outward to multiples of a power of two, so that similar variants share them.
-    step = np.exp2(np.floor(np.log2(reach)))
+    unit = population.errors.min()  # so that the metric's own units move no cut
+    step = unit * np.exp2(np.floor(np.log2(reach / unit)))
     middle = np.median(centre)
     below, above = (
         np.floor((centre - middle - reach) / step),

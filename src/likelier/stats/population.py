@@ -44,7 +44,7 @@ def population_nodes(population: Population) -> tuple[Array, Array, Array]:
         log_total = np.logaddexp.reduce(log_shares)
         shares = np.exp(log_shares - log_total)
         # Two peaks, one with outliers and one without, need more spreads than one does.
-        if np.abs(shares @ last_terms).max() < 3e-3 or count > _MOST_SPREADS:
+        if np.abs(shares @ last_terms).max() < 1e-3 or count > _MOST_SPREADS:
             break
         count += count // 2
 
