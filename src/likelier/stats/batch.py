@@ -8,10 +8,10 @@ from math import nan
 import numpy as np
 
 from likelier.stats.beta import Betas
-from likelier.stats.decision import Decision, _beaten, _best_mass
+from likelier.stats.decision import Decision, beaten, best_mass
 from likelier.stats.panels import tabulate
 from likelier.stats.posterior import FINE
-from likelier.stats.quantiles import _lattice, _mixture_quantiles, _tabulate_quantiles
+from likelier.stats.quantiles import lattice_for, mixture_quantiles, tabulate_quantiles
 
 MOST_VARIANTS = 9  # that can share one set of panels
 MOST_ROWS = 32  # more would no longer fit the processor's cache
@@ -24,20 +24,20 @@ def decide_each(family: Betas, control: int, sign: int) -> list[Decision | None]
     family = family.take(slice(None), order)
     grid, mean, scale = tabulate(family, FINE), family.mean, family.scale
 
-    beats = np.minimum(np.vecdot(grid.mass, _beaten(grid.cdf[:, :1], sign)), 1)
-    best, leader = _best_mass(grid, sign), (np.arange(rows), (sign * mean).argmax(axis=1))
+    beats = np.minimum(np.vecdot(grid.mass, beaten(grid.cdf[:, :1], sign)), 1)
+    best, leader = best_mass(grid, sign), (np.arange(rows), (sign * mean).argmax(axis=1))
     values = scale.value(grid.nodes) - mean[leader][:, None]
     least_loss = np.maximum(sign * np.vecdot(values, best.sum(axis=1) - grid.mass[leader]), 0)
     loss = least_loss[:, None] + np.abs(mean - mean[leader][:, None])
     prob_best = best.sum(axis=-1)
     prob_best /= prob_best.sum(axis=1, keepdims=True)
 
-    lattice = _lattice(FINE.steps)
-    table = _tabulate_quantiles(grid, lattice)
+    lattice = lattice_for(FINE.steps)
+    table = tabulate_quantiles(grid, lattice)
     middle = len(lattice.scores) // 2
     ends = table[..., [middle - FINE.steps, middle + FINE.steps]]
     curves = scale.contrasts(table.swapaxes(0, 1), lattice.variant_index, lattice.control_index)
-    contrasts = _mixture_quantiles(
+    contrasts = mixture_quantiles(
         curves.reshape(-1, *curves.shape[2:]),
         lattice.line_weights,
         lattice.line_scores,

@@ -99,7 +99,7 @@ class Betas:
         shapes = np.array([self.a, self.b])[..., None]
         # The logit is a difference of two log-gamma variables, each with one exponential tail
         # and one far lighter. Two Chernoff bounds on each side say how far it can reach.
-        normal = scores * np.maximum(shapes, 1) ** -0.5
+        normal = scores * np.maximum(shapes, 1.0) ** -0.5
         exponential = 0.5 * normal * normal
         heavy = normal + exponential
         reach = np.minimum(np.hypot(*normal) + exponential, heavy + np.log1p(heavy[::-1]))

@@ -16,7 +16,7 @@ def split_p_value(units: list[float], expected: list[float]) -> float:
     """The chance of a split at least this far from the expected one."""
     if min(expected) >= _FEWEST_EXPECTED:
         statistic = sum((n - e) ** 2 / e for n, e in zip(units, expected, strict=True))
-        return float(chdtrc(len(units) - 1, statistic))
+        return float(chdtrc(len(units) - 1.0, statistic))
     if not (total := sum(units)):
         return 1.0
     seen, shares = np.array(units), np.array(expected) / total

@@ -15,8 +15,8 @@ class Counts:
     def __init__(self, successes: Array, units: Array) -> None:
         self.successes, self.units = successes, units
         self.failures: Array = units - successes
-        self.mean: Array = successes / np.maximum(units, 1)  # zero where there are no units
-        self.variance: Array = self.mean * (1 - self.mean)  # of one unit's outcome
+        self.mean: Array = successes / np.maximum(units, 1.0)  # zero where there are no units
+        self.variance: Array = self.mean * (1.0 - self.mean)  # of one unit's outcome
         self.total_units = sum(units.tolist())
         won = sum(successes.tolist())
         # The rarer outcome sets the scale, so that retention and churn get the same answers.

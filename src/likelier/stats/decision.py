@@ -9,6 +9,8 @@ With densities f and distribution functions F, and summed over a mixture's compo
 Where lower is better, 1 - F stands for F and the values change sign.
 """
 
+from __future__ import annotations  # or each call would build its inner functions' types
+
 from dataclasses import dataclass
 from math import nan
 
@@ -17,6 +19,7 @@ import numpy as np
 from likelier.stats.panels import Grid, tabulate
 from likelier.stats.posterior import Array, Posterior
 from likelier.stats.quantiles import intervals_and_lifts
+from likelier.stats.threads import each_of
 
 # Variants that share panels with the control. All at once, far-apart variants would each be
 # evaluated on every other's panels.
@@ -46,20 +49,25 @@ def decide(posterior: Posterior, control: int, lower_is_better: bool = False) ->
     if len(challengers) > _GROUP:
         challengers.sort(key=estimate.__getitem__)  # neighbours share the most panels
 
-    interval: dict[int, list[float]] = {}
-    beats, lift = {control: nan}, {control: [nan] * 3}
-    for start in range(0, len(challengers), _GROUP):
-        group = [control, *challengers[start : start + _GROUP]]
+    groups = [[control, *challengers[x : x + _GROUP]] for x in range(0, len(challengers), _GROUP)]
+
+    def against_control(group: list[int]) -> tuple[Array, Array, Array, tuple[Array, float] | None]:
         part = posterior.of_variants(group)
         grid = tabulate(part.family, part.precision)
-        wins = part.weights @ np.vecdot(grid.mass[:, 1:], _beaten(grid.cdf[:, :1], sign))
-        beats.update(zip(group[1:], np.minimum(wins, 1.0).tolist(), strict=True))
-        intervals, lifts = intervals_and_lifts(part, grid)
+        wins = part.weights @ np.vecdot(grid.mass[:, 1:], beaten(grid.cdf[:, :1], sign))
+        contest = _contest(part, grid, sign, group.index(leader)) if len(groups) == 1 else None
+        return wins, *intervals_and_lifts(part, grid), contest
+
+    interval: dict[int, list[float]] = {}
+    beats, lift = {control: nan}, {control: [nan] * 3}
+    parts = each_of(against_control, groups, are_large=len(posterior.weights) > 1)
+    for group, (wins, intervals, lifts, _) in zip(groups, parts, strict=True):
+        beats.update(zip(group[1:], wins.tolist(), strict=True))
         interval.update(zip(group, intervals.tolist(), strict=True))
         lift.update(zip(group[1:], lifts.tolist(), strict=True))
 
-    if len(challengers) <= _GROUP:
-        shares, least_loss = _contest(part, grid, sign, group.index(leader))
+    if contest := parts[0][-1]:  # the one group holds every variant
+        shares, least_loss = contest
     else:
         group = sorted({leader, *_contenders(posterior, sign).tolist()})
         part = posterior.of_variants(group)
@@ -72,28 +80,28 @@ def decide(posterior: Posterior, control: int, lower_is_better: bool = False) ->
         prob_best=[best.get(variant, 0.0) / total for variant in variants],
         # All losses share E[max θ], so they differ exactly as the means do.
         expected_loss=[max(least_loss, 0) + abs(estimate[leader] - mean) for mean in estimate],
-        prob_beats_control=[beats[variant] for variant in variants],
+        prob_beats_control=[min(beats[variant], 1.0) for variant in variants],
         lift=[lift[variant] for variant in variants],
     )
 
 
 def _contest(posterior: Posterior, grid: Grid, sign: int, leader: int) -> tuple[Array, float]:
     """Each variant's P(best), and the leader's expected loss: E[max θ] - E[θ_leader]."""
-    family, best = posterior.family, _best_mass(grid, sign)
+    family, best = posterior.family, best_mass(grid, sign)
     # Values are measured from the leader's mean, so that a small loss keeps its digits.
     values = family.scale.value(grid.nodes) - family.mean[:, leader, None]
     loss = np.vecdot(values, best.sum(axis=1) - grid.mass[:, leader])
     return posterior.weights @ best.sum(axis=-1), sign * float(posterior.weights @ loss)
 
 
-def _best_mass(grid: Grid, sign: int) -> Array:
+def best_mass(grid: Grid, sign: int) -> Array:
     """The chance that each variant lies at each node and beats all the others."""
-    beaten = _beaten(grid.cdf, sign)
-    beats_others: Array = beaten.prod(axis=1, keepdims=True) / beaten
+    worse = beaten(grid.cdf, sign)
+    beats_others: Array = worse.prod(axis=1, keepdims=True) / worse
     return grid.mass * beats_others
 
 
-def _beaten(cdf: Array, sign: int) -> Array:
+def beaten(cdf: Array, sign: int) -> Array:
     """The chance that a variant is worse than each node; never zero, as it is divided by."""
     return np.maximum(cdf if sign > 0 else 1 - cdf, 1e-30)
 
@@ -108,13 +116,14 @@ def _contenders(posterior: Posterior, sign: int) -> Array:
 def _large_contest(posterior: Posterior, sign: int, leader: int) -> tuple[Array, float]:
     """A contest among many, whose best is narrower than any one of them and needs finer panels."""
     components, variants = posterior.family.shape
-    prob_best, loss = np.zeros(variants), 0.0
     step = max(_MOST_DENSITIES // variants, 1)
-    for start in range(0, components, step):
+
+    def contest(start: int) -> tuple[Array, float]:
         part = posterior.of_components(slice(start, start + step))
         grid = tabulate(
-            part.family, posterior.precision, lambda g: _best_mass(g, sign).sum(1, keepdims=True)
+            part.family, posterior.precision, lambda g: best_mass(g, sign).sum(1, keepdims=True)
         )
-        part_best, part_loss = _contest(part, grid, sign, leader)
-        prob_best, loss = prob_best + part_best, loss + part_loss
-    return prob_best, loss
+        return _contest(part, grid, sign, leader)
+
+    prob_best, losses = zip(*each_of(contest, range(0, components, step)), strict=True)
+    return np.sum(prob_best, axis=0), sum(losses)

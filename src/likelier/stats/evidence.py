@@ -56,7 +56,7 @@ class Evidence:
 
 def is_proof(score: Array | float, size: Array | float, comparisons: int) -> Array:
     """Whether each z-score is proof at any look, for groups of 1 / size = 1 / n₁ + 1 / n₂."""
-    growth = 1 + np.multiply.outer(_EFFECT_VARIANCES, size)
-    log_ratio = 0.5 * (score**2 * (1 - 1 / growth) - np.log(growth))
-    ratio: Array = _EFFECT_WEIGHTS @ np.exp(np.minimum(log_ratio, 100))
+    shrink = 1.0 / (1.0 + np.multiply.outer(_EFFECT_VARIANCES, size))
+    exponent = np.minimum(0.5 * score * score * (1.0 - shrink), 100.0)
+    ratio: Array = _EFFECT_WEIGHTS @ (np.sqrt(shrink) * np.exp(exponent))
     return ratio >= comparisons / FALSE_CLAIM_RATE

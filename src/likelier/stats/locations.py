@@ -12,6 +12,7 @@ import numpy as np
 
 from likelier.stats.panels import nodes_and_weights, roughness
 from likelier.stats.posterior import Array
+from likelier.stats.threads import each_of
 
 _LANDMARKS = 8  # variants picked by rank, and as many again by precision
 _REACH = 5.5  # standard deviations
@@ -37,8 +38,9 @@ class Population:
     def log_density(self, location: Array, spread: Array) -> Array:
         """The log posterior at locations (rows, n) and spreads (rows,)."""
         step = max(_MOST_TERMS // (location.shape[1] * len(self.centres)), 1)
-        parts = (slice(start, start + step) for start in range(0, len(spread), step))
-        return np.concatenate([self.log_posterior(location[p], spread[p, None]) for p in parts])
+        parts = [slice(start, start + step) for start in range(0, len(spread), step)]
+        done = each_of(lambda p: self.log_posterior(location[p], spread[p, None]), parts)
+        return np.concatenate(done)
 
 
 class Panels(NamedTuple):

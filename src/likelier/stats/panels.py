@@ -3,6 +3,8 @@
 Each row of a family gets panels of its own. A mass is a density times its node's weight.
 """
 
+from __future__ import annotations  # or each call would build its inner functions' types
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -23,7 +25,7 @@ _SERIES = legendre.legvander(_POINTS, _ORDER - 1) * (np.arange(_ORDER) + 0.5)
 _INTEGRAL = legendre.legint(_SERIES, lbnd=-1, axis=1)
 _RUNNING = _INTEGRAL @ legendre.legvander(_POINTS, _ORDER).T
 _WHOLE = np.ones(_ORDER)
-_LAST_TERMS = _SERIES[:, -2:].T / _ORDER
+_LAST_TERMS = _SERIES[:, -2:] / _ORDER
 _FEW_CUTS = 20  # quicker to use as they are than to merge
 _MOST_PANELS = 2_000  # far more than any posterior needs: past it, the roughness is rounding
 
@@ -72,10 +74,10 @@ def refine(edges: Array, evaluate: Callable[[Array], tuple[T, Array]], tolerance
     """
     while edges.shape[1] <= _MOST_PANELS:
         result, masses = evaluate(edges)
-        last_terms = np.abs(_LAST_TERMS @ masses.reshape(-1, _ORDER).T)
+        last_terms = np.abs(masses.reshape(*masses.shape[:2], -1, _ORDER) @ _LAST_TERMS)
         if last_terms.max() <= tolerance:
             return result
-        missed = last_terms.reshape(2, *masses.shape[:2], -1).max(axis=(0, 2))
+        missed = last_terms.max(axis=1).max(axis=-1)
         # Every row halves as many panels, so that the rows stay one array.
         count = max((missed > tolerance).sum(axis=1).max(), 1)
         roughest = np.argsort(-missed, axis=1)[:, :count]
@@ -86,7 +88,7 @@ def refine(edges: Array, evaluate: Callable[[Array], tuple[T, Array]], tolerance
 
 def roughness(masses: Array) -> Array:
     """The mass that each panel's polynomial may miss, from its masses (panels, nodes)."""
-    missed: Array = np.abs(_LAST_TERMS @ masses.T).max(axis=0)
+    missed: Array = np.abs(masses @ _LAST_TERMS).max(axis=1)
     return missed
 
 
@@ -102,15 +104,18 @@ def _tabulate_on(edges: Array, family: Family) -> Grid:
     nodes, weights = nodes_and_weights(edges)
     # The floor keeps far tails out of the subnormal numbers, on which arithmetic crawls.
     mass = family.log_density(nodes)
-    np.exp(np.maximum(mass, -200, out=mass), out=mass)
+    np.exp(np.maximum(mass, -200.0, out=mass), out=mass)
     mass *= weights[:, None]
-    panel_mass = (mass.reshape(-1, _ORDER) @ _WHOLE).reshape(*mass.shape[:2], -1)
+    # Many small products, unlike one large one, leave the cores to the caller's own threads.
+    by_panel = mass.reshape(*mass.shape[:2], -1, _ORDER)
+    panel_mass = by_panel @ _WHOLE
     up_to = panel_mass.cumsum(axis=-1)
     total = up_to[..., -1:]
-    mass /= total
+    by_panel /= total[..., None]
     before = (up_to - panel_mass) / total
-    cdf = mass.reshape(-1, _ORDER) @ _RUNNING
-    cdf += before.reshape(-1, 1)
+    cdf = by_panel @ _RUNNING
+    cdf += before[..., None]
+    mass = by_panel.reshape(mass.shape)
     return Grid(edges, nodes, weights, total, mass, before, cdf.reshape(mass.shape))
 
 

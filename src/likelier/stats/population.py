@@ -51,7 +51,10 @@ def population_nodes(population: Population) -> tuple[Array, Array, Array]:
     spread = least_spread * np.sinh(stretched)
     typical_spread = spread[np.searchsorted(shares.cumsum(), 0.5)]
     # How far a row's location moves its members, as a variance and in their own terms.
-    sway = 1 / len(population.centres) + least_spread**2 / (spread**2 + typical_spread**2 / 10)
+    # Among many members, the rows of little spread are lost in the middle of each one's posterior.
+    members = len(population.centres)
+    floor = typical_spread**2 * min(max(members / 100, 0.1), 1)
+    sway = 1 / members + least_spread**2 / (spread**2 + floor)
     panels = panels._replace(log_mass=panels.log_mass - log_total)
     sway += _variances(panels) / population.bend**2
     location, row, weights = _compress(population, panels, spread, sway)

@@ -7,6 +7,8 @@ So a value and a lift are both mixtures of rising curves of one score, and one s
 quantiles of either from a table of those curves.
 """
 
+from __future__ import annotations  # or each call would build its inner functions' types
+
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -25,7 +27,7 @@ _REACH = 4.4  # scores past this hold 1e-5 of the mass, and count as this
 _MOST_STEPS = 200
 
 
-class _Lattice(NamedTuple):
+class Lattice(NamedTuple):
     """Evenly spaced scores, and the lines through their pairs that the turn by 45° gives."""
 
     scores: Array
@@ -39,12 +41,12 @@ class _Lattice(NamedTuple):
 def intervals_and_lifts(posterior: Posterior, grid: Grid) -> tuple[Array, Array]:
     """Each variant's 95% interval, and the others' lifts over the first at 2.5%, 50% and 97.5%."""
     scale, precision = posterior.family.scale, posterior.precision
-    lattice = _lattice(precision.steps)
-    table = _tabulate_quantiles(grid, lattice).swapaxes(0, 1)  # (variants, components, scores)
-    ends = _mixture_quantiles(table, posterior.weights, lattice.scores, precision.last_step)[:, ::2]
+    lattice = lattice_for(precision.steps)
+    table = tabulate_quantiles(grid, lattice).swapaxes(0, 1)  # (variants, components, scores)
+    ends = mixture_quantiles(table, posterior.weights, lattice.scores, precision.last_step)[:, ::2]
 
     curves = scale.contrasts(table, lattice.variant_index, lattice.control_index)
-    contrasts = _mixture_quantiles(
+    contrasts = mixture_quantiles(
         curves.reshape(len(curves), -1, len(lattice.line_scores)),
         (posterior.weights[:, None] * lattice.line_weights).ravel(),
         lattice.line_scores,
@@ -58,7 +60,8 @@ def intervals_and_lifts(posterior: Posterior, grid: Grid) -> tuple[Array, Array]
 
 
 @cache
-def _lattice(steps: int) -> _Lattice:
+def lattice_for(steps: int) -> Lattice:
+    """The lattice with this many steps from the median to the end of a 95% interval."""
     step = Z_95 / steps
     last, last_turned = round(_REACH / step), round(_REACH / step / 2**0.5)
     along = np.arange(-last_turned, last_turned + 1)
@@ -68,10 +71,10 @@ def _lattice(steps: int) -> _Lattice:
     variant, control = (np.clip(across + sign * along, -last, last) + last for sign in (1, -1))
     scores = step * np.arange(-last, last + 1)
     line_scores = 2**0.5 * step * along
-    return _Lattice(scores, ndtr(scores), variant, control, line_scores, weights / weights.sum())
+    return Lattice(scores, ndtr(scores), variant, control, line_scores, weights / weights.sum())
 
 
-def _tabulate_quantiles(grid: Grid, lattice: _Lattice) -> Array:
+def tabulate_quantiles(grid: Grid, lattice: Lattice) -> Array:
     """Each distribution's position at each score, by cubic interpolation between its nodes."""
     rows, variants, _ = grid.cdf.shape
     offsets = np.arange(0.0, 2 * rows * variants, 2).reshape(rows, variants, 1)  # for one search
@@ -89,7 +92,7 @@ def _tabulate_quantiles(grid: Grid, lattice: _Lattice) -> Array:
     return quantiles
 
 
-def _mixture_quantiles(curves: Array, weights: Array, scores: Array, last_step: float) -> Array:
+def mixture_quantiles(curves: Array, weights: Array, scores: Array, last_step: float) -> Array:
     """The quantiles (variants, 3) of mixtures of rising curves (variants, n, scores)."""
     middle = len(scores) // 2
     step = scores.item(middle + 1)
@@ -148,17 +151,19 @@ def _solve(
     The slope is the change in value for each unit of score. No step is longer than the range of
     the starting values.
     """
-    longest = value[:, -1:] - value[:, :1] + 1e-15
+    start = value
     low: Array | float = -np.inf
     high: Array | float = np.inf
     for attempt in range(_MOST_STEPS):
         score, slope = score_and_slope(value)
         miss = _TARGETS - score
-        step = np.minimum(np.maximum(miss * slope, -longest), longest)
-        settled = np.maximum(np.abs(miss), np.abs(step)) < last_step
-        if settled.all():
+        step = miss * slope
+        distance = np.abs(miss) * np.maximum(slope, 1.0)
+        if distance.max() < last_step:
             value = value + step
             break
+        longest = start[:, -1:] - start[:, :1] + 1e-15
+        step, settled = step.clip(-longest, longest), distance < last_step
         low, high = np.where(miss > 0, value, low), np.where(miss > 0, high, value)
         bracket = high - low
         if (settled | (bracket < 1e-8 * np.minimum(longest, 1))).all():
