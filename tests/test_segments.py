@@ -11,6 +11,7 @@ import pyarrow as pa
 import pytest
 from helpers import codes, column, compare, verdict
 from pytest import approx
+from reference import DenseGrid
 
 import likelier as lk
 from likelier.stats.segments import pool_effects
@@ -144,3 +145,13 @@ def test_a_batch_gives_each_experiment_its_own_result(options):
             assert ours.interval == approx(theirs.interval, rel=1e-4)
             lifts = theirs.lift_interval or ()
             assert (ours.lift_interval or ()) == approx(lifts, rel=1e-3, abs=1e-4)
+
+
+def test_pooled_rates_in_bulk_are_good_to_a_thousandth():
+    pairs = [(200, 4000), (41, 600), (35, 900), (50, 700)]
+    data = pl.DataFrame(pairs, ["bought", "n"], orient="row")
+    data = data.with_columns(test=1, group=pl.Series(list("ABCD")))
+    options = {"trials": "n", "by": "test", "pooling": "partial"}
+    (result,) = lk.analyze(data, variant="group", metric="bought", **options)
+    grid = DenseGrid(pairs)
+    assert column(result, "prob_best") == approx([grid.prob_best(j)[0] for j in range(4)], abs=1e-3)

@@ -14,6 +14,7 @@ from likelier.data.experiment import Experiment
 from likelier.data.metrics import Metrics
 from likelier.data.request import Request
 from likelier.errors import InputError
+from likelier.stats.population import CAREFUL, QUICK
 
 
 def compare(
@@ -175,6 +176,8 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
             raise experiment
         base, notes = choose_control(experiment.variants, control, user_ordered=False)
         notes = [*row_checks(experiment, missing), *notes]
-        return Evaluation(experiment, base, settings, notes, lower, guardrails)
+        return Evaluation(
+            experiment, base, settings, notes, lower, guardrails, CAREFUL if by is None else QUICK
+        )
 
     return start("").result() if by is None else evaluate_many(progress(list(experiments)), start)

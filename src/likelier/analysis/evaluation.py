@@ -18,6 +18,7 @@ from likelier.analysis.verdict import reach_verdict
 from likelier.data.experiment import Experiment
 from likelier.errors import InputError, find_name
 from likelier.stats.evidence import Evidence
+from likelier.stats.population import CAREFUL, Effort
 from likelier.stats.summaries import Totals
 
 
@@ -32,6 +33,7 @@ class Evaluation:
         notes: list[Check],
         lower_is_better: Collection[str],
         guardrails: Collection[str] = (),
+        effort: Effort = CAREFUL,
     ) -> None:
         self.experiment, self.settings, self.guardrails = experiment, settings, guardrails
         self.errors, self.notes = list(split_checks(experiment, settings.split)), notes
@@ -39,9 +41,9 @@ class Evaluation:
         priors = _priors(experiment, settings)
         for name, (kind, summary) in experiment.metrics.items():
             if isinstance(prior := priors.get(name), LearntPrior):
-                choices = Choices(control, settings.pooling, learnt=prior.spread)
+                choices = Choices(control, settings.pooling, None, prior.spread, effort)
             else:
-                choices = Choices(control, settings.pooling, prior)
+                choices = Choices(control, settings.pooling, prior, None, effort)
             model = fit(summary, choices)
             trusted = not self.errors and (settings.assume_model or not isinstance(summary, Totals))
             enough = model.has_enough

@@ -18,13 +18,20 @@ from likelier.stats.beta import Betas
 Given = TypeVar("Given")
 Done = TypeVar("Done")
 
-_AT_ONCE = 256
+_AT_ONCE = 1024
 
 
 def evaluate_many(names: Iterable[str], start: Callable[[str], Evaluation]) -> Results:
     """Each named experiment's result. `start` reads one and fits its models."""
+
+    def begin(name: str) -> Evaluation | Result:
+        evaluation = start(name)
+        # Only what gains from a batch waits for one, so that memory and progress stay even.
+        waits = all(map(_small_rates, evaluation.assessments))
+        return evaluation if waits else evaluation.result()
+
     results, remaining = Results(), iter(names)
-    while started := {name: _attempt(start, name) for name in islice(remaining, _AT_ONCE)}:
+    while started := {name: _attempt(begin, name) for name in islice(remaining, _AT_ONCE)}:
         sound = [each for each in started.values() if isinstance(each, Evaluation)]
         _decide_together(assessment for each in sound for assessment in each.assessments)
         for name, each in started.items():
@@ -45,12 +52,19 @@ def _attempt(step: Callable[[Given], Done], given: Given) -> Done | Result:
         return Result(None, Verdict("invalid", None, wording.UNREADABLE), [failure], [])
 
 
+def _small_rates(assessment: Assessment) -> Betas | None:
+    """The posterior's family, if it is of a few unpooled rates."""
+    family = assessment.model.posterior and assessment.model.posterior.family
+    if isinstance(family, Betas) and family.shape[0] == 1 and family.shape[1] <= MOST_VARIANTS:
+        return family
+    return None
+
+
 def _decide_together(assessments: Iterable[Assessment]) -> None:
-    """Integrate the small unpooled rates in batches. The others will integrate themselves."""
+    """Integrate alike experiments in batches."""
     alike = defaultdict(list)
     for each in assessments:
-        family = each.model.posterior and each.model.posterior.family
-        if isinstance(family, Betas) and family.shape[0] == 1 and family.shape[1] <= MOST_VARIANTS:
+        if family := _small_rates(each):
             alike[family.shape[1], each.control, each.sign].append((each, family))
     for (_, control, sign), members in alike.items():
         for first in range(0, len(members), MOST_ROWS):

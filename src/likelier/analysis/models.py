@@ -16,6 +16,7 @@ from likelier.stats.forecast import rounded_up
 from likelier.stats.gamma import Gammas
 from likelier.stats.mean_pooling import pooled_means
 from likelier.stats.pooling import can_pool, pooled, unpooled
+from likelier.stats.population import CAREFUL, Effort
 from likelier.stats.posterior import Array, Family, Posterior
 from likelier.stats.scales import Linear
 from likelier.stats.spread import SpreadPrior
@@ -39,6 +40,7 @@ class Choices:
     pooling: str | None  # None lets the data decide
     prior: object = None  # None for the default
     learnt: SpreadPrior | None = None
+    effort: Effort = CAREFUL
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ def _rate(counts: Counts, choices: Choices) -> Model:
     if (pooling := rate_pooling(counts, choices)) == "none":
         posterior = unpooled(counts, as_belief(choices.prior, _FLAT))
     else:
-        posterior = pooled(counts, pooling == "robust", choices.learnt)
+        posterior = pooled(counts, pooling == "robust", choices.learnt, choices.effort)
     base = counts.rarer_rate
     second_most = base * sorted(counts.units.tolist())[-2]
     shortfall = (ENOUGH_OUTCOMES / second_most - 1) * counts.total_units if second_most else 0

@@ -12,7 +12,7 @@ from likelier.stats.beta import Beta, Betas
 from likelier.stats.blend import Blend, log_either
 from likelier.stats.counts import Counts
 from likelier.stats.locations import Population
-from likelier.stats.population import population_nodes
+from likelier.stats.population import CAREFUL, Effort, population_nodes
 from likelier.stats.posterior import Array, Posterior
 from likelier.stats.spread import SpreadPrior
 
@@ -33,7 +33,12 @@ def can_pool(counts: Counts) -> bool:
     return bool(((counts.successes > 0) & (counts.failures > 0)).any())
 
 
-def pooled(counts: Counts, robust: bool = False, learnt: SpreadPrior | None = None) -> Posterior:
+def pooled(
+    counts: Counts,
+    robust: bool = False,
+    learnt: SpreadPrior | None = None,
+    effort: Effort = CAREFUL,
+) -> Posterior:
     """The hierarchical posterior, as a mixture over the populations that the counts allow."""
 
     def log_posterior(logit: Array, spread: Array) -> Array:
@@ -56,7 +61,8 @@ def pooled(counts: Counts, robust: bool = False, learnt: SpreadPrior | None = No
             bounds=lambda spread: np.tile(_LOGITS, (len(spread), 1)),
             spreads=(counts.total_units**-0.5, _MOST_SPREAD),
             bend=1.0,
-        )
+        ),
+        effort,
     )
     usual = _updated(logit, spread, counts)
     if not robust:

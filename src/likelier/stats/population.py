@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import legendre
@@ -13,11 +14,26 @@ _NEGLIGIBLE = 14.0  # a log density this far below its peak is left out: about 1
 _SCAN = np.linspace(0, 1, 17)
 _MOST_SPREADS = 300
 _MOST_NODES = 12  # in one Gauss rule: a panel has no more
-_LEFT_OUT = 2e-6  # the weight of the lightest nodes, in all
-_MISS = 3e-7  # allowed to one Gauss rule, in the mean of the log density
 
 
-def population_nodes(population: Population) -> tuple[Array, Array, Array]:
+class Effort(NamedTuple):
+    """How closely a rule follows the population's posterior."""
+
+    spreads: int  # at least: a long range of them gets more
+    spread_roughness: float
+    location_roughness: float
+    digits: float  # that the Gauss rules aim for
+    miss: float  # allowed to one Gauss rule, in the mean of the log density
+    left_out: float  # the weight of the lightest nodes, in all
+
+
+CAREFUL = Effort(26, 1e-3, 1e-4, digits=7, miss=3e-7, left_out=2e-6)  # probabilities to 1e-4
+QUICK = Effort(14, 1e-2, 1e-2, digits=4.7, miss=1e-4, left_out=2e-4)  # and to 1e-3
+
+
+def population_nodes(
+    population: Population, effort: Effort = CAREFUL
+) -> tuple[Array, Array, Array]:
     """Locations, spreads and weights that stand for a posterior over the two.
 
     The density may keep mass at a spread of zero and have a long tail, so the spread is integrated
@@ -37,14 +53,14 @@ def population_nodes(population: Population) -> tuple[Array, Array, Array]:
 
     ends = 1e-3, np.arcsinh(most_spread / least_spread)
     low, high = _close_in(lambda stretched: given(stretched, 1.0, 0.1)[1], *ends)
-    count = max(26, round(4 * (high - low)))
+    count = round(effort.spreads * max((high - low) / 6.5, 1))
     while True:
         stretched, weights, last_terms = _spread_rule(0 if low == ends[0] else low, high, count)
-        panels, log_shares = given(stretched, weights, 1e-4)
+        panels, log_shares = given(stretched, weights, effort.location_roughness)
         log_total = np.logaddexp.reduce(log_shares)
         shares = np.exp(log_shares - log_total)
         # Two peaks, one with outliers and one without, need more spreads than one does.
-        if np.abs(shares @ last_terms).max() < 1e-3 or count > _MOST_SPREADS:
+        if np.abs(shares @ last_terms).max() < effort.spread_roughness or count > _MOST_SPREADS:
             break
         count += count // 2
 
@@ -57,9 +73,9 @@ def population_nodes(population: Population) -> tuple[Array, Array, Array]:
     sway = 1 / members + least_spread**2 / (spread**2 + floor)
     panels = panels._replace(log_mass=panels.log_mass - log_total)
     sway += _variances(panels) / population.bend**2
-    location, row, weights = _compress(population, panels, spread, sway)
+    location, row, weights = _compress(population, panels, spread, sway, effort)
     lightest = np.sort(weights)
-    kept = weights >= lightest[np.searchsorted(lightest.cumsum(), _LEFT_OUT)]
+    kept = weights >= lightest[np.searchsorted(lightest.cumsum(), effort.left_out)]
     return location[kept], spread[row[kept]], weights[kept] / weights[kept].sum()
 
 
@@ -96,7 +112,7 @@ def _spread_rule(low: float, high: float, count: int) -> tuple[Array, Array, Arr
 
 
 def _compress(
-    population: Population, panels: Panels, spread: Array, sway: Array
+    population: Population, panels: Panels, spread: Array, sway: Array, effort: Effort
 ) -> tuple[Array, Array, Array]:
     """A few locations, with their rows and weights, that stand for all the panels' nodes.
 
@@ -113,11 +129,13 @@ def _compress(
             mass = np.exp(log_mass)
             starts = _starts(row) if whole_rows else np.arange(len(row))
             share = np.add.reduceat(mass.sum(axis=1), starts)
-            counts = np.minimum(_nodes_needed(share, sway[row[starts]]) + extra, _MOST_NODES)
+            counts = np.minimum(
+                _nodes_needed(share, sway[row[starts]], effort) + extra, _MOST_NODES
+            )
             nodes, weights = _gauss_rules(location, mass, starts, counts)
             found = np.vecdot(weights, population.log_density(nodes, spread[row[starts]]))
             miss = found - np.add.reduceat(np.vecdot(mass, log_density), starts)
-            good = (np.abs(miss) < _MISS) | (not whole_rows and extra + 2 >= _MOST_NODES)
+            good = (np.abs(miss) < effort.miss) | (not whole_rows and extra + 2 >= _MOST_NODES)
             rows = np.broadcast_to(row[starts, None], nodes.shape)
             rules.append([part[good].ravel() for part in (nodes, rows, weights)])
             waiting[waiting] = ~good.repeat(np.diff(starts, append=len(row)))
@@ -139,12 +157,12 @@ def _starts(row: Array) -> Array:
     return np.flatnonzero(np.diff(row, prepend=-1))
 
 
-def _nodes_needed(weight: Array, sway: Array) -> Array:
+def _nodes_needed(weight: Array, sway: Array, effort: Effort) -> Array:
     """How many locations stand for one spread, given its share of the posterior.
 
     A Gauss rule gains digits at a steady rate, which falls as the location's sway grows.
     """
-    digits = np.maximum(7 + np.log10(weight), 0.1)
+    digits = np.maximum(effort.digits + np.log10(weight), 0.1)
     counts: Array = np.ceil(digits * np.minimum(1 / np.log10(1 + 4 / sway), 3)).astype(int)
     return counts
 
