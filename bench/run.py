@@ -85,7 +85,7 @@ for folder in sys.argv[2:]:
     for pooling in ("none", "default"):
         arguments = ("many", Path(folder, "upworthy.csv"), pooling)
         label = f"`--by` on Upworthy's 2,433 tests, pooling {pooling}"
-        job(label, "a loop over bayesian-testing", *arguments, rounds=1)
+        job(label, "a loop over bayesian-testing", *arguments, rounds=3 if pooling == "none" else 1)
 side_by_side(
     "`likelier compare`, start to exit",
     "importing NumPy and `scipy.special`",

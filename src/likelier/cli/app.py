@@ -120,7 +120,7 @@ def analyze(
 
     For example:
       likelier analyze users.csv --variant group --metric bought
-      likelier analyze users.csv --variant group --metric revenue:spend --guardrail stayed
+      likelier analyze users.csv --variant group --metric revenue:spend
       likelier analyze daily.csv --variant ad --metric clicks --trials views
     """
     result = lk.analyze(

@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter, defaultdict
-from dataclasses import replace
 from typing import Any
 
 import narwhals as nw
@@ -59,7 +58,7 @@ class TotalRows:
             segments[row["segment"]].append(row)
         check_segments(segments, self.columns.segment)
         parts = {segment: self._part(names, segments[segment]) for segment in sorted(segments)}
-        return replace(whole, segments=parts, empty_cells=empty)
+        return Experiment(names, whole.units, whole.metrics, parts, empty_cells=empty)
 
     def _part(self, names: list[str], rows: list[Group]) -> Experiment:
         by_variant: dict[str, list[Group]] = {name: [] for name in names}
@@ -99,16 +98,14 @@ class TotalRows:
 
 def _cell(row: Group, column: str) -> Any:
     cell = row[f"read {column}"]
-    if isinstance(cell, str):
+    if type(cell) is not float or math.isfinite(cell):
         return cell
-    if cell is None or math.isnan(cell):  # pandas has NaN for null
+    if math.isnan(cell):  # pandas has NaN for null
         return None
-    if math.isinf(cell):
-        raise InputError(
-            f"Variant {str(row['variant'])!r} has {str(row[f'text {column}'])!r} in {column!r}. "
-            "Write each number in plain digits, like 12000."
-        )
-    return cell
+    raise InputError(
+        f"Variant {str(row['variant'])!r} has {str(row[f'text {column}'])!r} in {column!r}. "
+        "Write each number in plain digits, like 12000."
+    )
 
 
 def _filled(row: Group, column: str) -> Any:
