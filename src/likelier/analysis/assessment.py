@@ -72,7 +72,7 @@ class Assessment:
             if chance > 0.5 and self.evidence.proves(variant, self.control, self.sign)
         }
 
-    @property
+    @cached_property
     def proven_worse(self) -> list[int]:
         """The variants proven worse than the control."""
         everyone = range(len(self.variants))

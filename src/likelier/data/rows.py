@@ -48,9 +48,7 @@ class Rows:
         repeated = rows - _total(groups, "units")
         return replace(
             whole,
-            segments={
-                str(x): self._part(names, segments[x], by, x) for x in sorted(segments, key=str)
-            },
+            segments={x: self._part(names, segments[x], by, x) for x in sorted(segments)},
             caps={name: _cap(field, groups) for name, field in self.query.capped.items()},
             repeated_rows=repeated,
             identical_rows=rows - self._distinct_rows[by] if repeated else 0,

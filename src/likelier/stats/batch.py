@@ -8,12 +8,12 @@ from math import nan
 import numpy as np
 
 from likelier.stats.beta import Betas
-from likelier.stats.decision import Decision, beaten, best_mass
+from likelier.stats.decision import GROUP, Decision, beaten, contest_by_row
 from likelier.stats.panels import tabulate
 from likelier.stats.posterior import FINE
 from likelier.stats.quantiles import lattice_for, mixture_quantiles, tabulate_quantiles
 
-MOST_VARIANTS = 9  # that can share one set of panels
+MOST_VARIANTS = GROUP + 1  # with the control, they share one set of panels
 MOST_ROWS = 32  # more would no longer fit the processor's cache
 
 
@@ -25,11 +25,9 @@ def decide_each(family: Betas, control: int, sign: int) -> list[Decision | None]
     grid, mean, scale = tabulate(family, FINE), family.mean, family.scale
 
     beats = np.minimum(np.vecdot(grid.mass, beaten(grid.cdf[:, :1], sign)), 1)
-    best, leader = best_mass(grid, sign), (np.arange(rows), (sign * mean).argmax(axis=1))
-    values = scale.value(grid.nodes) - mean[leader][:, None]
-    least_loss = np.maximum(sign * np.vecdot(values, best.sum(axis=1) - grid.mass[leader]), 0)
-    loss = least_loss[:, None] + np.abs(mean - mean[leader][:, None])
-    prob_best = best.sum(axis=-1)
+    leaders = np.arange(rows), (sign * mean).argmax(axis=1)
+    prob_best, least_loss = contest_by_row(family, grid, sign, leaders)
+    loss = np.maximum(least_loss, 0)[:, None] + np.abs(mean - mean[leaders][:, None])
     prob_best /= prob_best.sum(axis=1, keepdims=True)
 
     lattice = lattice_for(FINE.steps)

@@ -17,13 +17,13 @@ from math import nan
 import numpy as np
 
 from likelier.stats.panels import Grid, tabulate
-from likelier.stats.posterior import Array, Posterior
+from likelier.stats.posterior import Array, Family, Posterior
 from likelier.stats.quantiles import intervals_and_lifts
 from likelier.stats.threads import each_of
 
 # Variants that share panels with the control. All at once, far-apart variants would each be
 # evaluated on every other's panels.
-_GROUP = 8
+GROUP = 8
 _MOST_DENSITIES = 2_000  # tabulated at once, which bounds memory
 
 
@@ -46,10 +46,10 @@ def decide(posterior: Posterior, control: int, lower_is_better: bool = False) ->
     variants = range(len(estimate))
     leader = estimate.index(min(estimate) if lower_is_better else max(estimate))
     challengers = [variant for variant in variants if variant != control]
-    if len(challengers) > _GROUP:
+    if len(challengers) > GROUP:
         challengers.sort(key=estimate.__getitem__)  # neighbours share the most panels
 
-    groups = [[control, *challengers[x : x + _GROUP]] for x in range(0, len(challengers), _GROUP)]
+    groups = [[control, *challengers[x : x + GROUP]] for x in range(0, len(challengers), GROUP)]
 
     def against_control(group: list[int]) -> tuple[Array, Array, Array, tuple[Array, float] | None]:
         part = posterior.of_variants(group)
@@ -85,16 +85,27 @@ def decide(posterior: Posterior, control: int, lower_is_better: bool = False) ->
     )
 
 
-def _contest(posterior: Posterior, grid: Grid, sign: int, leader: int) -> tuple[Array, float]:
-    """Each variant's P(best), and the leader's expected loss: E[max θ] - E[θ_leader]."""
-    family, best = posterior.family, best_mass(grid, sign)
+def contest_by_row(
+    family: Family, grid: Grid, sign: int, leaders: tuple[Array | slice, Array | int]
+) -> tuple[Array, Array]:
+    """In each row, every P(best), and the leader's expected loss: E[max θ] - E[θ_leader].
+
+    `leaders` indexes one variant in each row.
+    """
+    best = _best_mass(grid, sign)
     # Values are measured from the leader's mean, so that a small loss keeps its digits.
-    values = family.scale.value(grid.nodes) - family.mean[:, leader, None]
-    loss = np.vecdot(values, best.sum(axis=1) - grid.mass[:, leader])
-    return posterior.weights @ best.sum(axis=-1), sign * float(posterior.weights @ loss)
+    values = family.scale.value(grid.nodes) - family.mean[leaders][:, None]
+    loss = np.vecdot(values, best.sum(axis=1) - grid.mass[leaders])
+    return best.sum(axis=-1), loss if sign > 0 else -loss
 
 
-def best_mass(grid: Grid, sign: int) -> Array:
+def _contest(posterior: Posterior, grid: Grid, sign: int, leader: int) -> tuple[Array, float]:
+    """The same, over a mixture's components."""
+    prob_best, loss = contest_by_row(posterior.family, grid, sign, (slice(None), leader))
+    return posterior.weights @ prob_best, float(posterior.weights @ loss)
+
+
+def _best_mass(grid: Grid, sign: int) -> Array:
     """The chance that each variant lies at each node and beats all the others."""
     worse = beaten(grid.cdf, sign)
     beats_others: Array = worse.prod(axis=1, keepdims=True) / worse
@@ -121,7 +132,7 @@ def _large_contest(posterior: Posterior, sign: int, leader: int) -> tuple[Array,
     def contest(start: int) -> tuple[Array, float]:
         part = posterior.of_components(slice(start, start + step))
         grid = tabulate(
-            part.family, posterior.precision, lambda g: best_mass(g, sign).sum(1, keepdims=True)
+            part.family, posterior.precision, lambda g: _best_mass(g, sign).sum(1, keepdims=True)
         )
         return _contest(part, grid, sign, leader)
 

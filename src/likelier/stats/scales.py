@@ -13,6 +13,10 @@ _LARGEST_LOG = 709.0  # of a float
 class _Positive:
     """A scale of positive values. Its contrast is the log ratio."""
 
+    # An interval wider than this, as a prior below 1 leaves with no successes, has lifts that
+    # bend too sharply for a table.
+    widest = 6.2
+
     def log_value(self, position: Array) -> Array:
         return position
 
@@ -27,8 +31,6 @@ class _Positive:
 
 class Log(_Positive):
     """The scale of positive means: position = log(value)."""
-
-    widest = 6.2
 
     def value(self, position: Array) -> Array:
         value: Array = np.exp(position)
@@ -45,10 +47,6 @@ class Log(_Positive):
 
 class Logit(_Positive):
     """The scale of rates: position = log(rate / (1 - rate))."""
-
-    # An interval wider than this, as a prior below 1 leaves with no successes, has lifts that
-    # bend too sharply for a table.
-    widest = 6.2
 
     def value(self, position: Array) -> Array:
         return expit(position)
