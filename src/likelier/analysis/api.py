@@ -3,12 +3,12 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, overload
 
-from likelier.analysis.checks import row_checks
 from likelier.analysis.control import choose_control
 from likelier.analysis.evaluation import Evaluation
 from likelier.analysis.many import evaluate_many
 from likelier.analysis.metrics import describe_metrics, parse_scores
 from likelier.analysis.result import Result, Results
+from likelier.analysis.row_checks import row_checks
 from likelier.analysis.settings import Amount, Settings, Split
 from likelier.data.experiment import Experiment
 from likelier.data.metrics import Metrics

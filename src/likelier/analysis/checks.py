@@ -1,8 +1,8 @@
-"""What a reader should know about the rows and the traffic before trusting the numbers."""
+"""Whether the traffic was split as planned."""
 
 from collections.abc import Iterator
 
-from likelier.analysis.numbers import percent, significant
+from likelier.analysis.numbers import percent
 from likelier.analysis.result import Check
 from likelier.data.experiment import Experiment
 from likelier.errors import InputError, count_of, find_name, listed
@@ -43,30 +43,3 @@ def _planned(split: dict[str, float], variants: list[str]) -> dict[str, float]:
     if unplanned:
         raise InputError(f"--split gives no share to {listed(unplanned)}. Name every variant.")
     return split
-
-
-def row_checks(experiment: Experiment, missing: str | None) -> Iterator[Check]:
-    """What was left out or combined on the way from rows to units."""
-    if experiment.conflicts:
-        yield Check(
-            "unit_conflict",
-            "warning",
-            f"Left out {count_of(experiment.conflicts, 'unit')} seen in more than one variant. "
-            "Each unit should keep its variant: check how they are assigned.",
-        )
-    if experiment.repeated_rows:
-        yield Check(
-            "repeated_units",
-            "note",
-            f"Combined {count_of(experiment.repeated_rows, 'row')} with an earlier row of the same "
-            f"unit ({experiment.identical_rows:,} identical), so that each unit counts once.",
-        )
-    for metric, rows in experiment.empty_cells.items():
-        if rows:
-            action = "Left out" if missing == "drop" else "Counted as zero"
-            yield Check(
-                "missing_outcomes", "note", f"{action} {count_of(rows, 'row')} with no {metric}."
-            )
-    for name, cap in experiment.caps.items():
-        message = f"Capped {name} at {significant(cap, 3)} in all variants."
-        yield Check("capped", "note", f"{message} Its figures are of the capped values.")
