@@ -19,6 +19,8 @@ class Experiment:
     units: Array
     metrics: dict[str, Measured]
     segments: dict[str, "Experiment"] = field(default_factory=dict)
+    periods: dict[str, "Experiment"] = field(default_factory=dict)  # by when units came in
+    probabilities: Array | None = None  # in a period: each variant's recorded chance, NaN if unseen
     repeated_rows: int = 0  # beyond each unit's first
     identical_rows: int = 0
     conflicts: int = 0  # units seen in two variants, and left out
