@@ -1,6 +1,16 @@
 """Shorthand for building inputs and reading results."""
 
+import os
+
+import pytest
+
 import likelier as lk
+
+
+def needs(found, reason):
+    """Skip a test whose program is absent; but never in CI."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 def compare(*pairs, **options):
@@ -31,3 +41,9 @@ def message(result, code):
     """The message of the one check with this code."""
     (found,) = (check.message for check in result.checks if check.code == code)
     return found
+
+
+def counts(result, metric=0):
+    """Each variant's (total, units)."""
+    variants = result.metrics[metric].variants
+    return {v.name: (round((v.observed or 0) * v.units), v.units) for v in variants}

@@ -6,11 +6,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from helpers import codes, column, message
+from helpers import codes, column, counts, message
 
 import likelier as lk
 
-CLEAN = "group,bought\nA,1\nA,0\nA,0\nB,1\nB,1\nB,0\n"
 COUNTS = {"A": (1, 3), "B": (2, 3)}
 
 
@@ -29,11 +28,6 @@ def table(request, tmp_path):
 
 def analyze(data, **options):
     return lk.analyze(data, **{"variant": "group", "metric": "bought"} | options)
-
-
-def counts(result, metric=0):
-    variants = result.metrics[metric].variants
-    return {v.name: (round((v.observed or 0) * v.units), v.units) for v in variants}
 
 
 @pytest.mark.parametrize(
@@ -155,13 +149,11 @@ def test_the_control_is_the_usual_word_or_the_first(names, control):
         ({"n": [5, None]}, {"trials": "n", "missing": "zero"}, "Variant 'B'"),
         ({"group": ["A", "A"]}, {}, "only one, 'A'"),
         ({"group": ["A", None]}, {}, "'group' is empty in 1 row"),
-        ({"group": ["new", "New"]}, {}, "letter case"),
         ({"user_id": [1, None]}, {}, "'user_id' is empty in 1 row"),
         ({"user_id": [1, 2], "visitor_id": [1, 2]}, {}, "--unit"),
         ({"n": [5, 5], "id": [1, 2]}, {"trials": "n", "unit": "id"}, "only one"),
         ({}, {"metric": "baught"}, "Did you mean 'bought'"),
         ({}, {"metric": "group"}, "two jobs"),
-        ({}, {"variant": None}, "The columns are 'group', 'bought'"),
         ({}, {"lower_is_better": "churn"}, "no metric 'churn'"),
         ({}, {"missing": "mean"}, "zero or drop"),
     ],
@@ -206,62 +198,57 @@ def test_an_id_column_is_no_variant(table):
         analyze(table(group=list(range(1001)), bought=[1] * 1001))
 
 
-def test_a_row_of_totals_is_no_variant(write):
-    with pytest.raises(lk.InputError, match="'Total' is the sum"):
-        analyze(write("group,bought,n\nA,1,3\nB,2,3\nTotal,3,6\n"), trials="n")
+def test_a_name_in_another_case_is_the_same_variant_and_is_noted(table):
+    data = table(
+        user_id=[1, 2, 3, 3, 4], group=["new", "new", "new", " New", "old"], bought=[0, 0, 0, 1, 1]
+    )
+    result = analyze(data)
+    assert counts(result) == {"new": (1, 3), "old": (1, 1)}
+    assert "unit_conflict" not in codes(result)
+    rows = analyze(data, unit="none")
+    assert counts(rows)["new"] == (1, 4)
+    assert "'New'" in message(rows, "names_joined")
+
+
+def test_a_stray_amount_among_yes_and_no_is_pointed_out(table):
+    result = analyze(table(group=list("AB") * 20, bought=[1, 1, 0, 0] * 9 + [0, 0, 0, 2]))
+    assert result.metrics[0].kind == "mean"
+    assert "1 other value" in message(result, "kind_assumed")
+
+
+def test_objects_of_mixed_types_in_pandas_are_read_as_text():
+    data = pd.DataFrame({"group": [1, "1", 1, 2, 2, 2], "bought": [True, 0, "no", 1.0, "yes", 0]})
+    assert counts(analyze(data)) == {"1": (1, 3), "2": (2, 3)}
+
+
+def test_a_repeat_or_a_variant_that_comes_late_in_a_long_table():
+    size = 30_000
+    users = pl.DataFrame({"user_id": range(size), "group": ["A", "B"] * (size // 2), "bought": 0})
+    again = pl.DataFrame({"user_id": [0], "group": "A", "bought": 1})
+    for ids in (pl.col("user_id"), pl.col("user_id") * 10**9, "u" + pl.col("user_id").cast(str)):
+        repeated = pl.concat([users, again]).with_columns(user_id=ids)
+        assert counts(analyze(repeated)) == {"A": (1, size // 2), "B": (0, size // 2)}
+    newcomer = again.with_columns(user_id=pl.lit(size, pl.Int64), group=pl.lit("C"))
+    assert counts(analyze(pl.concat([users, newcomer])))["C"] == (1, 1)
+
+
+def test_a_long_table_of_totals_adds_up_and_still_names_a_bad_row():
+    size = 60_000
+    days = pl.DataFrame({"group": ["A", "B"] * (size // 2), "bought": [1, 2] * (size // 2), "n": 5})
+    assert counts(analyze(days, trials="n")) == {"A": (30_000, 150_000), "B": (60_000, 150_000)}
+    with pytest.raises(lk.InputError, match="'B' has 6"):
+        analyze(pl.concat([days, days[1].with_columns(pl.col("bought") * 3)]), trials="n")
 
 
 @pytest.mark.parametrize(
-    "text",
-    [
-        "\ufeff" + CLEAN,
-        CLEAN.replace("\n", "\r\n"),
-        CLEAN.replace("\n", "\r"),
-        CLEAN.replace(",", ";"),
-        CLEAN.replace(",", "\t"),
-        CLEAN.replace(",", " , "),
-        CLEAN.replace("A", '"A"').replace("group", "Group"),
-        "\n" + CLEAN.replace("B,0", "\n,\nB,0") + "\n",
-    ],
+    ("option", "noun"), [("segment", "segments"), ("period", "periods"), ("metric", "categories")]
 )
-def test_files_as_people_save_them(write, text):
-    assert counts(analyze(write(text))) == COUNTS
+def test_an_id_column_is_refused_for_other_labels_too(option, noun):
+    data = pl.DataFrame({"group": list("AB") * 6000, "bought": 1, "row": range(12_000)})
+    with pytest.raises(lk.InputError, match=rf"'row' has more than .* limit for {noun}"):
+        analyze(data, **{option: "category:row" if option == "metric" else "row"})
 
 
-def test_several_files_are_one_table(write):
-    first = write("group,bought\nA,1\nA,0\nA,0\n", "a[1].csv")
-    second = write("bought;group\n1;B\n1;B\n0;B\n", "b.csv")
-    assert counts(analyze([first, str(second)])) == COUNTS
-    with pytest.raises(lk.InputError, match="given twice"):
-        analyze([first, first])
-    with pytest.raises(lk.InputError, match="differ in the columns 'bought', 'sold'"):
-        analyze([first, write("group,sold\nB,1\n")])
-
-
-@pytest.mark.parametrize(
-    ("text", "encoding", "cause"),
-    [
-        ("", "utf-8", "is empty"),
-        ("group,bought\n", "utf-8", "no rows"),
-        ("March report,\n" + CLEAN, "utf-8", "above the header"),
-        ("group,bought,bought\nA,1,0\nB,0,1\n", "utf-8", "Two columns are named 'bought'"),
-        (CLEAN, "utf-16", "UTF-8"),
-        (CLEAN + "A,0\n" * 50_000 + "Café,1\n", "cp1252", "UTF-8"),
-        (CLEAN + "A,0\n" * 50_000 + "B,maybe\n", "utf-8", "'maybe'"),
-        ("group,bought,note\nA,1,x\nB,0,1,y\n", "utf-8", "more fields than the header"),
-    ],
-    ids=lambda value: value[:20],
-)
-def test_bad_files(write, text, encoding, cause):
-    with pytest.raises(lk.InputError, match=cause):
-        analyze(write(text, encoding=encoding))
-
-
-def test_what_is_no_table(tmp_path):
-    for data, cause in [
-        (tmp_path / "no.csv", "Cannot open"),
-        (tmp_path, "not a file"),
-        ({}, "a dict"),
-    ]:
-        with pytest.raises(lk.InputError, match=cause):
-            analyze(data)
+def test_what_is_no_table():
+    with pytest.raises(lk.InputError, match="a dict"):
+        analyze({})

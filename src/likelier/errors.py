@@ -1,22 +1,31 @@
 """The one error that bad input raises, and the phrases that messages share."""
 
+import re
+import shlex
 from collections.abc import Iterable
 from difflib import get_close_matches
-
-_MOST_LISTED = 12
 
 
 class InputError(ValueError):
     """Input that cannot be analysed. The message names the cause and the mend."""
 
 
-def listed(names: Iterable[str]) -> str:
-    """Quote names for a message, and count those past the first dozen."""
+class UnclearColumnsError(InputError):
+    """Columns that the user must name, with the options that seem likeliest."""
+
+    def __init__(self, cause: str, options: list[str]) -> None:
+        super().__init__(cause, options)
+        self.cause, self.options = cause, options
+
+    def __str__(self) -> str:
+        return f"{self.cause} Name them, for example with {shlex.join(self.options)}"
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    """Quote names for a message, and count those past the `most`."""
     quoted = [repr(name) for name in names]
-    rest = len(quoted) - _MOST_LISTED
-    return (", ".join(quoted[:_MOST_LISTED]) or "none") + (
-        f" and {rest:,} more" if rest > 0 else ""
-    )
+    rest = len(quoted) - most
+    return (", ".join(quoted[:most]) or "none") + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def count_of(count: float, noun: str) -> str:
@@ -24,13 +33,19 @@ def count_of(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
+def words_of(name: str) -> str:
+    """A name in small letters, with single spaces between its words."""
+    return re.sub(r"(?<=[^\W_])[\s_.-]+(?=[^\W_])", " ", name.strip().casefold())
+
+
 def find_name(wanted: object, names: Iterable[str], noun: str) -> str:
-    """Return the name that `wanted` means, whatever its letter case, or suggest the nearest."""
+    """Return the name that `wanted` means, whatever its case and spacing, or suggest one."""
     text, known = str(wanted), list(names)
     if text in known:
         return text
-    folded = [name.strip().casefold() for name in known]
-    key = text.strip().casefold()
+    folded, key = [name.strip().casefold() for name in known], text.strip().casefold()
+    if folded.count(key) != 1:
+        folded, key = list(map(words_of, known)), words_of(text)
     if folded.count(key) == 1:
         return known[folded.index(key)]
     nearest = get_close_matches(key, folded, n=1)

@@ -1,6 +1,8 @@
 """`compare` and `analyze`: figures or rows in, a result out."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from datetime import timedelta
+from functools import partial
 from typing import Any, overload
 
 from likelier.analysis.control import choose_control
@@ -12,7 +14,7 @@ from likelier.analysis.row_checks import row_checks
 from likelier.analysis.settings import Amount, Settings, Split
 from likelier.data.experiment import Experiment
 from likelier.data.metrics import Metrics
-from likelier.data.request import Request
+from likelier.data.request import EventColumns, Request, Spelling
 from likelier.errors import InputError
 from likelier.stats.population import CAREFUL, QUICK
 
@@ -89,12 +91,29 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
     precision: Mapping[str, float] | Sequence[str] | float | None = None,
     scores: Mapping[str, float] | str | None = None,
     trials: str | None = None,
+    totals: str | None = None,
     unit: str | None = None,
     combine: str | None = None,
     missing: str | None = None,
     cap: float | str | None = None,
     segment: str | None = None,
+    period: str | None = None,
+    probability: str | None = None,
     by: str | None = None,
+    time: str | None = None,
+    events: object = None,
+    window: timedelta | str | float | None = None,
+    event_name: str | None = None,
+    event_value: str | None = None,
+    event_unit: str | None = None,
+    event_time: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    dates: str | None = None,
+    time_zone: str | None = None,
+    on_read: Callable[[int], object] | None = None,
     progress: Callable[[Sequence[str]], Iterable[str]] = iter,
     control: str | None = None,
     lower_is_better: bool | str | Collection[str] = False,
@@ -113,9 +132,10 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
     take {metric: value}, or a plain value for the first metric.
 
     Args:
-        data: The path of a CSV file, several such paths, or a data frame.
-        variant: The column that names each row's variant.
+        data: A path, a glob, several of these, "-" for standard input, or a frame of any engine.
+        variant: The column that names each row's variant; by default one plainly named so.
         metric: An outcome as "[KIND:]COLUMN", or a list of them. The first decides the verdict.
+            By default, the one column that is plainly an outcome.
         metrics: The same with names of your own, as {"bought": Rate("has_order")}.
         guardrail: Metrics that must not get worse.
         guardrail_margin: The harm to a guardrail that can be borne; by default "5%".
@@ -124,13 +144,27 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
         precision: One over the variance of a unit's value, where that is known.
         scores: Each category's score, for metrics of that kind.
         trials: The column that counts each row's units, where the rows are totals.
+        totals: "running" or "separate", for rows of totals that look cumulative.
         unit: The column by which rows of one unit are combined, or "none"; by default one that
             is plainly a user's id.
         combine: "sum", "mean" or "first", for kinds that do not say how a unit's rows combine.
         missing: What an empty outcome means: "zero" or "drop". By default it is an error.
         cap: A quantile, such as "99.9%", to which larger amounts are lowered.
         segment: A column by which to break the results down.
+        period: The column that says when each unit came in, where traffic shares changed.
+        probability: With `period`, the column of each unit's chance of getting its variant.
         by: The column that names each row's experiment, where the table holds many.
+        time: The column that orders a unit's rows; with `events`, the time of assignment.
+        events: A second table, of what units did. `data` then holds their assignments, and a
+            metric is the name of an event.
+        window: How long after its first assignment a unit's events count, such as "7d".
+        event_name, event_value, event_unit, event_time: The events' columns, if not plain.
+        sheet: A workbook's sheet, where several hold tables.
+        encoding, separator: A text file's, where they are not told rightly.
+        decimal: "point" or "comma", where a file does not show what 1,234 means.
+        dates: "day-first" or "month-first", where a file does not show what 01/02 means.
+        time_zone: That of times with none, where others have one.
+        on_read: Called with the number of rows so far, as a file or frame is read.
         progress: Wraps the experiments' names as they are worked through, as tqdm does.
         control: The variant that the others are measured against; by default one with a word like
             "control" in its name, or else the first in sorted order.
@@ -142,7 +176,7 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
     Raises:
         InputError: The data or options make no sense; the message says why.
     """
-    from likelier.data.tables import summarise  # noqa: PLC0415 - `compare` starts faster without
+    from likelier.analysis.reading import read  # noqa: PLC0415 - `compare` starts faster without
 
     settings = Settings.parse(
         split,
@@ -157,19 +191,36 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
     )
     if metric is not None and metrics is not None:
         raise InputError("Give metric or metrics, not both.")
-    extras = {"covariate": covariate, "sd": sd, "precision": precision}
-    described, guardrails, lower = describe_metrics(
-        metric if metrics is None else metrics,
-        guardrail,
-        lower_is_better,
-        extras,
-        parse_scores(scores),
-    )
-    quantile = None if cap is None else Amount.parse(cap, "--cap").value
+    logged = EventColumns(event_name, event_value, event_unit, event_time, window)
+    if events is None and logged != EventColumns():
+        raise InputError("--window and the --event options are for a table of --events.")
     request = Request(
-        variant, described, trials, unit, by, segment, missing, combine, quantile, guardrails
+        variant=variant,
+        trials=trials,
+        totals=totals,
+        unit=unit,
+        by=by,
+        segment=segment,
+        period=period,
+        probability=probability,
+        time=time,
+        missing=missing,
+        combine=combine,
+        cap=None if cap is None else Amount.parse(cap, "--cap").value,
+        events=None if events is None else logged,
+        spelling=Spelling(sheet, encoding, separator, decimal, dates, time_zone),
+        on_read=on_read,
     )
-    experiments = summarise(data, request)
+    describe = partial(
+        describe_metrics,
+        extras={"covariate": covariate, "sd": sd, "precision": precision},
+        guardrails=guardrail,
+        lower_is_better=lower_is_better,
+        scores=parse_scores(scores),
+    )
+    wanted = metric if metrics is None else metrics
+    request, experiments = read(data, events, request, wanted, describe)
+    lower, guardrails = request.lower_is_better, request.guardrails
 
     def start(name: str) -> Evaluation:
         if isinstance(experiment := experiments[name], InputError):

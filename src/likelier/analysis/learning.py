@@ -1,6 +1,7 @@
 """`learn_prior`: past experiments in, a prior for the next one out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -10,8 +11,8 @@ from likelier.analysis.metrics import describe_metrics
 from likelier.analysis.models import enough_data
 from likelier.analysis.settings import Split, parse_split
 from likelier.data.experiment import Experiment
-from likelier.data.metrics import Metrics
-from likelier.data.request import Request
+from likelier.data.metrics import Metrics, parse_metrics
+from likelier.data.request import Request, Spelling
 from likelier.errors import InputError
 from likelier.stats.counts import Counts
 from likelier.stats.posterior import Array
@@ -33,18 +34,36 @@ def learn_prior(
     combine: str | None = None,
     missing: str | None = None,
     split: Split | None = None,
+    totals: str | None = None,
+    time: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    on_read: Callable[[int], object] | None = None,
 ) -> LearntPrior:
     """Fit the spread between variants to a table of past experiments. Options are `analyze`'s.
 
     Experiments that fail the split check, cannot be read or have too little data are left out.
     """
-    from likelier.data.tables import summarise  # noqa: PLC0415 - `compare` starts faster without
+    from likelier.analysis.reading import read  # noqa: PLC0415 - `compare` starts faster without
 
-    metrics = describe_metrics(metric, None, False, {"sd": sd}, None)[0]
-    if by is None or len(metrics) > 1:
+    if by is None or len(parse_metrics(metric)) > 1:
         raise InputError("A prior is learnt for one --metric, from experiments named with --by.")
     planned = parse_split(split)
-    found = summarise(data, Request(variant, metrics, trials, unit, by, None, missing, combine))
+    request = Request(
+        variant=variant,
+        trials=trials,
+        totals=totals,
+        unit=unit,
+        by=by,
+        time=time,
+        missing=missing,
+        combine=combine,
+        spelling=Spelling(sheet, encoding, separator, decimal),
+        on_read=on_read,
+    )
+    found = read(data, None, request, metric, partial(describe_metrics, extras={"sd": sd}))[1]
     readable = [each for each in found.values() if isinstance(each, Experiment)]
     if not readable:
         raise next(each for each in found.values() if isinstance(each, InputError))

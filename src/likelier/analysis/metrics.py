@@ -1,23 +1,26 @@
 """The options that describe metrics, gathered onto the metrics themselves."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from likelier.analysis.settings import Amount, named_numbers, per_metric
-from likelier.data.metrics import Category, Metric, Metrics, parse_metrics, with_setting
+from likelier.data.metrics import Category, Metrics, parse_metrics, with_setting
+from likelier.data.request import Request
 from likelier.errors import InputError, find_name
 
 
 def describe_metrics(
-    metrics: Metrics | None,
-    guardrails: Metrics | None,
-    lower_is_better: bool | str | Collection[str],
+    request: Request,
+    metrics: Metrics,
     extras: Mapping[str, object],
-    scores: Mapping[str, float] | None,
-) -> tuple[dict[str, Metric], set[str], set[str]]:
-    """All metrics by name, the names of the guardrails, and of those where lower is better."""
+    guardrails: Metrics | None = None,
+    lower_is_better: bool | str | Collection[str] = False,
+    scores: Mapping[str, float] | None = None,
+) -> Request:
+    """The request with all its metrics, which of them are guardrails, and their directions."""
     described, guards = parse_metrics(metrics), parse_metrics(guardrails)
     if not described:
-        return {}, set(), set()
+        raise InputError("Name at least one metric.")
     first = next(iter(described))
     if first in guards:
         raise InputError(f"{first!r} decides the verdict, so it cannot be a guardrail too.")
@@ -41,9 +44,11 @@ def describe_metrics(
         for name in [x for x, each in described.items() if isinstance(each, Category)] or [first]:
             described[name] = with_setting(described[name], "scores", scores)
     if isinstance(lower_is_better, bool):
-        return described, set(guards), set(described) if lower_is_better else set()
+        lower_is_better = [*described] if lower_is_better else []
     lower = [lower_is_better] if isinstance(lower_is_better, str) else lower_is_better
-    return described, set(guards), set(map(find, lower))
+    return replace(
+        request, metrics=described, guardrails={*guards}, lower_is_better={*map(find, lower)}
+    )
 
 
 def parse_scores(given: Mapping[str, float] | str | None) -> dict[str, float] | None:

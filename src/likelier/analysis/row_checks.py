@@ -10,6 +10,7 @@ from likelier.errors import count_of
 
 def row_checks(experiment: Experiment, missing: str | None) -> Iterator[Check]:
     """What was left out or combined on the way from rows to units."""
+    yield from (Check(code, "note", message) for code, message in experiment.notes)
     if experiment.conflicts:
         yield Check(
             "unit_conflict",

@@ -1,8 +1,8 @@
 """The `likelier` command."""
 
 import io
+import shlex
 import sys
-from pathlib import Path
 from typing import Annotated, NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
@@ -16,15 +16,17 @@ from likelier.cli.options import (
     VERDICT,
     Column,
     Format,
+    Logged,
     Reading,
     Repeated,
     Shared,
     option,
 )
-from likelier.cli.output import show, with_progress
+from likelier.cli.output import reading_progress, show
+from likelier.errors import UnclearColumnsError
 from likelier.report.page import printable
 
-_DEFAULTS, _PLAIN = Shared(), Reading()
+_DEFAULTS, _PLAIN, _NO_EVENTS = Shared(), Reading(), Logged()
 
 app = App(
     name="likelier",
@@ -89,12 +91,24 @@ def compare(
 @app.command
 def analyze(
     *files: Annotated[
-        Path, Parameter(name="FILE", help="CSV files with the same header.", required=True)
+        str,
+        Parameter(
+            name="FILE",
+            help="CSV, Excel, Parquet or JSON Lines files, a glob, or - for standard input.",
+            required=True,
+        ),
     ],
     reading: Reading = _PLAIN,
     segment: Annotated[
         Column, option(DATA, "COL", "Break the results down by this column.")
     ] = None,
+    period: Annotated[
+        Column, option(DATA, "COL", "When each unit came in, if the traffic shares changed.")
+    ] = None,
+    probability: Annotated[
+        Column, option(DATA, "COL", "With --period, each unit's chance of getting its variant.")
+    ] = None,
+    logged: Logged = _NO_EVENTS,
     guardrail: Annotated[
         Repeated, option(VERDICT, "[KIND:]COL", "A metric that must not get worse.")
     ] = None,
@@ -119,23 +133,29 @@ def analyze(
     """Decide a test from a file with a row for each unit, or rows of totals.
 
     For example:
-      likelier analyze users.csv --variant group --metric bought
+      likelier analyze users.csv
       likelier analyze users.csv --variant group --metric revenue:spend
       likelier analyze daily.csv --variant ad --metric clicks --trials views
+      likelier analyze assigned.csv --events events.csv --metric purchase --window 7d
     """
-    result = lk.analyze(
-        files,
-        **vars(reading),
-        segment=segment,
-        guardrail=guardrail,
-        guardrail_margin=guardrail_margin,
-        covariate=covariate,
-        cap=cap,
-        precision=precision,
-        progress=with_progress,
-        lower_is_better=lower_is_better or False,
-        **vars(shared),
-    )
+    with reading_progress() as (on_read, progress):
+        result = lk.analyze(
+            files,
+            **vars(reading),
+            **vars(logged),
+            segment=segment,
+            period=period,
+            probability=probability,
+            guardrail=guardrail,
+            guardrail_margin=guardrail_margin,
+            covariate=covariate,
+            cap=cap,
+            precision=precision,
+            on_read=on_read,
+            progress=progress,
+            lower_is_better=lower_is_better or False,
+            **vars(shared),
+        )
     show(result, format)
 
 
@@ -145,12 +165,16 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a name the terminal cannot encode
     try:
         app()
+    except UnclearColumnsError as error:
+        _fail(
+            f"{error.cause} For example:", shlex.join(["likelier", *sys.argv[1:], *error.options])
+        )
     except lk.InputError as error:
         _fail(str(error))
     except CycloptsError as error:
         _fail(f"{error} See --help.")
 
 
-def _fail(message: str) -> NoReturn:
-    print(f"Error: {printable(message)}", file=sys.stderr)
+def _fail(*lines: str) -> NoReturn:
+    print("Error:", "\n\n  ".join(map(printable, lines)), file=sys.stderr)
     sys.exit(2)

@@ -7,13 +7,14 @@ from cyclopts import Parameter
 
 import likelier as lk
 from likelier.cli.options import OUTPUT, Reading, Split, option
+from likelier.cli.output import reading_progress
 from likelier.report.page import printable
 
 _PLAIN = Reading()
 
 
 def learn_prior(
-    *files: Annotated[Path, Parameter(name="FILE", help="CSV files of past tests.", required=True)],
+    *files: Annotated[str, Parameter(name="FILE", help="Files of past tests.", required=True)],
     reading: Reading = _PLAIN,
     split: Split = None,
     output: Annotated[Path, option(OUTPUT, "FILE", "Where to save the prior, as JSON.")],
@@ -25,11 +26,12 @@ def learn_prior(
         --trials views --output prior.json
       likelier compare A=27/1055 B=45/1057 --prior prior.json
     """
-    if output.resolve() in [file.resolve() for file in files]:
+    if output.resolve() in [Path(file).resolve() for file in files]:
         raise lk.InputError(
             f"{output} is one of the files to learn from. Save the prior elsewhere."
         )
-    prior = lk.learn_prior(files, **vars(reading), split=split)
+    with reading_progress() as (on_read, _):
+        prior = lk.learn_prior(files, **vars(reading), split=split, on_read=on_read)
     prior.save(output)
     print(
         f"Learnt a prior for a {prior.kind} from {prior.experiments:,} experiments, leaving out "

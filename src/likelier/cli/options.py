@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
-DATA, VERDICT, MODEL, OUTPUT = map(Group.create_ordered, ("Data", "Verdict", "Model", "Output"))
+DATA, VERDICT, MODEL, OUTPUT, EVENTS, FILES = map(
+    Group.create_ordered, ("Data", "Verdict", "Model", "Output", "Events", "Files")
+)
 
 
 def option(group: Group, metavar: str | None, help: str) -> Parameter:
@@ -108,3 +110,39 @@ class Reading:
     by: Annotated[Column, option(DATA, "COL", "The table holds many experiments, named here.")] = (
         None
     )
+    totals: Annotated[
+        str | None, option(DATA, "running|separate", "What totals are, if they look cumulative.")
+    ] = None
+    time: Annotated[
+        Column, option(DATA, "COL", "When each row happened; with --events, each assignment.")
+    ] = None
+    sheet: Annotated[str | None, option(FILES, "NAME", "The workbook's sheet.")] = None
+    encoding: Annotated[str | None, option(FILES, "NAME", "As windows-1250.")] = None
+    separator: Annotated[str | None, option(FILES, "SIGN|tab", "What stands between cells.")] = None
+    decimal: Annotated[str | None, option(FILES, "point|comma", "The decimal mark.")] = None
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Logged:
+    events: Annotated[
+        Repeated,
+        option(
+            EVENTS,
+            "FILE",
+            "What units did. FILE then holds assignments, and a metric names an event.",
+        ),
+    ] = None
+    window: Annotated[
+        str | None, option(EVENTS, "LENGTH", "How long after assignment events count, as 7d.")
+    ] = None
+    event_name: Annotated[Column, option(EVENTS, "COL", "The column of their names.")] = None
+    event_value: Annotated[Column, option(EVENTS, "COL", "The column of their values.")] = None
+    event_unit: Annotated[Column, option(EVENTS, "COL", "The column of their units.")] = None
+    event_time: Annotated[Column, option(EVENTS, "COL", "The column of their times.")] = None
+    dates: Annotated[
+        str | None, option(FILES, "ORDER", "day-first or month-first, for dates like 01/02/2025.")
+    ] = None
+    time_zone: Annotated[
+        str | None, option(FILES, "ZONE", "That of times with none, where others have one.")
+    ] = None

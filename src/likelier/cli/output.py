@@ -1,6 +1,7 @@
 """Results to standard output, and progress and stray checks to standard error."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from rich.console import Console
 from rich.text import Text
@@ -11,14 +12,28 @@ from likelier.report import page_of
 from likelier.report.page import printable
 from likelier.report.terminal import check_text, print_page
 
+Tracker = Callable[[Sequence[str]], Iterable[str]]
 
-def with_progress(names: Sequence[str]) -> Iterable[str]:
-    from rich.progress import track  # noqa: PLC0415 - only --by needs it
 
+@contextmanager
+def reading_progress() -> Iterator[tuple[Callable[[int], None] | None, Tracker]]:
+    """On a terminal, a line that counts the rows as they are read, and then the experiments."""
     console = Console(stderr=True)
-    return track(
-        names, "Experiments", console=console, transient=True, disable=not console.is_terminal
-    )
+    if not console.is_terminal:
+        yield None, iter
+        return
+    from rich import progress  # noqa: PLC0415 - only a terminal needs it
+
+    columns = "{task.description}", progress.BarColumn(), progress.TimeElapsedColumn()
+    with progress.Progress(*columns, console=console, transient=True) as bar:
+        task = bar.add_task("Reading", total=None)
+        yield (
+            lambda rows: bar.update(task, description=f"Read {rows:,} rows"),
+            lambda names: (
+                bar.update(task, description=f"{len(names):,} experiments")
+                or bar.track(names, task_id=task)
+            ),
+        )
 
 
 def show(result: Printable, format: str) -> None:

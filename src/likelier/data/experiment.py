@@ -2,13 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from likelier.data.figures import Measured, from_given
 from likelier.errors import InputError, listed
 from likelier.stats.posterior import Array
 
 MOST_VARIANTS = 1_000
+
+
+class Note(NamedTuple):
+    """Something that was taken for granted, or passed over, in reading the rows."""
+
+    code: str
+    message: str
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,7 @@ class Experiment:
     conflicts: int = 0  # units seen in two variants, and left out
     empty_cells: dict[str, int] = field(default_factory=dict)  # by column
     caps: dict[str, float] = field(default_factory=dict)  # by metric
+    notes: list[Note] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if len(self.variants) < 2:

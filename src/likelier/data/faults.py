@@ -1,15 +1,42 @@
 """Faults that rows of units and rows of totals share."""
 
+import math
 from collections.abc import Collection
 from typing import Any
 
+import polars as pl
+
+from likelier.data.experiment import MOST_VARIANTS
+from likelier.data.figures import MOST_CATEGORIES
 from likelier.errors import InputError, count_of
-from likelier.stats.posterior import Array
 
 Group = dict[str, Any]  # one line of what a query returns
 
-MOST_SEGMENTS = 100
-_TOTALS = {"total", "totals", "grand total", "sum", "all", "overall"}
+MOST_GROUPS = 1_000_000
+LIMITS = {
+    "variant": (MOST_VARIANTS, "variants", "Is it the right column for --variant?"),
+    "by": (100_000, "experiments", "Is it the right column for --by?"),
+    "segment": (100, "segments", "Group them first."),
+    "period": (10_000, "periods", "Round its times to the hour or day on which shares changed."),
+    "category": (MOST_CATEGORIES, "categories", "For an amount, use mean:COLUMN."),
+}
+
+
+def check_limits(lines: pl.DataFrame, labels: dict[str, str]) -> None:
+    """Refuse a column with more different values than any experiment has."""
+    for key, column in labels.items():
+        if (role := key.rstrip("0123456789").replace("value", "category")) not in LIMITS:
+            continue
+        most, noun, mend = LIMITS[role]
+        if len(lines) <= most or (count := lines[key].n_unique()) <= most:
+            continue
+        if "by" in labels and key != "by":
+            count = lines.group_by("by").agg(pl.col(key).n_unique()).select(pl.max(key)).item()
+        if count > most:
+            raise InputError(
+                f"The column {column!r} has more than {most:,} different values, which is the "
+                f"limit for {noun}. {mend}"
+            )
 
 
 def refuse_empty(column: str, rows: int, missing: str | None) -> None:
@@ -21,28 +48,21 @@ def refuse_empty(column: str, rows: int, missing: str | None) -> None:
         )
 
 
-def check_segments(segments: Collection[object], column: str | None) -> None:
-    """Refuse a column that is no way to divide units."""
-    if len(segments) > MOST_SEGMENTS:
+def one_chance(recorded: Collection[float], period: str) -> float:
+    """A variant's probability of assignment in a period: NaN where it has no rows."""
+    if recorded and max(recorded) > min(recorded) * (1 + 1e-3):
         raise InputError(
-            f"The column {column!r} has more than {MOST_SEGMENTS} different values, which is the "
-            "limit for segments. Group them first."
+            f"A variant has the probabilities {min(recorded):g} and {max(recorded):g} in the period "
+            f"{period!r}. Start a new period whenever the shares change."
         )
+    return max(recorded, default=math.nan)
 
 
-def check_names(variants: list[str], units: Array) -> None:
-    """Refuse what would pass for a variant of its own but is not."""
-    spellings: dict[str, str] = {}
-    for name, count in zip(variants, units, strict=True):
-        if (other := spellings.setdefault(name.casefold(), name)) != name:
+def refuse_unnamed(groups: pl.DataFrame, labels: dict[str, str]) -> None:
+    """Refuse rows that belong to no variant, experiment or period."""
+    for key in ("variant", "by", "period"):
+        if key in labels and (rows := groups["rows"].filter(groups[key] == "").sum()):
             raise InputError(
-                f"The variants {other!r} and {name!r} differ only in letter case. Spell them "
-                "alike if they are one, or rename one."
+                f"The column {labels[key]!r} is empty in {count_of(float(rows), 'row')}. Fill it "
+                "in, or remove the rows that are not part of the experiment."
             )
-        # Exports count a unit once in the total, so it may fall a little short of the sum.
-        if (
-            name.casefold() in _TOTALS
-            and len(variants) > 2
-            and 0.45 < count / max(units.sum(), 1) <= 0.5
-        ):
-            raise InputError(f"{name!r} is the sum of the other variants. Remove its row.")

@@ -1,176 +1,196 @@
-"""The query that reduces rows of units to sums, inside the table's own engine.
+"""The query that reduces lines of units to sums, in any engine."""
 
-A field is one column as one metric reads it, named for its role and the metric's place.
-"""
-
-from dataclasses import dataclass
+from collections.abc import Sequence
 from itertools import combinations
 
 import narwhals as nw
 
-from likelier.data.columns import Columns
+from likelier.data.columns import Field
 from likelier.data.figures import LARGEST_VALUE
-from likelier.data.metrics import Category, Mean, Metric, Rate, Ratio
+from likelier.data.metrics import Category, Mean, Rate, Ratio
 from likelier.data.request import Request
 from likelier.data.sources import Table
 
 
-@dataclass(frozen=True)
-class Field:
-    """One column, in one role for one metric."""
+def is_impossible(field: Field, value: nw.Expr) -> nw.Expr:
+    """Whether a number is one that the field cannot hold. An empty cell may be null."""
+    if field.role == "probability":
+        return ~value.fill_null(0).is_between(0, 1, closed="right")
+    least = {"value": field.metric.least, "denominator": 0}.get(field.role, -LARGEST_VALUE)
+    if isinstance(field.metric, Rate):
+        return (value != 0) & (value != 1)
+    possible = value.is_between(max(least, -LARGEST_VALUE), LARGEST_VALUE)
+    is_whole = field.role == "value" and field.metric.whole
+    return ~(possible & (value.floor() == value)) if is_whole else ~possible
 
-    key: str
-    column: str
-    role: str
-    metric: Metric
 
-    def read(self, columns: Columns) -> nw.Expr:
-        if isinstance(self.metric, Category):
-            return columns.label(self.column, may_be_none=True).cast(nw.String)
-        counted = self.role == "value" and self.metric.whole
-        return columns.number(self.column, whole=counted, words=True)
-
-    def is_impossible(self, value: nw.Expr) -> nw.Expr:
-        if isinstance(self.metric, Category):
-            return value.fill_null("0") == ""
-        value = value.fill_null(0)
-        least = {"value": self.metric.least, "denominator": 0}.get(self.role, -LARGEST_VALUE)
-        possible = value.is_between(
-            max(least, -LARGEST_VALUE), min(self.metric.most, LARGEST_VALUE)
-        )
-        if self.role == "value" and self.metric.whole:
-            possible &= value.floor() == value
-        return ~possible
+def tally(flag: nw.Expr) -> nw.Expr:
+    """A condition as a number that every engine can add."""
+    return flag.cast(nw.Int32)
 
 
 class Query:
-    """From rows to lines, from lines to units, and from units to sums."""
+    """From lines to units, and from units to sums. Each step takes a table and gives one."""
 
-    def __init__(self, columns: Columns, request: Request) -> None:
-        self.columns, self.request = columns, request
-        self.fields = {
-            name: [Field(f"{role}{i}", c, role, metric) for role, c in columns.roles[name].items()]
-            for i, (name, metric) in enumerate(request.metrics.items())
-        }
-        self.all_fields = [field for fields in self.fields.values() for field in fields]
-        self._experiment = ["by"] if columns.by else []
-        self._flags = {"anonymous": nw.col("unit").is_null()} if columns.unit else {}
-        for field in self.all_fields:
-            self._flags[f"empty_{field.key}"] = nw.col(field.key).is_null()
-            self._flags[f"impossible_{field.key}"] = field.is_impossible(nw.col(field.key))
+    def __init__(self, metrics: list[list[Field]], labels: Sequence[str], request: Request) -> None:
+        self.metrics, self.request = metrics, request
+        self.fields = [field for fields in metrics for field in fields]
+        self.experiment = ["by"] if "by" in labels else []
+        self._of_units = [key for key in ("segment", "period") if key in labels]
+        categories = [field.key for field in self.fields if isinstance(field.metric, Category)]
+        self.keys = [*self.experiment, "variant", *self._of_units, *categories]
 
-    def lines(self, table: Table) -> Table:
-        """Names and numbers, less blank rows. A line stands for a number of equal rows."""
-        columns, rows = self.columns, nw.lit(1)
-        if not columns.unit and not any(isinstance(f.metric, Mean) for f in self.all_fields):
-            # Rows of yes and no are mostly alike, so counting them first leaves few cells to read.
-            count = nw.generate_temporary_column_name(8, columns.used)
-            table, rows = table.group_by(columns.used).agg(nw.len().alias(count)), nw.col(count)
-        read = columns.labels() | {field.key: field.read(columns) for field in self.all_fields}
-        blank = nw.all_horizontal(nw.col(*read).is_null(), ignore_nulls=False)
-        return table.select(**read, rows=rows).filter(~blank)
+    def checked(
+        self, lines: Table, values: dict[Field, nw.Expr], applies: dict[Field, nw.Expr]
+    ) -> Table:
+        """Lines with each field's value, and tallies of its empty and impossible cells."""
+        tallies = {}
+        for field in values:
+            empty = nw.col(field.key).is_null()
+            tallies[f"empty_{field.key}"] = tally(empty & applies[field] if applies else empty)
+            if not isinstance(field.metric, Category):
+                tallies[f"impossible_{field.key}"] = tally(is_impossible(field, nw.col(field.key)))
+        lines = lines.with_columns(**{field.key: value for field, value in values.items()})
+        return lines.with_columns(**tallies)
 
-    def units(self, table: Table) -> Table:
-        """Each unit's values, null where it is left out, with tallies of the faults in its rows."""
-        tallies = {name: flag.cast(nw.Int64) * nw.col("rows") for name, flag in self._flags.items()}
-        lines = self.lines(table).with_columns(**tallies)
-        possible = {
-            f.key: nw.when(nw.col(f"impossible_{f.key}") == 0).then(f.key) for f in self.all_fields
-        }
-        lines = lines.with_columns(**possible)
+    def rows(self, lines: Table) -> Table:
+        """Lines of units, with the fields that their own table holds."""
+        schema, values = lines.collect_schema(), {}
+        for field in (field for field in self.fields if field.event is None):
+            cell = str(field.cell)
+            is_label = isinstance(field.metric, Category)
+            values[field] = _label(cell, schema) if is_label else nw.col(cell).cast(nw.Float64)
         # An outcome is empty in a row, but a covariate only if it is so in all of a unit's rows.
-        outcomes = [[f for f in fields if f.role != "covariate"] for fields in self.fields.values()]
-        lines = self._completed(lines, outcomes)
-        if self.columns.unit:
-            units = self._combined(lines)
-        else:
-            units = lines.with_columns(units=nw.col("rows"), variants=nw.lit(1))
-        for fields in self.fields.values():
-            if (last := fields[-1]).role == "covariate":
-                empty = nw.col(last.key).is_null().cast(nw.Int64).alias(f"empty_{last.key}")
-                units = self._completed(units.with_columns(empty), [fields])
-        return self._capped(units)
+        outcomes = [
+            [x for x in own if x.role != "covariate" and x in values] for own in self.metrics
+        ]
+        return self._completed(self.checked(lines, values, {}), outcomes) if values else lines
 
-    def _completed(self, table: Table, metrics: list[list[Field]]) -> Table:
-        """Fill empty cells with zero, or else blank the other cells of their metric."""
-        values = {}
-        for fields in metrics:
-            lacking = nw.any_horizontal(
-                *(nw.col(f.key).is_null() for f in fields), ignore_nulls=False
-            )
-            for field in fields:
-                zero = "0" if isinstance(field.metric, Category) else 0
-                filled, blanked = (
-                    nw.col(field.key).fill_null(zero),
-                    nw.when(~lacking).then(field.key),
-                )
-                values[field.key] = filled if self.request.missing == "zero" else blanked
-        return table.with_columns(**values)
+    def units(self, rows: Table, fold: bool) -> Table:
+        """One line for each unit and variant, with the number of variants that the unit was in.
 
-    def sums(self, units: Table, *keys: str) -> Table:
-        """The sums for each variant, apart by the number of variants that their units were in."""
-        derived = {"units": nw.col("units").cast(nw.Int64)}
-        sums: dict[str, nw.Expr] = {}
-        for fields in self.fields.values():
+        With `fold`, a variant is the same in any letter case.
+        """
+        schema = rows.collect_schema()
+        tallies = {"rows": nw.lit(1), "anonymous": tally(nw.col("unit").is_null())}
+        kept = {"time": "min"} if "time" in schema else {}
+        if kept:
+            tallies["untimed"] = tally(nw.col("time").is_null())
+        rows = rows.with_columns(**tallies, **{x: _label(x, schema) for x in self._of_units})
+        variant = "variant"
+        if fold:
+            texts = [x for x in (*self.experiment, variant) if schema[x] == nw.String]
+            rows = rows.with_columns(nw.col(*texts).str.strip_chars())
+            variant, kept = "form", kept | {"variant": "min"}
+            rows = rows.with_columns(form=nw.col("variant").cast(nw.String).str.to_lowercase())
+        ways = self.ways([field for field in self.fields if field.event is None])
+        ways |= dict.fromkeys(self._of_units, "first") | dict.fromkeys(tallies, "total") | kept
+        unit = [*self.experiment, "unit"]
+        units = combined(rows, [*unit, variant], ways)
+        return units.with_columns(variants=nw.col("rows").count().over(unit))
+
+    def ways(self, fields: list[Field]) -> dict[str, str]:
+        """How a unit's rows combine, for each of these fields and its tallies."""
+        ways = {}
+        for field in fields:
+            is_label = isinstance(field.metric, Category)
+            is_fixed = is_label or field.role in ("covariate", "probability")
+            way = field.metric.combine or self.request.combine or "max"
+            ways |= {field.key: "first" if is_fixed else way, f"empty_{field.key}": "total"}
+            ways |= {} if is_label else {f"impossible_{field.key}": "total"}
+        return ways
+
+    def sums(self, units: Table, known: Sequence[object] = ()) -> Table:
+        """The sums of each group of units. With `known` variants, of those alone."""
+        adjusted = [fields for fields in self.metrics if fields[-1].role == "covariate"]
+        if adjusted:
+            empty = {f"empty_{x[-1].key}": tally(nw.col(x[-1].key).is_null()) for x in adjusted}
+            units = self._completed(units.with_columns(**empty), adjusted)
+        units, names = self._capped(units), units.collect_schema().names()
+        tallies = [name for name in names if name.startswith(TALLIES)]
+        derived, sums = {}, {"units": nw.len()} | {name: nw.col(name).sum() for name in tallies}
+        for fields in self.metrics:
             columns, statistics = _statistics(fields)
             derived, sums = derived | columns, sums | statistics
-        groups = units.with_columns(**derived).group_by(
-            *self._experiment, "variant", "variants", *keys
-        )
-        return groups.agg(nw.col("units", "rows", *self._flags).sum(), **sums)
-
-    def _combined(self, lines: Table) -> Table:
-        """One line for each unit and variant."""
-        ways = {"segment": "first"} if self.columns.segment else {}
-        for field in self.all_fields:
-            way = field.metric.combine or self.request.combine or "max"
-            is_label = isinstance(field.metric, Category)
-            ways[field.key] = "first" if field.role == "covariate" or is_label else way
-        unit = [*self._experiment, "variant", "unit"]
-        firsts = [key for key, way in ways.items() if way == "first"]
-        if firsts:  # only a table in memory knows the order of its rows
-            lines = lines.collect().with_row_index("order").lazy()
-            place = nw.col("order").cast(nw.Int64)
-            last_if_empty = {
-                f"order_{x}": place + nw.col(x).is_null().cast(nw.Int64) * 2**40 for x in firsts
-            }
-            lines = lines.with_columns(**last_if_empty)
-        combined = {
-            key: nw.col(key).first(order_by=f"order_{key}")
-            if key in firsts
-            else getattr(nw.col(key), way)()
-            for key, way in ways.items()
-        }
-        # The sum of no values is no value.
-        added = [key for key, way in ways.items() if way == "sum"]
-        filled = {f"filled_{key}": nw.col(key).count() for key in added}
-        units = lines.group_by(unit).agg(nw.col("rows", *self._flags).sum(), **combined, **filled)
-        return units.with_columns(
-            **{key: nw.when(nw.col(f"filled_{key}") > 0).then(key) for key in added},
-            units=nw.lit(1),
-            variants=nw.col("rows").count().over(*self._experiment, "unit"),
-        )
+        units = units.with_columns(**derived) if derived else units
+        if not known:
+            keys = [*self.keys, *(["variants"] if "variants" in names else [])]
+            return units.group_by(keys).agg(**sums)
+        # Polars picks out a few variants and reduces each in a quarter of the time that it groups.
+        each = (units.filter(nw.col("variant") == nw.lit(name)) for name in known)
+        labelled = zip(each, map(nw.lit, known), strict=True)  # type: ignore[arg-type]
+        return nw.concat([own.select(**sums, variant=name) for own, name in labelled])
 
     @property
-    def capped(self) -> dict[str, Field]:
+    def capped(self) -> list[Field]:
         """The amounts that a cap is for. A guardrail's large values are what it must catch."""
-        return {
-            name: field
-            for name, (field, *_) in self.fields.items()
-            if self.request.cap and name not in self.request.guardrails
+        return [
+            field
+            for field in self.fields
+            if self.request.cap and field.role == "value"
             if isinstance(field.metric, Mean) and not isinstance(field.metric, Ratio)
-        }
+            if field.name not in self.request.guardrails
+        ]
+
+    def _completed(self, table: Table, metrics: list[list[Field]]) -> Table:
+        """Fill empty numbers with zero, or blank the other numbers of their metric."""
+        values = {}
+        for fields in metrics if self.request.missing else []:
+            for field in fields:
+                if isinstance(field.metric, Category) or field.role == "probability":
+                    continue
+                if self.request.missing == "zero":
+                    values[field.key] = nw.col(field.key).fill_null(0)
+                elif len(fields) > 1:
+                    empties = nw.col(*(each.key for each in fields)).is_null()
+                    lacking = nw.any_horizontal(empties, ignore_nulls=False)
+                    values[field.key] = nw.when(~lacking).then(field.key)
+        return table.with_columns(**values) if values else table
 
     def _capped(self, units: Table) -> Table:
-        if self.capped and self.columns.by and units.implementation.is_pyarrow():
-            units = units.collect("polars").lazy()  # PyArrow has no quantile by group
-        for field in self.capped.values():
-            value = nw.col(field.key)
-            cap = value.quantile(self.request.cap or 1, interpolation="linear")
-            units = units.with_columns(cap=cap.over("by") if self.columns.by else cap)
-            capped = nw.when(value > nw.col("cap")).then("cap").otherwise(value)
-            units = units.with_columns(capped.alias(field.key))
-        return units
+        if not (keys := [field.key for field in self.capped]):
+            return units
+        quantile = self.request.cap or 1
+        caps = {f"cap_{key}": nw.col(key).quantile(quantile, "linear") for key in keys}
+        # A join, as PostgreSQL has no quantile over a window.
+        if self.experiment:
+            units = units.join(units.group_by("by").agg(**caps), on="by", how="left")
+        else:
+            units = units.join(units.select(**caps), how="cross")
+        above = {key: nw.when(nw.col(key) > nw.col(f"cap_{key}")) for key in keys}
+        return units.with_columns(**{x: above[x].then(f"cap_{x}").otherwise(x) for x in keys})
+
+
+TALLIES = ("rows", "anonymous", "untimed", "empty_", "impossible_", "unordered_", "events_")
+
+
+def combined(rows: Table, keys: list[str], ways: dict[str, str]) -> Table:
+    """One line for each value of the keys. "first" is the earliest value that is not empty."""
+    names = rows.collect_schema().names()
+    order = next((name for name in ("time", "order") if name in names), None)
+    firsts = [key for key, way in ways.items() if way == "first"]
+    added = [key for key, way in ways.items() if way == "sum"]
+    methods = {"first": "min", "total": "sum"}
+    statistics = {x: getattr(nw.col(x), methods.get(way, way))() for x, way in ways.items()}
+    statistics |= {f"filled_{key}": nw.col(key).count() for key in added}
+    # The sum of no values is no value.
+    after: dict[str, nw.Expr] = {x: nw.when(nw.col(f"filled_{x}") > 0).then(x) for x in added}
+    if firsts and order:
+        filled = {f"at_{key}": nw.when(~nw.col(key).is_null()).then(order) for key in firsts}
+        rows = rows.with_columns(**filled).with_columns(nw.col(*filled).min().over(keys))
+        earliest = {x: nw.when(nw.col(order) == nw.col(f"at_{x}")).then(x) for x in firsts}
+        rows = rows.with_columns(**earliest)
+    elif firsts:  # rows in an engine have no order, which matters only where they differ
+        statistics |= {f"last_{key}": nw.col(key).max() for key in firsts}
+        after |= {f"unordered_{x}": tally(nw.col(x) != nw.col(f"last_{x}")) for x in firsts}
+    lines = rows.group_by(keys).agg(**statistics)
+    return lines.with_columns(**after) if after else lines
+
+
+def _label(key: str, schema: nw.Schema) -> nw.Expr:
+    if schema[key] == nw.String:
+        return nw.when(nw.col(key).str.strip_chars() != "").then(key)
+    return nw.col(key).fill_nan(None) if schema[key].is_float() else nw.col(key)
 
 
 def _statistics(fields: list[Field]) -> tuple[dict[str, nw.Expr], dict[str, nw.Expr]]:
@@ -178,11 +198,8 @@ def _statistics(fields: list[Field]) -> tuple[dict[str, nw.Expr], dict[str, nw.E
     key, metric = fields[0].key, fields[0].metric
     if isinstance(metric, Category):
         return {}, {}
-    derived = {
-        f"units_{key}": (~nw.col(key).is_null()).cast(nw.Int64) * nw.col("units"),
-        f"nonzero_{key}": (nw.col(key).fill_null(0) != 0).cast(nw.Int64) * nw.col("units"),
-    }
-    sums = {name: nw.col(name).sum() for name in derived}
+    derived = {f"nonzero_{key}": tally(nw.col(key) != 0)}
+    sums = {f"units_{key}": nw.col(key).count(), f"nonzero_{key}": nw.col(f"nonzero_{key}").sum()}
     if isinstance(metric, Rate):
         return derived, sums
     # A covariance comes from the variance of a sum, which every engine takes without raw squares.

@@ -1,36 +1,92 @@
 """How a table is to be read."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+import codecs
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 
 from likelier.data.metrics import Metric
 from likelier.errors import InputError
 
 
 @dataclass(frozen=True)
+class Spelling:
+    """What settles a file that can be read in more than one way."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    dates: str | None = None
+    time_zone: str | None = None
+
+    def __post_init__(self) -> None:
+        _check_choice("--decimal", self.decimal, "point", "comma")
+        _check_choice("--dates", self.dates, "day-first", "month-first")
+        separator = self.separator
+        if separator not in (None, "tab") and len(str(separator).encode()) != 1:
+            raise InputError(f"--separator is one character, or the word tab, not {separator!r}.")
+        try:
+            "".encode(codecs.lookup(self.encoding or "utf-8").name)
+        except LookupError:
+            raise InputError(
+                f"There is no encoding {self.encoding!r}. Give a name like utf-8 or windows-1250."
+            ) from None
+
+
+@dataclass(frozen=True)
+class EventColumns:
+    """The columns of a table of events, where their names are not plain, and the window."""
+
+    name: str | None = None
+    value: str | None = None
+    unit: str | None = None
+    time: str | None = None
+    window: object = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Request:
     """The options of `analyze` that concern the rows, with columns as the user named them."""
 
     variant: str | None
-    metrics: dict[str, Metric]
+    metrics: dict[str, Metric] = field(default_factory=dict)
     trials: str | None = None
+    totals: str | None = None
     unit: str | None = None
     by: str | None = None
     segment: str | None = None
+    period: str | None = None
+    probability: str | None = None
+    time: str | None = None
     missing: str | None = None
     combine: str | None = None
     cap: float | None = None  # a quantile
     guardrails: Collection[str] = ()
+    lower_is_better: Collection[str] = ()
+    events: EventColumns | None = None
+    spelling: Spelling = field(default_factory=Spelling)
+    on_read: Callable[[int], object] | None = None
 
     def __post_init__(self) -> None:
-        if self.missing not in (None, "zero", "drop"):
-            raise InputError(f"--missing is zero or drop, not {self.missing!r}.")
-        if self.combine not in (None, "sum", "mean", "first"):
-            raise InputError(f"--combine is sum, mean or first, not {self.combine!r}.")
+        _check_choice("--missing", self.missing, "zero", "drop")
+        _check_choice("--combine", self.combine, "sum", "mean", "first")
+        _check_choice("--totals", self.totals, "separate", "running")
         if self.cap is not None and not 0.5 < self.cap < 1:
             raise InputError("--cap is a quantile between 50% and 100%, such as 99.9%.")
-        if self.trials and (self.unit not in (None, "none") or self.combine or self.cap):
+        of_units = self.unit not in (None, "none") or self.combine or self.cap or self.events
+        if self.trials and of_units:
             raise InputError(
-                "--trials is for rows of totals, and --unit, --combine and --cap are for rows of "
-                "units. Give only one sort."
+                "--trials is for rows of totals, and --unit, --combine, --cap and --events are for "
+                "rows of units. Give only one sort."
             )
+        if self.totals and not self.trials:
+            raise InputError("--totals is for rows of totals. Name their units with --trials.")
+        if self.totals == "running" and self.period:
+            raise InputError("--period needs each period's own totals, not running ones.")
+        if self.probability and not self.period:
+            raise InputError("--probability needs --period, to say when each share applied.")
+
+
+def _check_choice(option: str, given: str | None, *choices: str) -> None:
+    if given not in (None, *choices):
+        raise InputError(f"{option} is {', '.join(choices[:-1])} or {choices[-1]}, not {given!r}.")

@@ -1,153 +1,222 @@
-"""Rows of units, to experiments: running the query, and the faults that it counts."""
+"""Rows of units, to experiments: the query's sums, and the faults that it counts."""
 
-from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
 
 import narwhals as nw
+import numpy as np
+import polars as pl
 
-from likelier.data.columns import Columns
-from likelier.data.experiment import Experiment
-from likelier.data.faults import Group, check_names, check_segments, refuse_empty
+from likelier.data.columns import Field, choose_columns
+from likelier.data.events import Events
+from likelier.data.experiment import Experiment, Note
+from likelier.data.faults import Group, one_chance, refuse_empty
+from likelier.data.groups import Groups, Within
+from likelier.data.lines import collected, lines_of
 from likelier.data.metrics import Category, Mean, Metric, Rate
-from likelier.data.query import Field, Query
+from likelier.data.passes import Passes
+from likelier.data.query import Query, is_impossible
+from likelier.data.quotes import Quotes
 from likelier.data.request import Request
-from likelier.data.sources import Table
-from likelier.data.sums import figures, measure
+from likelier.data.sources import Source, column_names
+from likelier.data.sums import figures, measure, merged
 from likelier.errors import InputError, count_of
 
-_GLANCE = 1000  # rows, in which most amounts show that they are more than yes and no
+_FEW_AMOUNTS = 0.01  # of the values other than zero, which may then be slips
 
 
 class Rows:
-    """A table with rows of units."""
+    """A table with rows of units and, perhaps, another of their events."""
 
-    def __init__(self, table: Table, columns: Columns, request: Request) -> None:
-        self.table, self.columns, self.request = table, columns, request
-        self._breakdowns: dict[tuple[str, ...], dict[object, list[Group]]] = {}
-        unstated = {name for name, metric in request.metrics.items() if type(metric) is Metric}
-        means = self._seen_amounts(unstated)
-        self._run(means)
-        fields = self.query.fields
-        if late := {
-            x for x in unstated - means if self.groups[f"impossible_{fields[x][0].key}"].sum()
-        }:
-            self._run(means | late)
+    def __init__(self, source: Source, request: Request, events: Source | None) -> None:
+        self.request, names = request, column_names(source)
+        self.events = None if events is None else Events(events, request, names)
+        in_events = self.events.field if self.events else lambda _: None
+        self.columns, self.fields = choose_columns(names, request, in_events)
+        self._check_options()
+        # A column of no stated kind is summed both ways, and its values then tell which it is.
+        self._as_rates = {}
+        for name, (first, *_) in self.fields.items():
+            if type(first.metric) is Metric:
+                self.fields[name] = [replace(first, metric=Mean(first.column))]
+                self._as_rates[name] = replace(
+                    first, key=f"{first.key}r", metric=Rate(first.column)
+                )
+        metrics = [*self.fields.values(), *([rate] for rate in self._as_rates.values())]
+        self._chance = []
+        if column := self.columns.numbers.get("probability"):
+            self._chance = [Field("chance", "", "probability", Mean(column), column, "probability")]
+        self.query = Query(
+            [*metrics, *filter(None, [self._chance])], [*self.columns.labels], request
+        )
+        self.lines = lines_of(source, self.columns, request)
+        self._passes = Passes(self.lines, self.query, self.events)
+        sums = _with_counts(self._passes.sums)
+        for name, rate in self._as_rates.items():
+            if not sums[f"impossible_{rate.key}"].sum():
+                self.fields[name] = [rate]
+        categories = {x.key: x.column for x, *_ in metrics if isinstance(x.metric, Category)}
+        labels = {x: name for x, name in self.columns.labels.items() if x in self.query.keys}
+        self.groups = Groups(
+            sums, labels | categories, lambda own, keys: merged(own, keys, self.query)
+        )
+        self._notes = [*self.lines.notes, *self.groups.notes]
+        self._quotes = Quotes(self.lines), Quotes(self.events.lines if self.events else self.lines)
 
-    def experiment(self, groups: list[Group]) -> Experiment:
-        """The experiment that these groups make up."""
-        self._check(groups)
-        by, names = groups[0].get("by"), sorted({str(group["variant"]) for group in groups})
-        whole = self._part(names, groups, by)
-        check_names(names, whole.units)
-        segments = defaultdict(list)
-        for group in self._breakdown(by, "segment") if self.columns.segment else []:
-            segments[group["segment"]].append(group)
-        check_segments(segments, self.columns.segment)
+    def details(self, within: Within) -> dict[str, object]:
+        """What reading an experiment's rows turned up, unless it was a fault."""
+        groups = self.groups.of(within)
+        fields = [field for fields in self.fields.values() for field in fields]
         rows = _total(groups, "rows")
         repeated = rows - _total(groups, "units")
-        return replace(
-            whole,
-            segments={x: self._part(names, segments[x], by, x) for x in sorted(segments)},
-            caps={name: _cap(field, groups) for name, field in self.query.capped.items()},
-            repeated_rows=repeated,
-            identical_rows=rows - self._distinct_rows[by] if repeated else 0,
+        self._check_units(groups)
+        for field in [*fields, *self._chance]:
+            self._check_field(field, groups, within, repeated)
+        capped = [field for field in self.query.capped if field in fields]
+        return {
+            "caps": {field.name: _cap(field, groups) for field in capped},
+            "repeated_rows": repeated,
+            "identical_rows": rows - self._distinct_rows[within.get("by", "")] if repeated else 0,
             # A unit in conflict stands once in each of its variants.
-            conflicts=round(sum(g["units"] / g["variants"] for g in groups if g["variants"] > 1)),
-            empty_cells={f.column: _total(groups, f"empty_{f.key}") for f in self.query.all_fields},
-        )
+            "conflicts": round(
+                sum(x["units"] / x["variants"] for x in groups if x["variants"] > 1)
+            ),
+            "empty_cells": {x.column: _total(groups, f"empty_{x.key}") for x in fields},
+            "notes": [*self._notes, *self._kind_notes(groups), *self._event_notes(groups)],
+        }
 
-    def _part(
-        self, names: list[str], groups: list[Group], by: object, segment: object = None
-    ) -> Experiment:
-        """The summaries of the whole experiment, or of one segment."""
-        kept = {str(group["variant"]): group for group in groups if group["variants"] == 1}
+    def part(self, names: list[str], within: Within) -> Experiment:
+        """The summaries of a whole experiment, or of one segment or period."""
+        kept = {
+            group["variant"]: group for group in self.groups.of(within) if group["variants"] == 1
+        }
         by_variant = {name: kept.get(name, {}) for name in names}
-        metrics = {}
-        for name, fields in self.query.fields.items():
+        metrics, is_whole = {}, within.keys() <= {"by"}
+        for name, fields in self.fields.items():
             categories = []
             if isinstance(fields[0].metric, Category):
-                keys = [fields[0].key] if segment is None else [fields[0].key, "segment"]
-                categories = [g for g in self._breakdown(by, *keys) if g.get("segment") == segment]
-            metrics[name] = measure(fields, by_variant, categories, is_whole=segment is None)
-        return Experiment(names, figures(by_variant, "units"), metrics)
+                key, zero = fields[0].key, "0" if self.request.missing == "zero" else ""
+                own = (x for x in self.groups.of(within, key) if x["variants"] == 1)
+                categories = [x | {key: x[key] or zero} for x in own]
+            metrics[name] = measure(fields, by_variant, categories, is_whole)
+        chances = None
+        if self._chance and "period" in within:
+            ranges = ([x["min_chance"], x["max_chance"]] if x else [] for x in by_variant.values())
+            chances = np.array([one_chance(own, within["period"]) for own in ranges])
+        return Experiment(names, figures(by_variant, "units"), metrics, probabilities=chances)
 
-    def _seen_amounts(self, metrics: set[str]) -> set[str]:
-        glance = self.table.head(_GLANCE)
-
-        def has_amounts(metric: str) -> bool:
-            value = self.columns.number(self.columns.roles[metric]["value"], words=True)
-            return bool(
-                set(glance.select(x=value.fill_null(0)).collect()["x"].unique().to_list()) - {0, 1}
-            )
-
-        return set(filter(has_amounts, metrics))
-
-    def _run(self, means: set[str]) -> None:
-        """Run the query, with these metrics of no stated kind as means and the rest as rates."""
-        metrics = {
-            name: (Mean if name in means else Rate)(x.column) if type(x) is Metric else x
-            for name, x in self.request.metrics.items()
-        }
-        self.query = Query(self.columns, replace(self.request, metrics=metrics))
-        self._units = self.query.units(self.table)
-        self.groups = self.query.sums(self._units).collect()
-
-    def _breakdown(self, by: object, *keys: str) -> list[Group]:
-        """One experiment's sums by further keys. One more query serves all experiments."""
-        if keys not in self._breakdowns:
-            self._breakdowns[keys] = defaultdict(list)
-            sums = self.query.sums(self._units.filter(nw.col("variants") == 1), *keys)
-            sums = sums.with_columns(nw.col(*keys).cast(nw.String).fill_null(""))
-            for group in sums.collect().rows(named=True):
-                self._breakdowns[keys][group.get("by")].append(group)
-        return self._breakdowns[keys][by]
-
-    def _check(self, groups: list[Group]) -> None:
-        if self.columns.unit and (rows := _total(groups, "anonymous")):
+    def _check_options(self) -> None:
+        if any(field.role == "sd" for fields in self.fields.values() for field in fields):
+            raise InputError("--sd is for rows of totals. Name their units with --trials.")
+        if not self.events:
+            return
+        if not self.events.fields:
             raise InputError(
-                f"The unit column {self.columns.unit!r} is empty in {count_of(rows, 'row')}. "
+                "No metric is of the events. Name one with --metric, or drop --events."
+            )
+        for key in ("unit", "time"):
+            if key in self.events.columns.labels and key not in self.columns.labels:
+                raise InputError(f"Say which column holds each assignment's {key}, with --{key}.")
+
+    def _check_units(self, groups: list[Group]) -> None:
+        labels = self.columns.labels
+        if rows := _total(groups, "anonymous"):
+            raise InputError(
+                f"The unit column {labels['unit']!r} is empty in {count_of(rows, 'row')}. "
                 "Fill it in, or use --unit none to count every row as a unit."
             )
-        repeated = _total(groups, "rows") > _total(groups, "units")
-        for field in self.query.all_fields:
-            if field.role == "sd":
-                raise InputError("--sd is for rows of totals. Name their units with --trials.")
-            if bad := next((g for g in groups if g[f"impossible_{field.key}"]), None):
-                raise InputError(self._describe_impossible(field, bad))
-            refuse_empty(field.column, _total(groups, f"empty_{field.key}"), self.request.missing)
-            ways = ["first"] if isinstance(field.metric, Category) else ["sum", "mean", "first"]
-            if repeated and not field.metric.combine and self.request.combine not in ways:
+        if rows := _total(groups, "untimed") + _total(groups, "events_untimed"):
+            raise InputError(f"The time is empty in {count_of(rows, 'row')}. Fill it in.")
+        used = labels | {
+            x.key: x.column for own in [*self.fields.values(), self._chance] for x in own
+        }
+        for key, column in used.items():
+            if units := _total(groups, f"unordered_{key}"):
                 raise InputError(
-                    f"Some units have several rows, so say what a unit's {field.column!r} is: "
-                    f"--combine {' or '.join(ways)}."
+                    f"{column!r} differs between the rows of {count_of(units, 'unit')}, and rows "
+                    "in this engine have no order. Say which comes first with --time."
                 )
 
-    def _describe_impossible(self, field: Field, group: Group) -> str:
-        """Fetch an impossible cell again, to quote it as it was written."""
-        labels = self.columns.labels()
-        cells = self.table.select(
-            **labels, text=nw.col(field.column), value=field.read(self.columns)
-        )
-        same = (nw.col(key) == nw.lit(group[key]) for key in labels.keys() & group.keys())
-        found = cells.filter(field.is_impossible(nw.col("value")), *same).head(1).collect()
-        holds = {"value": field.metric.holds, "denominator": "a number from 0 up"}
-        mend = "Write numbers in plain digits, with a point for decimals."
-        if self.columns.points_may_group:
-            mend += " With semicolons, 1.234 could be thousands: write 1234 or 1.2340."
-        if isinstance(field.metric, Rate):
-            mend = "For an amount use mean:COLUMN, and for totals name their units with --trials."
-        return (
-            f"Variant {str(group['variant'])!r} has {str(found['text'].item())!r} in "
-            f"{field.column!r}, which is not {holds.get(field.role, Metric.holds)}. {mend}"
-        )
+    def _check_field(
+        self, field: Field, groups: list[Group], within: Within, repeated: int
+    ) -> None:
+        if _total(groups, f"impossible_{field.key}"):
+            raise self._impossible(field, within)
+        refuse_empty(field.column, _total(groups, f"empty_{field.key}"), self.request.missing)
+        if field.event is not None:
+            repeated = _total(groups, f"events_again_{field.key}")
+        ways = ["first"] if isinstance(field.metric, Category) else ["sum", "mean", "first"]
+        is_settled = field.metric.combine or field.role != "value" or self.request.combine in ways
+        if repeated and not is_settled:
+            raise InputError(
+                f"Some units have several rows, so say what a unit's {field.column!r} is: "
+                f"--combine {' or '.join(ways)}."
+            )
+
+    def _impossible(self, field: Field, within: Within) -> InputError:
+        cell, of_events = str(field.cell), self.events if field.event is not None else None
+        value = of_events.value(field) if of_events else nw.col(cell).cast(nw.Float64)
+        holds = {
+            "value": field.metric.holds,
+            "denominator": "a number from 0 up",
+            "probability": "a probability above 0",
+        }.get(field.role, Metric.holds)
+        mend = ["For an amount use mean:COLUMN, and for totals name their units with --trials."]
+        mend *= isinstance(field.metric, Rate)
+        quotes = self._quotes[bool(of_events)]
+        return quotes.error(cell, is_impossible(field, value), within, holds, *mend)
+
+    def _kind_notes(self, groups: list[Group]) -> list[Note]:
+        notes = []
+        for name, rate in self._as_rates.items():
+            odd, others = (_total(groups, f"{x}_{rate.key}") for x in ("impossible", "nonzero"))
+            if self.fields[name] != [rate] and odd <= max(
+                _FEW_AMOUNTS * others, min(others - 5, 2)
+            ):
+                message = (
+                    f"{rate.column!r} holds yes and no, but {count_of(odd, 'other value')} here, so "
+                    f"it is taken as a mean. Write mean:{rate.column} to confirm that, or "
+                    f"rate:{rate.column} to find them."
+                )
+                notes.append(Note("kind_assumed", message))
+        return notes
+
+    def _event_notes(self, groups: list[Group]) -> list[Note]:
+        if not self.events:
+            return []
+        early, late, joined = (_total(groups, f"events_{x}") for x in ("early", "late", "joined"))
+        if (unassigned := self.events.unassigned(joined)) and self._ids_lost_zeros:
+            raise InputError(
+                "Some ids have leading zeros in one table and not in the other, so their events "
+                "would be lost. Export both tables with their ids as text."
+            )
+        if not self._passes.sums["events_joined"].sum():
+            raise InputError("No event is of an assigned unit. Do both tables have the same ids?")
+        return self.events.notes(early, late, unassigned)
 
     @cached_property
-    def _distinct_rows(self) -> dict[object, int]:
-        lines = self.query.lines(self.table.unique())
-        if not self.columns.by:
-            return {None: lines.select(nw.len()).collect().item()}
-        return dict(lines.group_by("by").agg(nw.len()).collect().rows())
+    def _ids_lost_zeros(self) -> bool:
+        assigned, events = (table.select("unit") for table in self._passes.tables)
+        if assigned.collect_schema()["unit"] != nw.String:
+            return False
+        bare = nw.col("unit").str.replace_all("^0+", "")
+        ids = nw.concat([assigned.with_columns(known=nw.lit(1)), events.with_columns(known=nw.lit(0))])
+        known = ids.group_by("unit").agg(nw.col("known").max()).with_columns(bare)
+        mixed = known.group_by("unit").agg(most=nw.col("known").max(), least=nw.col("known").min())
+        return not collected(mixed.filter(nw.col("most") > nw.col("least")).select("most").head(1)).is_empty()
+
+    @cached_property
+    def _distinct_rows(self) -> dict[str, int]:
+        return self._passes.distinct_rows()
+
+
+def _with_counts(sums: pl.DataFrame) -> pl.DataFrame:
+    """Sums in one type, whatever the engine, with the counts that only combining makes."""
+    if "variants" not in sums:
+        sums = sums.with_columns(
+            sums["units"].alias("rows"), pl.Series("variants", [1] * len(sums))
+        )
+    return sums.with_columns(x.cast(pl.Float64) for x in sums if x.dtype != pl.String)
 
 
 def _cap(field: Field, groups: list[Group]) -> float:
@@ -162,4 +231,4 @@ def _cap(field: Field, groups: list[Group]) -> float:
 
 
 def _total(groups: list[Group], key: str) -> int:
-    return int(sum(group[key] for group in groups))
+    return int(sum(group.get(key) or 0 for group in groups))

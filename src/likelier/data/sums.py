@@ -1,4 +1,4 @@
-"""The query's sums, to one metric's summary."""
+"""The query's sums: added to one another, and turned into one metric's summary."""
 
 from collections import Counter
 from dataclasses import replace
@@ -6,15 +6,41 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+import polars as pl
 
+from likelier.data.columns import Field
 from likelier.data.faults import Group
 from likelier.data.figures import Measured, from_categories
 from likelier.data.metrics import Category, Mean, Ratio
-from likelier.data.query import Field
+from likelier.data.query import Query
 from likelier.errors import InputError
 from likelier.stats.counts import Counts
 from likelier.stats.posterior import Array
 from likelier.stats.summaries import linearised
+
+
+def merged(sums: pl.DataFrame, keys: list[str], query: Query) -> pl.DataFrame:
+    """The sums of coarser groups. Only differences are squared, so an offset costs nothing."""
+    keys = [*keys, "variants"]
+    if len(set(sums.select(keys).rows())) == len(sums):
+        return sums
+    statistics = {}
+    for name in (name for name in sums.columns if name not in (*keys, *query.keys)):
+        way = name[:3] if name.startswith(("min_", "max_")) else "sum"
+        statistics[name] = getattr(pl.col(name), way)()
+    for fields in (fields for fields in query.metrics if isinstance(fields[0].metric, Mean)):
+        units = pl.col(f"units_{fields[0].key}")
+        for keyed in [*((field,) for field in fields), *combinations(fields, 2)]:
+            name = "_".join(field.key for field in keyed)
+            own = pl.sum_horizontal(f"mean_{field.key}" for field in keyed)
+            mean = (units * own).sum() / units.sum()
+            squares = (units - 1) * pl.col(f"var_{name}").fill_nan(0).fill_null(0)
+            statistics[f"var_{name}"] = (squares + units * (own - mean) ** 2).sum() / (
+                units.sum() - 1
+            )
+            if len(keyed) == 1:
+                statistics[f"mean_{name}"] = mean
+    return sums.group_by(keys).agg(**statistics)
 
 
 def measure(
@@ -26,7 +52,7 @@ def measure(
         counts: dict[str, Counter[str]] = {name: Counter() for name in groups}
         for group in categories:
             if group[key]:
-                counts[str(group["variant"])][group[key]] += group["units"]
+                counts[group["variant"]][group[key]] += group["units"]
         return from_categories(metric, counts)
     units, nonzero = figures(groups, f"units_{key}"), figures(groups, f"nonzero_{key}")
     if not isinstance(metric, Mean):

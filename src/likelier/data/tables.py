@@ -1,48 +1,40 @@
 """A table, to the experiments in it."""
 
-from collections import defaultdict
-from typing import Any
+from dataclasses import replace
 
-import narwhals as nw
-
-from likelier.data.columns import Columns
-from likelier.data.experiment import MOST_VARIANTS, Experiment
+from likelier.data.experiment import Experiment
+from likelier.data.groups import Within
 from likelier.data.request import Request
 from likelier.data.rows import Rows
-from likelier.data.sources import opened
+from likelier.data.sources import Source
 from likelier.data.totals import TotalRows
-from likelier.errors import InputError, count_of
+from likelier.errors import InputError
 
 
-def summarise(data: object, request: Request) -> dict[str, Experiment | InputError]:
+def summarise(
+    source: Source, request: Request, events: Source | None = None
+) -> dict[str, Experiment | InputError]:
     """Each experiment by name, or what is wrong with it. Without `by`, its name is empty."""
-    with opened(data) as (table, points_may_group):
-        columns = Columns(table, request, points_may_group)
-        reader = (TotalRows if columns.trials else Rows)(table, columns, request)
-        _check_labels(reader.groups, columns)
-        by_name = defaultdict(list)
-        for group in reader.groups.rows(named=True):
-            by_name[str(group.get("by", ""))].append(group)
-        experiments: dict[str, Experiment | InputError] = {}
-        for name in sorted(by_name):
-            try:
-                experiments[name] = reader.experiment(by_name[name])
-            except InputError as error:
-                experiments[name] = error
-        return experiments
+    reader = TotalRows(source, request) if request.trials else Rows(source, request, events)
+    divisions = [key for key in ("segment", "period") if key in reader.columns.labels]
 
+    def divided(names: list[str], within: Within, keys: list[str]) -> Experiment:
+        parts: dict[str, dict[str, Experiment]] = {"segment": {}, "period": {}}
+        for place, key in enumerate(keys):
+            groups = reader.groups.of(within, key)
+            for value in sorted({group[key] for group in groups if group.get("variants", 1) == 1}):
+                parts[key][value] = divided(names, within | {key: value}, keys[place + 1 :])
+        whole = reader.part(names, within)
+        return replace(whole, segments=parts["segment"], periods=parts["period"]) if keys else whole
 
-def _check_labels(groups: nw.DataFrame[Any], columns: Columns) -> None:
-    if groups.is_empty():
-        raise InputError("The data has a header but no rows. Check the export.")
-    if not columns.by and groups["variant"].n_unique() > MOST_VARIANTS:
-        raise InputError(
-            f"The column {columns.variant!r} has more than {MOST_VARIANTS:,} different values, "
-            "which is the limit for variants. Is it the right column for --variant?"
-        )
-    for key, name in (("variant", columns.variant), ("by", columns.by)):
-        if name and (rows := groups.filter(nw.col(key).is_null())["rows"].sum()):
-            raise InputError(
-                f"The column {name!r} is empty in {count_of(rows, 'row')}. Fill it in, or remove "
-                "totals and other rows that are not part of the experiment."
+    experiments: dict[str, Experiment | InputError] = {}
+    for within in reader.groups.experiments:
+        try:
+            details = reader.details(within)
+            names = sorted({group["variant"] for group in reader.groups.of(within)})
+            experiments[within.get("by", "")] = replace(
+                divided(names, within, divisions), **details
             )
+        except InputError as error:
+            experiments[within.get("by", "")] = error
+    return experiments

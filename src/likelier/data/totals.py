@@ -1,114 +1,166 @@
-"""Rows of totals, to experiments. Such tables are short, so they are added up here."""
+"""Rows of totals, to experiments."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import narwhals as nw
 import numpy as np
+import polars as pl
 
-from likelier.data.columns import Columns
+from likelier.data.cells.strays import total_marks
+from likelier.data.columns import Field, choose_columns
 from likelier.data.experiment import Experiment
-from likelier.data.faults import Group, check_names, check_segments, refuse_empty
+from likelier.data.faults import MOST_GROUPS, Group, one_chance, refuse_empty
 from likelier.data.figures import Figures, Measured, from_categories, from_figures
+from likelier.data.grand_totals import without_totals
+from likelier.data.groups import Groups, Within, named
+from likelier.data.lines import EngineLines, collected, lines_of
 from likelier.data.metrics import Category, Mean, Metric, Rate
+from likelier.data.quotes import Quotes
 from likelier.data.request import Request
-from likelier.data.sources import Table
+from likelier.data.running import separate_rows
+from likelier.data.sources import Source, Table, column_names
+from likelier.data.sources.part import Part
 from likelier.errors import InputError
+
+_SHORT = 50_000  # rows, which are quick enough to take one by one
 
 
 class TotalRows:
     """A table whose rows each stand for many units."""
 
-    def __init__(self, table: Table, columns: Columns, request: Request) -> None:
-        self.columns, self.missing, self.trials = columns, request.missing, str(columns.trials)
-        self.metrics = {
+    def __init__(self, source: Source, request: Request) -> None:
+        metrics = {
             name: Rate(metric.column) if type(metric) is Metric else metric
             for name, metric in request.metrics.items()
         }
-        cells = {self.trials: columns.number(self.trials, whole=True)}
-        for name, metric in self.metrics.items():
-            roles = columns.roles[name]
-            if isinstance(metric, Mean) and metric.covariate:
-                raise InputError("--covariate needs a row for each unit, not totals.")
-            for column in roles.values():
-                cells[column] = (
-                    columns.label(column, may_be_none=True).cast(nw.String)
-                    if isinstance(metric, Category)
-                    else columns.number(column, whole=metric.whole and "sd" not in roles)
-                )
-        read = columns.labels() | {f"read {name}": cell for name, cell in cells.items()}
-        written = {f"text {name}": nw.col(name) for name in cells}
-        blank = nw.all_horizontal(nw.col(*read).is_null(), ignore_nulls=False)
-        rows = table.select(**read, **written, rows=nw.lit(1)).filter(~blank)
-        if columns.segment:
-            rows = rows.with_columns(nw.col("segment").cast(nw.String).fill_null(""))
-        self.groups = rows.collect()
+        if any(isinstance(metric, Mean) and metric.covariate for metric in metrics.values()):
+            raise InputError("--covariate needs a row for each unit, not totals.")
+        self.request = replace(request, metrics=metrics)
+        self.columns, self.fields = choose_columns(column_names(source), self.request)
+        # The columns that add up; a mean and its deviation do not.
+        self._sums = {
+            str(own[0].cell): own[0].metric
+            for own in self.fields.values()
+            if len(own) == 1 and own[0].cell in self.columns.numbers
+        }
+        self.lines = lines_of(source, self.columns, request)
+        labels = {key: name for key, name in self.columns.labels.items() if key != "time"}
+        rows, self._notes = without_totals(named(self._read(), [*labels]))
+        rows = separate_rows(rows, [*self._sums], request)
+        rows = self._shortened(rows.select(*labels, *self.columns.numbers, "rows"))
+        self.groups = Groups(rows, labels)
+        self._notes += [*self.lines.notes, *self.groups.notes]
+        self._quotes = Quotes(self.lines)
 
-    def experiment(self, rows: list[Group]) -> Experiment:
-        """The experiment that these rows make up."""
-        empty = {x: sum(_cell(row, x) is None for row in rows) for x in sorted(self.columns.values)}
+    def details(self, within: Within) -> dict[str, object]:
+        """What reading an experiment's rows turned up, unless it was a fault."""
+        rows = self.groups.of(within)
+        for key in self.columns.numbers:
+            if any(row[key] in (math.inf, -math.inf) for row in rows):
+                is_odd = nw.col(key).cast(nw.Float64).abs() == math.inf
+                raise self._quotes.error(key, is_odd, within, Metric.holds)
+        cells = {field.column: field.cell for own in self.fields.values() for field in own}
+        empty = {x: sum(row[str(cells[x])] in (None, "") for row in rows) for x in sorted(cells)}
         for column, count in empty.items():
-            refuse_empty(column, count, self.missing)
-        names = sorted({str(row["variant"]) for row in rows})
-        whole = self._part(names, rows)
-        check_names(names, whole.units)
-        segments = defaultdict(list)
-        for row in rows if self.columns.segment else []:
-            segments[row["segment"]].append(row)
-        check_segments(segments, self.columns.segment)
-        parts = {segment: self._part(names, segments[segment]) for segment in sorted(segments)}
-        return Experiment(names, whole.units, whole.metrics, parts, empty_cells=empty)
+            refuse_empty(column, count, self.request.missing)
+        return {"empty_cells": empty, "notes": self._notes}
 
-    def _part(self, names: list[str], rows: list[Group]) -> Experiment:
+    def part(self, names: list[str], within: Within) -> Experiment:
+        """The summaries of a whole experiment, or of one segment or period."""
         by_variant: dict[str, list[Group]] = {name: [] for name in names}
-        for row in rows:
-            by_variant[str(row["variant"])].append(row)
-        metrics = {name: self._measure(name, by_variant) for name in self.metrics}
-        units = [sum(_cell(row, self.trials) or 0 for row in own) for own in by_variant.values()]
-        return Experiment(names, np.array(units, float), metrics)
+        for row in self.groups.of(within):
+            by_variant[row["variant"]].append(row)
+        metrics = {name: self._measure(own, by_variant) for name, own in self.fields.items()}
+        units = [sum(row["trials"] or 0 for row in own) for own in by_variant.values()]
+        chances = None
+        if self.request.probability and "period" in within:
+            recorded = ([*map(self._chance, own)] for own in by_variant.values())
+            chances = np.array([one_chance(own, within["period"]) for own in recorded])
+        return Experiment(names, np.array(units, float), metrics, probabilities=chances)
 
-    def _measure(self, name: str, by_variant: dict[str, list[Group]]) -> Measured:
-        metric, columns = self.metrics[name], [*self.columns.roles[name].values()]
-        if self.missing == "drop":
+    def _read(self) -> pl.DataFrame:
+        if isinstance(self.lines, EngineLines):
+            lines = self.lines.lines(rows=nw.lit(1))
+            is_timed = "time" in self.columns.labels
+            if self.request.totals == "running" and not is_timed:
+                raise InputError("Rows in this engine have no order, so name their --time.")
+            if self.request.totals != "running":
+                if is_timed and lines.collect_schema()["time"] == nw.Datetime:
+                    lines = lines.with_columns(nw.col("time").cast(nw.Date))
+                lines = self._added(lines)
+            rows = collected(lines.head(MOST_GROUPS + 1))
+            if len(rows) > MOST_GROUPS:
+                raise InputError(f"Over {MOST_GROUPS:,} rows of totals differ, which is the limit.")
+            return self._floats(rows).with_columns(mark=total_marks(rows), file=0)
+
+        def marked(batch: pl.DataFrame, part: Part, _: int) -> dict[str, Any]:
+            return {"mark": total_marks(batch), "file": pl.lit(id(part)), "rows": pl.lit(1)}
+
+        batches = map(self._floats, self.lines.batches(marked))
+        if self.request.totals != "running":
+            batches = map(self._shortened, batches)
+        return pl.concat(batches, how="diagonal_relaxed")
+
+    def _floats(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.with_columns(pl.col(*self.columns.numbers, "rows").cast(pl.Float64))
+
+    def _shortened(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return collected(self._added(nw.from_native(rows.lazy()))) if len(rows) > _SHORT else rows
+
+    def _added(self, rows: Table) -> Table:
+        """Sound rows that are alike, added up. The others stay as they are, to be named."""
+        if self.columns.numbers.keys() - {"trials", "probability", *self._sums}:
+            return rows
+        trials = nw.col("trials")
+        sound = [trials.is_between(1, 1e12), trials.floor() == trials]
+        for key, metric in self._sums.items():
+            most = trials if isinstance(metric, Rate) else nw.lit(1e12)
+            sound += [nw.col(key) >= 0, nw.col(key) <= most]
+            sound += [nw.col(key).floor() == nw.col(key)] if metric.whole else []
+        sums, names = ["trials", *self._sums, "rows"], rows.collect_schema().names()
+        rows = rows.with_columns(nw.col(sums).cast(nw.Float64))
+        is_sound = nw.all_horizontal(*sound, ignore_nulls=False).fill_null(False)
+        keys = [name for name in names if name not in sums]
+        added = rows.filter(is_sound).group_by(keys).agg(nw.col(sums).sum())
+        return nw.concat([added.select(names), rows.filter(~is_sound)])
+
+    def _measure(self, fields: list[Field], by_variant: dict[str, list[Group]]) -> Measured:
+        metric, cells = fields[0].metric, [str(field.cell) for field in fields]
+        if self.request.missing == "drop":
             by_variant = {
-                variant: [row for row in rows if all(_cell(row, x) is not None for x in columns)]
+                variant: [row for row in rows if all(row[x] not in (None, "") for x in cells)]
                 for variant, rows in by_variant.items()
             }
         if isinstance(metric, Category):
             counts: dict[str, Counter[str]] = {variant: Counter() for variant in by_variant}
             for variant, rows in by_variant.items():
                 for row in rows:
-                    counts[variant][_cell(row, columns[0]) or "0"] += _filled(row, self.trials)
+                    counts[variant][row[cells[0]] or "0"] += self._filled(row, "trials")
             return from_categories(metric, counts)
         figures = {
-            v: [self._figures(row, *columns) for row in rows] for v, rows in by_variant.items()
+            v: [self._figures(row, *cells) for row in rows] for v, rows in by_variant.items()
         }
         return from_figures(metric, figures)
 
-    def _figures(self, row: Group, column: str, *others: str) -> Figures:
-        value = _cell(row, column) or 0.0
-        units = _filled(row, self.trials) if value else _cell(row, self.trials) or 0.0
+    def _figures(self, row: Group, cell: str, *others: str) -> Figures:
+        value = row[cell] or 0.0
+        units = self._filled(row, "trials") if value else row["trials"] or 0.0
         if not others:
             return value, units
         # An empty deviation is no zero, unless there is nothing to deviate.
         needed = value and units > 1
-        return units, value, _filled(row, others[0]) if needed else _cell(row, others[0]) or 0.0
+        return units, value, self._filled(row, others[0]) if needed else row[others[0]] or 0.0
 
+    def _chance(self, row: Group) -> float:
+        if not 0 < (chance := self._filled(row, "probability")) <= 1:
+            raise InputError(f"Variant {row['variant']!r} has a probability of {chance:g}.")
+        return chance
 
-def _cell(row: Group, column: str) -> Any:
-    cell = row[f"read {column}"]
-    if type(cell) is not float or math.isfinite(cell):
-        return cell
-    if math.isnan(cell):  # pandas has NaN for null
-        return None
-    raise InputError(
-        f"Variant {str(row['variant'])!r} has {str(row[f'text {column}'])!r} in {column!r}. "
-        "Write each number in plain digits, like 12000."
-    )
-
-
-def _filled(row: Group, column: str) -> Any:
-    if (cell := _cell(row, column)) is None:
-        raise InputError(f"Variant {str(row['variant'])!r} has nothing in {column!r}. Fill it in.")
-    return cell
+    def _filled(self, row: Group, key: str) -> float:
+        if row[key] is None:
+            column = self.columns.numbers[key]
+            raise InputError(f"Variant {row['variant']!r} has nothing in {column!r}. Fill it in.")
+        return float(row[key])

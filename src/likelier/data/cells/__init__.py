@@ -1,0 +1,1 @@
+"""Cells as people write them, read as numbers, times and names."""

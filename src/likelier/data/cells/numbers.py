@@ -1,0 +1,140 @@
+"""Numbers in any usual spelling: null where a cell is empty, and infinite where unreadable."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+import narwhals as nw
+import polars as pl
+
+from likelier.errors import InputError, listed
+
+EMPTY = ["", "-", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", r"\n"]
+# With the words that Excel writes in other languages.
+_YES = ["true", "t", "yes", "y", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "vero", "sim"]
+_NO = ["false", "f", "no", "n", "falsch", "nein", "faux", "non", "falso", "não"]
+_WORDS = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0) | dict.fromkeys(EMPTY)
+
+_CURRENCY = r"[a-z]{0,2}\p{Sc}|usd|eur|gbp|chf|cad|aud|jpy|inr|brl|sek|nok|dkk|pln|kr\.?|zł|kč"
+_AMOUNT = (
+    rf"^(?<open>\(?)(?<sign>[-+]?) ?(?<before>{_CURRENCY})? *(?<inner>-?)"
+    r"(?<digits>[0-9.,](?:[0-9.,' ]*[0-9.])?(?:e[-+]?[0-9]+)?)"
+    rf" ?(?<after>%|{_CURRENCY})?(?<close>\)?)$"
+)
+_EITHER_WAY = r"^[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_EVIDENCE_CELLS = 200
+
+
+def _grammar(mark: str, group: str) -> str:
+    whole = rf"[1-9][0-9]{{0,2}}(?:[{group}' ][0-9]{{2,3}})*[{group}' ][0-9]{{3}}|[0-9]+"
+    return rf"^(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:e[-+]?[0-9]+)?$"
+
+
+_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+
+
+class Numbers:
+    """Reads one file's columns of numbers, each with the decimal mark that its cells show."""
+
+    def __init__(
+        self,
+        all_cells: Callable[[], Iterable[pl.Series]],
+        decimal: str | None,
+        point_is_usual: bool,
+        trials: str | None,
+    ) -> None:
+        self._all_cells, self._point_is_usual, self._trials = all_cells, point_is_usual, trials
+        self._stated = decimal and {"point": ".", "comma": ","}[decimal]
+        self._marks: dict[str, str | None] = {}
+
+    def read(self, cells: pl.Series, is_count: bool, currencies: set[str]) -> pl.Series:
+        """One batch of a column. `currencies` gathers the signs that it has had."""
+        if cells.dtype.is_float():
+            return cells.fill_nan(None) if cells.is_nan().any() else cells
+        if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
+            return cells
+        cells = cells.cast(pl.String)
+        if cells.name not in self._marks and cells.str.contains("[.,]").any():
+            self._marks[cells.name] = self._stated or self._shown(cells) or self._shown_anywhere
+        mark = self._marks.get(cells.name, ".")
+        doubted = ""
+        if mark is None:  # to half the world, a count of 2.000 is two thousand
+            doubted = ".," if not self._point_is_usual else "." if is_count else ""
+        plain = cells
+        if mark == "," or doubted:
+            plain = cells.str.replace(".", "?", literal=True)
+            plain = plain.str.replace(",", ".", literal=True) if mark else plain
+        numbers = plain.cast(pl.Float64, strict=False)
+        if numbers.null_count() > cells.null_count():
+            odd = cells.filter(numbers.is_null()).drop_nulls().unique()
+            spelled = _spelled(odd, mark or ".", doubted, currencies)
+            numbers = numbers.fill_null(cells.replace_strict(odd, spelled, default=None))
+        if len(currencies) > 1:
+            raise InputError(
+                f"The column {cells.name!r} mixes {listed(sorted(currencies))}. Convert its "
+                "amounts to one currency."
+            )
+        return self.read(numbers, is_count, currencies)
+
+    @cached_property
+    def _shown_anywhere(self) -> str | None:
+        return next(filter(None, map(self._shown, self._all_cells())), None)
+
+    def _shown(self, cells: pl.Series) -> str | None:
+        """The decimal mark of the cells that can be read in only one way."""
+        for some in (cells.head(_EVIDENCE_CELLS), cells):
+            marked = some.filter(some.str.contains("[.,]"))
+            digits = _parts(marked)["digits"].drop_nulls()
+            votes = {mark: digits.str.contains(x).sum() for mark, x in _GRAMMARS.items()}
+            if cells.name == self._trials:  # units are whole, so 1.234 of them are thousands
+                grouped = digits.filter(digits.str.contains(_EITHER_WAY))
+                for mark in votes:
+                    votes[mark] -= grouped.str.contains(f"[{mark}]0*[1-9]").sum()
+            if votes["."] != votes[","]:
+                return max(votes, key=votes.__getitem__)
+        return None
+
+
+def _cleaned(cells: pl.Series) -> pl.Series:
+    plain = {"\u00a0": " ", "\u202f": " ", "\u2009": " ", "\u2212": "-", "\u2019": "'"}
+    return cells.str.replace_many(plain).str.strip_chars().str.to_lowercase()
+
+
+def _parts(cells: pl.Series) -> pl.DataFrame:
+    return _cleaned(cells).str.extract_groups(_AMOUNT).struct.unnest()
+
+
+def _spelled(cells: pl.Series, mark: str, doubted: str, currencies: set[str]) -> pl.Series:
+    digits, signs = pl.col("digits"), pl.concat_str("open", "sign", "inner", "close")
+    readable = digits.str.contains(_GRAMMARS[mark]) & signs.is_in(["", "+", "-", "()"])
+    if doubted:
+        readable &= ~digits.str.contains(_EITHER_WAY.replace(".,", doubted))
+    plain = digits.str.replace_all(f"[^0-9e+{mark}-]", "").str.replace(",", ".")
+    size = plain.cast(pl.Float64, strict=False)
+    size = pl.when(pl.col("after") == "%").then(size / 100).otherwise(size)
+    value = pl.when(signs.is_in(["-", "()"])).then(-size).otherwise(size)
+    parts = _parts(cells).with_columns(word=_cleaned(cells))
+    currencies |= {*parts["before"].unique(), *parts["after"].unique()} - {None, "%"}
+    word = pl.col("word").replace_strict(_WORDS, default=math.inf, return_dtype=pl.Float64)
+    return parts.select(pl.when(readable).then(value).otherwise(word)).to_series()
+
+
+def hint(text: str) -> str | None:
+    """What would make a cell readable, where it is a number with a mark that is in doubt."""
+    digits = _parts(pl.Series([text]))["digits"][0] or ""
+    if re.match(_EITHER_WAY, digits):
+        return "It may be thousands or decimals: say which with --decimal point or --decimal comma."
+    if sum(bool(re.match(grammar, digits)) for grammar in _GRAMMARS.values()) == 1:
+        return "Write the whole column with one decimal mark, and name it with --decimal."
+    return None
+
+
+def in_engine(name: str) -> nw.Expr:
+    """A column of text that stays in its engine: plain digits, or yes and no."""
+    text = nw.col(name).cast(nw.String).fill_null("").str.strip_chars().str.to_lowercase()
+    plain = text.str.contains(r"^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?$")
+    value: nw.Expr = nw.when(~text.is_in(EMPTY)).then(nw.lit("Infinity"))
+    for words, digit in ((_YES, "1"), (_NO, "0")):
+        value = nw.when(text.is_in(words)).then(nw.lit(digit)).otherwise(value)
+    return nw.when(plain).then(text).otherwise(value).cast(nw.Float64)

@@ -1,0 +1,147 @@
+"""Dates and times in their usual spellings."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from itertools import accumulate, product
+from typing import NamedTuple
+
+import polars as pl
+
+from likelier.data.cells.numbers import EMPTY
+from likelier.data.request import Spelling
+from likelier.errors import InputError
+
+_DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%B %d %Y", "%d-%b-%Y", "%d-%b-%y"]
+_DAY_FIRST = ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%y", "%d.%m.%y"]
+_MONTH_FIRST = ["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"]
+_CLOCKS = [" %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p"]
+_ENDINGS = ["", *_CLOCKS, *(clock + zone for clock in _CLOCKS[:2] for zone in ("%#z", " %#z"))]
+_UNIT = pl.Datetime("us")
+
+# Numbers from 1954 or so to 2119, with the microseconds in one step and those at zero.
+_SERIALS = (20_000, 80_000, 86_400e6, -25_569 * 86_400e6)  # a spreadsheet's days
+_EPOCHS = [(5e8 * size, 5e9 * size, 1e6 / size, 0) for size in (1, 1e3, 1e6, 1e9)]
+_SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
+_WINDOW = re.compile(r"(\d+\.?\d*) ?(s|sec|second|m|min|minute|h|hr|hour|d|day|w|week)s?")
+
+
+def parse_window(given: object) -> timedelta | float | None:
+    """A length like 7d or 36 hours, or a plain number for times that are numbers."""
+    if given is None or (isinstance(given, timedelta) and given > timedelta(0)):
+        return given
+    text = str(given).strip().lower()
+    if (match := _WINDOW.fullmatch(text)) and 0 < float(match[1]) < 1e9 / _SECONDS[match[2][0]]:
+        return timedelta(seconds=float(match[1]) * _SECONDS[match[2][0]])
+    if re.fullmatch(r"\d+\.?\d*", text) and float(text):
+        return float(text)
+    raise InputError(f"--window is a length of time, like 7d, 36h or 30min, not {given!r}.")
+
+
+class _Read(NamedTuple):
+    times: pl.Series  # in UTC, where they had a zone
+    zoned: pl.Series
+
+
+def read_times(columns: list[pl.Series], spelling: Spelling, as_numbers: bool) -> list[pl.Series]:
+    """Columns that are compared with one another, on one clock. Whole days become dates."""
+    texts = [x.cast(pl.String).str.strip_chars() for x in columns if not x.dtype.is_temporal()]
+    texts = [x.set(x.str.to_lowercase().is_in(EMPTY), None) for x in texts]
+    numbers = [x.cast(pl.Float64, strict=False) for x in texts]
+    counted = [_from_numbers(x, text) for x, text in zip(numbers, texts, strict=True)]
+    all_numbers = len(texts) == len(columns) and all(
+        x.count() == text.count() for x, text in zip(numbers, texts, strict=True)
+    )
+    if all_numbers and (as_numbers or any(x is None for x in counted)):
+        return numbers
+    spelled = _from_texts([x for x, n in zip(texts, counted, strict=True) if n is None], spelling)
+    parsed = (each or next(spelled) for each in counted)
+    read = [_from_typed(x) if x.dtype.is_temporal() else next(parsed) for x in columns]
+    kinds = {kind for x in read for kind in x.zoned.filter(x.times.is_not_null()).unique()}
+    if len(kinds) > 1 and not spelling.time_zone:
+        raise InputError(
+            "Some times have a time zone and others have none. Say where the others are from, as "
+            "--time-zone UTC or --time-zone Europe/Paris."
+        )
+    times = [_local(x, str(spelling.time_zone)) if len(kinds) > 1 else x.times for x in read]
+    return [x.dt.date() if (x.dt.truncate("1d") == x).all() else x for x in times]
+
+
+def _local(read: _Read, zone: str) -> pl.Series:
+    try:
+        moved = read.times.dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
+    except pl.exceptions.ComputeError:
+        raise InputError(f"There is no time zone {zone!r}. Give one like Europe/Paris.") from None
+    return moved.dt.replace_time_zone(None).zip_with(read.zoned, read.times)
+
+
+def _all(times: pl.Series, zoned: bool) -> _Read:
+    return _Read(times, pl.repeat(zoned, len(times), eager=True))
+
+
+def _from_typed(column: pl.Series) -> _Read:
+    if column.dtype not in (pl.Date, pl.Datetime):
+        raise InputError(f"The column {column.name!r} holds {column.dtype}, not dates and times.")
+    return _all(column.cast(_UNIT), bool(getattr(column.dtype, "time_zone", None)))
+
+
+def _from_numbers(numbers: pl.Series, text: pl.Series) -> _Read | None:
+    if numbers.count() < text.count():
+        return None
+    for least, most, step, origin in (_SERIALS, *_EPOCHS):
+        if numbers.is_between(least, most).all():
+            # A spreadsheet's fraction of a day is good to a millisecond.
+            microseconds = (numbers * step + origin).round(0).cast(pl.Int64)
+            times = microseconds.cast(_UNIT)
+            return _all(times.dt.round("1ms") if origin else times, not origin)
+    days = text.str.to_datetime("%Y%m%d", time_unit="us", strict=False)
+    is_day = days.count() == text.count() and numbers.is_between(19e6, 22e6).all()
+    return _all(days, False) if is_day else None
+
+
+def _from_texts(texts: list[pl.Series], spelling: Spelling) -> Iterator[_Read]:
+    """One column's 25/03 shows what another's 02/03 means."""
+    if not texts:
+        return iter([])
+    written = pl.concat(texts)
+    text = written.str.replace_all(r"(\d)T(\d)", "$1 $2").str.replace_many({",": "", "UTC": "Z"})
+    orders = {"day-first": _DAY_FIRST, "month-first": _MONTH_FIRST}
+    plain = _parsed(text, _DAYS)
+    readings = [plain]
+    if plain.times.count() < text.count():
+        chosen = [orders[spelling.dates]] if spelling.dates else orders.values()
+        readings = [_parsed(text, _DAYS + formats) for formats in chosen]
+    best, *other = sorted(readings, key=lambda read: read.times.null_count())
+    if best.times.count() < text.count():
+        odd = written.filter(best.times.is_null()).drop_nulls()[0]
+        raise InputError(f"{odd!r} is not a date or time. Write it like 2025-03-31 14:05.")
+    if other and not other[0].times.null_count() > best.times.null_count():
+        if len(doubtful := written.filter(best.times != other[0].times)):
+            raise InputError(
+                f"The date {doubtful[0]!r} can be read in two ways. Say which with --dates "
+                "day-first or --dates month-first."
+            )
+    ends = accumulate(map(len, texts))
+    return (
+        _Read(best.times[end - len(x) : end], best.zoned[end - len(x) : end])
+        for x, end in zip(texts, ends, strict=True)
+    )
+
+
+def _parsed(text: pl.Series, days: list[str]) -> _Read:
+    """Apply the format of the first cell that is still unread, until none fits."""
+
+    def attempt(cells: pl.Series, format: str) -> pl.Series:
+        times = cells.str.to_datetime(format, time_unit="us", strict=False).cast(_UNIT)
+        return times.set(times < datetime(1900, 1, 1), None)  # %Y takes two digits too
+
+    formats = ["".join(pair) for pair in product(days, _ENDINGS)]
+    times, zoned = _all(pl.repeat(None, len(text), dtype=_UNIT, eager=True), False)
+    while len(unread := text.filter(times.is_null()).drop_nulls()):
+        format = next((x for x in formats if attempt(unread[:1], x).count()), None)
+        if format is None:
+            break
+        zoned = zoned | (times.is_null() if "z" in format else False)
+        times = times.fill_null(attempt(text, format))
+        zoned &= times.is_not_null()
+    return _Read(times, zoned)

@@ -1,0 +1,181 @@
+"""A table of events, joined to the units that were assigned before them."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from datetime import timedelta
+
+import narwhals as nw
+
+from likelier.data.cells.names import folded, name_of
+from likelier.data.cells.times import parse_window
+from likelier.data.columns import Columns, Field, plain_unit
+from likelier.data.experiment import Note
+from likelier.data.lines import EngineLines, collected, lines_of
+from likelier.data.metrics import Category, Count, Mean, Metric, Rate, Ratio
+from likelier.data.plain import plainly
+from likelier.data.query import Query, combined, tally
+from likelier.data.request import EventColumns, Request
+from likelier.data.sources import Source, Table, column_names
+from likelier.errors import InputError, count_of, find_name, listed
+
+MOST_NAMES = 100_000
+
+
+class Events:
+    """Events, and the fields of the metrics that are made of them."""
+
+    def __init__(self, source: Source, request: Request, assigned: list[str]) -> None:
+        self.source, self.request, self._assigned = source, request, assigned
+        self._given, self._names = request.events or EventColumns(), column_names(source)
+        self.window, self.columns = parse_window(self._given.window), Columns()
+        if name := self._column("name", plainly("event", self._names), is_needed=False):
+            self.columns.labels["name"] = name
+        plain = (
+            [*filter(None, [plain_unit(self._names, is_needed=True)])]
+            if not (self._given.unit or self._shared(request.unit))
+            else []
+        )
+        self.columns.labels["unit"] = self._column("unit", self._shared(request.unit) or plain)
+        self._spellings: dict[str, list[object]] = defaultdict(list)
+        self._sizes: Counter[str] = Counter()
+        self._count_names()
+        if request.time != "none":
+            plain = self._shared(request.time) or plainly("time", self._names)
+            self.columns.labels["time"] = self._column("time", plain)
+        elif self.window:
+            raise InputError("--window needs the times that --time none leaves out.")
+        self.fields: list[Field] = []
+        self.lines = lines_of(source, self.columns, request)
+
+    def field(self, wanted: Field) -> Field | None:
+        """The field as events supply it, or None if it is a column of the assignments."""
+        name, metric = wanted.column.removesuffix(".value"), wanted.metric
+        if wanted.role not in ("value", "denominator") or isinstance(metric, Category):
+            return None
+        if folded(name) in self._spellings:
+            metric = Rate(metric.column) if type(metric) is Metric else metric
+            has_amounts = name != wanted.column or (
+                isinstance(metric, Mean) and not isinstance(metric, Count | Ratio)
+            )
+            column = self._column("value", plainly("value", self._names)[:2], has_amounts)
+            reads = column and (has_amounts or isinstance(metric, Rate))
+            cell = self.columns.add(column, replace(wanted, role="")) if reads else None
+            found = replace(wanted, metric=metric, cell=cell, event=folded(name))
+        elif own := self._shared(wanted.column):
+            found = replace(wanted, cell=self.columns.add(own[0], wanted), event="")
+        elif any(folded(wanted.column) == folded(each) for each in self._assigned):
+            return None
+        else:
+            known = [name_of(each[0]) for each in self._spellings.values()]
+            hint = (
+                f"The events are {listed(sorted(known))}"
+                if known
+                else (f"Name the events' column with --event-name, among {listed(self._names)}")
+            )
+            raise InputError(f"There is no event or column {wanted.column!r}. {hint}.")
+        self.fields.append(found)
+        return found
+
+    def value(self, field: Field) -> nw.Expr:
+        """A field's value on each event: null on those that it is not of."""
+        value = nw.col(field.cell).cast(nw.Float64) if field.cell else nw.lit(1.0)
+        if field.event and isinstance(field.metric, Rate):
+            value = tally(value.fill_null(1) != 0).cast(nw.Float64)
+        return nw.when(self._is_of(field)).then(value) if field.event else value
+
+    def joined(self, units: Table, events: Table, query: Query) -> Table:
+        """The units with their events' values, and tallies of the events that do not count."""
+        unit, schema = [*query.experiment, "unit"], events.collect_schema()
+        starts, timed = units.filter(nw.col("variants") == 1), "time" in schema
+        since = nw.col("time").cast(nw.Date) if schema.get("time") == nw.Date else nw.col("time")
+        starts = starts.select(*unit, **({"since": since} if timed else {}))
+        wanted = nw.any_horizontal(*map(self._is_of, self.fields), ignore_nulls=True)
+        events = events.filter(wanted).join(starts, on="unit")
+        flags = self._timing(schema["time"].is_temporal()) if timed else {}
+        counts = ~nw.any_horizontal(*flags.values(), ignore_nulls=True) if timed else wanted
+        tallies = {name: tally(flag) for name, flag in flags.items()} | {"events_joined": nw.lit(1)}
+        values = {field: nw.when(counts).then(self.value(field)) for field in self.fields}
+        applies = {field: counts & self._is_of(field) for field in self.fields}
+        tallies |= {f"events_of_{field.key}": tally(applies[field]) for field in self.fields}
+        events = query.checked(events.with_columns(**tallies), values, applies)
+        ways = query.ways(self.fields) | dict.fromkeys(tallies, "total")
+        own = combined(events, unit, ways).select(*unit, *ways)
+        seen = [f"events_of_{field.key}" for field in self.fields]
+        return units.join(own, on=unit, how="left").with_columns(
+            nw.col(*(field.key for field in self.fields)).fill_null(0),
+            **{
+                f"events_again_{x.key}": tally(nw.col(n) > 1)
+                for x, n in zip(self.fields, seen, strict=True)
+            },
+        )
+
+    def unassigned(self, joined: float) -> int:
+        """The events of the metrics' names that no assigned unit has."""
+        names = {field.event for field in self.fields}
+        total = self._sizes.total() if "" in names else sum(self._sizes[str(x)] for x in names)
+        return total - int(joined)
+
+    def notes(self, early: int, late: int, unassigned: int) -> list[Note]:
+        """What was left out."""
+        reasons = {
+            "of units that were never assigned, or were in two variants": unassigned,
+            "from before their unit's first assignment": early,
+            "from after the window": late,
+        }
+        said = [f"{count_of(count, 'event')} {why}" for why, count in reasons.items() if count]
+        left_out = [Note("events_left_out", f"Left out {'; '.join(said)}.")] if said else []
+        return [*self.lines.notes, *left_out]
+
+    def _is_of(self, field: Field) -> nw.Expr:
+        if field.event:
+            return nw.col("name").is_in(self._spellings[field.event])
+        return ~nw.col("unit").is_null()
+
+    def _timing(self, are_dates: bool) -> dict[str, nw.Expr]:
+        time, since, window = nw.col("time"), nw.col("since"), self.window
+        flags = {"events_untimed": time.is_null(), "events_early": time < since}
+        if window is None:
+            return flags
+        if are_dates != isinstance(window, timedelta):
+            mend = "needs a unit, as 7d" if are_dates else "is a plain number, as the times are"
+            raise InputError(f"--window {mend}.")
+        if isinstance(window, timedelta):
+            end = since.cast(nw.Datetime).dt.offset_by(f"{window.total_seconds():.0f}s")
+            return flags | {"events_late": time.cast(nw.Datetime) >= end}
+        return flags | {"events_late": time >= since + window}
+
+    def _count_names(self) -> None:
+        lines = lines_of(self.source, replace(self.columns), self.request)
+        tables = (
+            [lines.lines()]
+            if isinstance(lines, EngineLines)
+            else (nw.from_native(batch.lazy()) for batch in lines.batches())
+        )
+        for table in tables:
+            if "name" in self.columns.labels:
+                sizes = table.group_by("name").agg(nw.len()).head(MOST_NAMES + 1)
+            else:
+                sizes = table.select(nw.len()).with_columns(name=nw.lit(""))
+            for label, size in collected(sizes).select("name", "len").rows():
+                self._sizes[form := folded(name_of(label))] += size
+                if form and label not in self._spellings[form]:
+                    self._spellings[form].append(label)
+            if len(self._sizes) > MOST_NAMES:
+                raise InputError(
+                    f"The events have more than {MOST_NAMES:,} names, which is the limit. Name the "
+                    "right column with --event-name."
+                )
+
+    def _shared(self, name: str | None) -> list[str]:
+        return [each for each in self._names if name and folded(each) == folded(name)]
+
+    def _column(self, role: str, plain: list[str], is_needed: bool = True) -> str:
+        if (given := getattr(self._given, role)) is not None:
+            return find_name(given, self._names, "column")
+        if len(plain) != 1 and is_needed:
+            raise InputError(
+                f"Say which column holds each event's {role}, with --event-{role}"
+                f"{', or use --time none to count all events' if role == 'time' else ''}. The "
+                f"events' columns are {listed(self._names)}."
+            )
+        return plain[0] if len(plain) == 1 else ""

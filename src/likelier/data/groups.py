@@ -1,0 +1,65 @@
+"""What a query returns: named, and looked up by experiment, segment and period."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+import polars as pl
+
+from likelier.data.cells.names import as_names, respelled
+from likelier.data.experiment import Note
+from likelier.data.faults import MOST_GROUPS, Group, check_limits, refuse_unnamed
+from likelier.data.lines import NO_ROWS
+from likelier.errors import InputError, listed
+
+Within = dict[str, str]  # an experiment, and perhaps one of its segments or periods
+
+
+def named(groups: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    """Groups whose labels are names."""
+    return groups.with_columns(as_names(groups[key]) for key in keys)
+
+
+class Groups:
+    """The finest groups, which `merge` adds up to any coarser ones."""
+
+    def __init__(
+        self,
+        groups: pl.DataFrame,
+        labels: dict[str, str],
+        merge: Callable[[pl.DataFrame, list[str]], pl.DataFrame] = lambda groups, _: groups,
+    ) -> None:
+        if groups.is_empty():
+            raise InputError(NO_ROWS)
+        refuse_unnamed(groups, labels)
+        check_limits(groups, labels)
+        if len(groups) > MOST_GROUPS:
+            raise InputError(
+                f"There are more than {MOST_GROUPS:,} combinations of experiment, variant, segment, "
+                "period and category, which is the limit. Analyse fewer at a time."
+            )
+        self.notes = []
+        for key in (key for key in labels if key != "by"):
+            groups, others = respelled(groups, key)
+            if others:
+                message = (
+                    f"Joined {listed(others)} in {labels[key]!r} to the commoner spelling that "
+                    "differs only in letter case or spacing."
+                )
+                self.notes.append(Note("names_joined", message))
+        self._groups, self._merge = groups, merge
+        self._levels: dict[tuple[object, ...], dict[tuple[str, ...], list[Group]]] = {}
+
+    @property
+    def experiments(self) -> list[Within]:
+        """Each experiment, in sorted order."""
+        if "by" not in self._groups:
+            return [{}]
+        return [{"by": name} for name in sorted(self._groups["by"].unique())]
+
+    def of(self, within: Within, *keys: str) -> list[Group]:
+        """The groups of each variant, apart by any further keys."""
+        if (level := (*within, None, *keys)) not in self._levels:
+            self._levels[level] = found = defaultdict(list)
+            for group in self._merge(self._groups, [*within, "variant", *keys]).rows(named=True):
+                found[tuple(group[key] for key in within)].append(group)
+        return self._levels[level][(*within.values(),)]

@@ -1,0 +1,134 @@
+"""The variant and the outcome, where the user named neither and the columns are plain."""
+
+import shlex
+from typing import NamedTuple
+
+import polars as pl
+
+from likelier.data.cells.numbers import Numbers
+from likelier.data.columns import plain_unit
+from likelier.data.experiment import Note
+from likelier.data.lines import NO_ROWS, collected
+from likelier.data.plain import plainly
+from likelier.data.sources import Source, column_names
+from likelier.errors import InputError, UnclearColumnsError, listed, words_of
+
+_GLANCE = 1_000  # rows
+_MOST_VARIANTS = 30  # in a column that is suggested for its values
+
+
+class Guess(NamedTuple):
+    """Options as the user could have given them."""
+
+    taken: dict[str, str]
+    columns: list[str]
+
+    @property
+    def options(self) -> list[str]:
+        return [word for key, value in self.taken.items() for word in _option(key, value)]
+
+    @property
+    def note(self) -> Note:
+        stated = Guess({x: value for x, value in self.taken.items() if x != "by"}, []).options
+        return Note("columns_assumed", f"Took {shlex.join(stated)} from the columns' names.")
+
+    def refusal(self, cause: str) -> UnclearColumnsError:
+        """An error with the options to try."""
+        return UnclearColumnsError(
+            f"{cause} The columns are {listed(self.columns, 60)}.", self.options
+        )
+
+
+def guess_columns(source: Source, given: set[str], spoken_for: list[str]) -> Guess:
+    """Values for those of variant, metric, trials and by that are not `given`."""
+    columns, used = column_names(source), set(map(words_of, spoken_for))
+    spare = [name for name in columns if words_of(name) not in used]
+    unit = None if given & {"unit", "trials"} else plain_unit(spare)
+    spare = [name for name in spare if name != unit]
+    glance, taken, doubts = _Glance(source, spare), {}, []
+    if "variant" not in given:
+        plain = plainly("variant", spare)
+        doubts += ["variant"] * (len(plain) != 1)
+        likely = plain or sorted(filter(glance.has_few, spare), key=glance.evenness, reverse=True)
+        taken["variant"] = next(iter(likely), "COL")
+    experiments = [name for name in plainly("experiment", spare) if name not in taken.values()]
+    if experiments and "by" not in given:
+        taken["by"] = experiments[0]
+    if "metric" not in given:
+        rest = [x for x in spare if x not in (*taken.values(), *plainly("time", spare))]
+        outcome, is_plain = _outcome(rest, glance, not unit and not given & {"unit", "trials"})
+        taken, doubts = taken | outcome, doubts + ["outcome"] * (not is_plain)
+    guess = Guess(taken, columns)
+    if doubts:
+        unclear = " and which the ".join(doubts)
+        raise guess.refusal(f"It is not plain which column holds the {unclear}.")
+    return guess
+
+
+def _outcome(columns: list[str], glance: "_Glance", may_total: bool) -> tuple[dict[str, str], bool]:
+    """The likeliest outcome's options, and whether it is the only one to be meant."""
+    numbers = [name for name in columns if glance.numbers(name) is not None]
+    trials = plainly("trials", numbers) if may_total else []
+    outcomes = [name for name in numbers if name not in trials]
+    plain = plainly("rate", outcomes) + plainly("revenue", outcomes)
+    is_plain = len(plain) == 1 or len(outcomes) == len(columns) == 1
+    metric = next(iter(plain or sorted(outcomes, key=glance.has_amounts)), "COL")
+    if plainly("harm", [metric]):
+        return {"metric": metric, "lower-is-better": metric}, False
+    if plainly("revenue", [metric]):
+        return {"metric": f"revenue:{metric}"}, is_plain and not trials
+    if trials and glance.has_amounts(metric):
+        return {"metric": metric, "trials": trials[0]}, is_plain and len(trials) == 1
+    return {"metric": metric}, is_plain
+
+
+class _Glance:
+    """The first rows, fetched only if names do not settle it."""
+
+    def __init__(self, source: Source, columns: list[str]) -> None:
+        self._source, self._columns = source, columns
+        self._rows: pl.DataFrame | None = None
+
+    def cells(self, name: str) -> pl.Series:
+        if self._rows is None:
+            source = self._source
+            if isinstance(source, list):
+                self._rows = next(source[0].batches(self._columns), pl.DataFrame()).head(_GLANCE)
+            else:
+                self._rows = collected(source.select(*self._columns).head(_GLANCE))
+            if self._rows.is_empty():
+                raise InputError(NO_ROWS)
+        return self._rows[name]
+
+    def numbers(self, name: str) -> pl.Series | None:
+        """The column's numbers, if most of its cells are."""
+        cells = self.cells(name) if name in self._columns else pl.Series([[]])
+        if not (cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.String)):
+            return None
+        # Either decimal mark will do for a glance.
+        if cells.dtype == pl.String:
+            cells = cells.str.replace_all(r"[.,]|\p{Sc}", "")
+        read = (
+            Numbers(list, "point", True, None)
+            .read(cells, False, set())
+            .cast(pl.Float64)
+            .drop_nulls()
+        )
+        return read.filter(read.is_finite()) if 2 * read.is_finite().sum() >= len(read) else None
+
+    def has_amounts(self, name: str) -> bool:
+        numbers = self.numbers(name)
+        return numbers is not None and not numbers.is_in([0.0, 1.0]).all()
+
+    def has_few(self, name: str) -> bool:
+        cells = self.cells(name)
+        return not cells.dtype.is_nested() and cells.n_unique() <= _MOST_VARIANTS
+
+    def evenness(self, name: str) -> tuple[bool, float]:
+        """Variants are mostly named in words, and get like shares of the rows."""
+        sizes = self.cells(name).alias("cell").value_counts()["count"].to_numpy()
+        return self.numbers(name) is None, sizes.min() / sizes.max() if len(sizes) > 1 else 0.5
+
+
+def _option(key: str, value: str) -> list[str]:
+    return [f"--{key}={value}"] if value.startswith("-") else [f"--{key}", value]

@@ -1,0 +1,65 @@
+"""Whether any unit has two rows. Finding that none has is far quicker than combining rows."""
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+
+from likelier.data.lines import with_ids
+from likelier.errors import InputError
+
+
+class Ids:
+    """Four bytes for each id that is a small whole number, and eight for any other.
+
+    Two ids may share a fingerprint, which costs only the time of combining rows.
+    """
+
+    def __init__(self) -> None:
+        self._small, self._large, self._has_empty = bytearray(), bytearray(), False
+
+    def add(self, ids: pl.Series) -> None:
+        """Remember a batch of ids."""
+        if ids.dtype in (pl.Categorical, pl.Enum):
+            ids = ids.cast(pl.String)
+        small = _small(ids)
+        if small.has_nulls():
+            rest = ids.filter(small.is_null()).to_frame("unit")
+            ids = with_ids(nw.from_native(rest.lazy())).to_native().collect()["unit"]
+            self._has_empty |= ids.has_nulls()
+            if ids.dtype.is_numeric():  # as the next file may hold them in text
+                ids = ids.cast(pl.String)
+            late, small = _small(ids), small.drop_nulls()
+            self._large += ids.filter(late.is_null()).hash().to_numpy().data
+            self._small += late.drop_nulls().to_numpy().data
+        self._small += small.to_numpy().data if len(small) else b""
+
+    def may_repeat(self) -> bool:
+        """Whether an id may be repeated or empty."""
+        for buffer, dtype in ((self._small, np.uint32), (self._large, np.uint64)):
+            prints = np.frombuffer(buffer, dtype)
+            if not (prints[1:] > prints[:-1]).all():
+                prints.sort()
+                if (prints[1:] == prints[:-1]).any():
+                    return True
+        return self._has_empty
+
+
+def _small(ids: pl.Series) -> pl.Series:
+    is_countable = ids.dtype.is_numeric() or ids.dtype == pl.String
+    return (ids if is_countable else pl.Series([None] * len(ids))).cast(pl.UInt32, strict=False)
+
+
+def refuse_rounded(ids: pl.Series, column: str) -> None:
+    """Refuse ids that have lost their last digits, which would make one unit of many."""
+    rounded = ids.clear()
+    if ids.dtype.is_float():
+        rounded = ids.filter(
+            ids.is_finite() & (ids.abs() > 2 ** (53 if ids.dtype == pl.Float64 else 24))
+        )
+    elif ids.dtype == pl.String:
+        rounded = ids.filter(ids.str.contains(r"^\d([.,]\d+)?[eE]\+\d+$"))
+    if len(rounded):
+        raise InputError(
+            f"The ids in {column!r} have been rounded, like {rounded[0]}, so different units look "
+            "alike. Export them again as text, or use --unit none if each row is a unit."
+        )

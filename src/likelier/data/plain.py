@@ -1,0 +1,35 @@
+"""Column names that say plainly what they hold."""
+
+import re
+from collections.abc import Iterable
+
+from likelier.errors import words_of
+
+_PATTERNS = {
+    "unit": r"(user|visitor|customer) ?id|uid",
+    "other unit": r"(unit|player|anonymous|distinct|user pseudo|member) ?id",
+    "joined unit": r"unit|user|visitor|customer|id",
+    "variant": (
+        r"((ab|a/b|test|experiment|exp|treatment) ?)?(variant|variation|group|arm|version|bucket)"
+        r"( ?(name|id|key))?|treatment|condition"
+    ),
+    "experiment": r"(experiment|test)( ?(name|id|key))?",
+    "rate": (
+        r"((is|has|did) )?(converted|conversions?|convert|bought|purchased?|purchases|orders|ordered"
+        r"|click(ed|s)?|sign ?ups?|signed ?up|subscribed|retained|success(es)?|outcome)"
+    ),
+    "revenue": r"revenue",
+    "harm": r".*(churn|bounce|error|fail|crash|cancel|refund|unsub|abandon|latency|time|cost).*",
+    "trials": r"visitors|impressions|(page ?)?views|visits|users|sessions|trials|units|sent|n",
+    "time": (
+        r"((event|assignment|exposure) ?)?(time|timestamp|date ?time|date|day|week|ts)"
+        r"|(assigned|exposed|created|occurred) at"
+    ),
+    "event": r"event( ?(name|type))?|name|metric|action|type",
+    "value": r"(event ?)?value|amount|revenue|price",
+}
+
+
+def plainly(role: str, columns: Iterable[str]) -> list[str]:
+    """The columns whose names fit a role."""
+    return [name for name in columns if re.fullmatch(_PATTERNS[role], words_of(name))]

@@ -1,0 +1,33 @@
+"""Paths and data frames, opened as tables whose cells are still as they were written."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import narwhals as nw
+
+from likelier.data.request import Spelling
+from likelier.data.sources.frames import open_frame
+from likelier.data.sources.part import Part
+
+Table = nw.LazyFrame[Any]
+Source = list[Part] | Table  # read here, in batches; or left inside an engine
+
+
+@contextmanager
+def opened(data: object, spelling: Spelling) -> Iterator[Source]:
+    """Paths, globs, "-" for standard input, or a frame."""
+    paths: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
+    if not (paths and all(isinstance(path, str | os.PathLike) for path in paths)):
+        yield open_frame(data)
+        return
+    from likelier.data.sources.files import open_files  # noqa: PLC0415 - frames need none of it
+
+    with ExitStack() as temporaries:
+        yield open_files(list(map(os.fspath, paths)), spelling, temporaries)
+
+
+def column_names(source: Source) -> list[str]:
+    """The columns of the table, or of its first file."""
+    return source[0].columns if isinstance(source, list) else source.collect_schema().names()

@@ -1,0 +1,116 @@
+"""From paths to parts. A file's type is told by how it begins, whatever its name."""
+
+import glob
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from likelier.data.request import Spelling
+from likelier.data.sources.delimited import open_delimited
+from likelier.data.sources.frames import from_scan
+from likelier.data.sources.part import Part
+from likelier.data.sources.text import TextFile
+from likelier.errors import InputError
+
+
+def open_files(paths: list[str], spelling: Spelling, temporaries: ExitStack) -> list[Part]:
+    """Each file as a part. `temporaries` removes the copies that pipes need."""
+    names = [name for path in paths for name in _matches(path)]
+    if len({Path(name).resolve() for name in names}) < len(names):
+        raise InputError("A file is given twice, so its rows would count twice. Give it once.")
+    return [_opened(name, spelling, temporaries) for name in names]
+
+
+def _matches(pattern: str) -> list[str]:
+    path = Path(pattern).expanduser()
+    if pattern == "-" or not any(sign in pattern for sign in "*?[") or path.exists():
+        return [pattern]
+    found = sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207 - it may be absolute
+    # Excel keeps a lock file beside a workbook that is open.
+    if found := [name for name in found if not Path(name).name.startswith("~$")]:
+        return found
+    raise InputError(f"No file matches {pattern}. Check the path.")
+
+
+def _opened(given: str, spelling: Spelling, temporaries: ExitStack) -> Part:
+    name = "standard input" if given == "-" else given
+    with _blamed(name):
+        part = _part(_rereadable(given, temporaries), name, spelling)
+
+    def batches(columns: list[str]) -> Iterator[pl.DataFrame]:
+        with _blamed(name):
+            yield from part.batches(columns)
+
+    return replace(part, name=name, batches=batches)
+
+
+@contextmanager
+def _blamed(name: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError:
+        raise InputError(
+            f"{name} is not a table, or not text in one encoding. If it is text, name the "
+            "encoding, as --encoding windows-1250."
+        ) from None
+    except (OSError, EOFError, pl.exceptions.PolarsError) as error:
+        cause = getattr(error, "strerror", None) or str(error).strip().splitlines()[0]
+        raise InputError(f"Cannot read {name}: {cause}. Check the path and the file.") from None
+
+
+def _rereadable(given: str, temporaries: ExitStack) -> Path:
+    path = Path(given).expanduser()
+    if given == "-":
+        stream = sys.stdin.buffer
+    elif path.is_fifo():
+        stream = temporaries.enter_context(path.open("rb"))
+    elif path.exists() and not path.is_file():
+        raise InputError(f"{given} is not a file. For a folder's files, give '{path / '*.csv'}'.")
+    else:
+        return path
+    copy = Path(temporaries.enter_context(tempfile.TemporaryDirectory()), "piped")
+    with copy.open("wb") as file:
+        shutil.copyfileobj(stream, file)
+    return copy
+
+
+def _part(path: Path, name: str, spelling: Spelling) -> Part:
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start == b"PAR1":
+        return from_scan(pl.scan_parquet(path, glob=False, hive_partitioning=True))
+    if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        from likelier.data.sources.workbooks import open_workbook  # noqa: PLC0415 - seldom needed
+
+        return open_workbook(path, name, spelling.sheet)
+    text = TextFile(path, name, spelling.encoding, is_gzipped=start[:2] == b"\x1f\x8b")
+    opening = "".join(text.head[:100].split())
+    if opening.startswith(('{"', '[{"')):
+        part = _json(text, is_array=opening[0] == "[")
+    else:
+        part = open_delimited(text, spelling.separator)
+    return replace(part, notes=[*text.notes, *part.notes])
+
+
+def _json(text: TextFile, is_array: bool) -> Part:
+    """JSON Lines, or one array of records. A nested field is named like properties.value."""
+
+    def frames() -> Iterator[pl.DataFrame]:
+        read = pl.read_json if is_array else pl.read_ndjson
+        for block in ["".join(text.blocks())] if is_array else text.blocks():
+            frame = read(block.encode(), infer_schema_length=None)
+            while nested := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
+                frame = frame.unnest(nested, separator=".")
+            yield frame
+
+    def batches(columns: list[str]) -> Iterator[pl.DataFrame]:
+        for frame in frames():
+            yield frame.with_columns(pl.lit(None).alias(x) for x in columns if x not in frame)
+
+    return Part(next(frames()).columns, batches)

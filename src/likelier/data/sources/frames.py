@@ -1,0 +1,86 @@
+"""Data frames. Those in memory lend their columns to Polars, which is the quickest with them."""
+
+from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+
+from likelier.data.sources.part import Part
+from likelier.errors import InputError
+
+_HELD_ROWS, _SCANNED_ROWS = 4_000_000, 1_000_000  # in a batch
+
+
+def open_frame(data: Any) -> list[Part] | nw.LazyFrame[Any]:
+    """A frame in memory or a lazy Polars one as a part, and any other as its engine's table."""
+    if nw.dependencies.is_pandas_dataframe(data):
+        return [_from_pandas(data)]
+    if isinstance(data, pl.LazyFrame):
+        return [from_scan(data)]
+    try:
+        frame = nw.from_native(data, pass_through=True)
+    except nw.exceptions.DuplicateError:
+        raise InputError(_SAME_NAME) from None
+    if isinstance(frame, nw.LazyFrame):
+        return frame
+    if not isinstance(frame, nw.DataFrame):
+        if not hasattr(data, "__arrow_c_stream__"):
+            raise InputError(
+                f"Cannot analyse a {type(data).__name__}. Give a file's path, or a data frame."
+            )
+        frame = nw.from_native(pl.DataFrame(data))
+
+    def batches(columns: list[str]) -> Iterator[pl.DataFrame]:
+        for start in range(0, len(frame), _HELD_ROWS):
+            yield frame[start : start + _HELD_ROWS, columns].to_polars()
+
+    return [Part(frame.columns, batches)]
+
+
+def from_scan(scan: pl.LazyFrame) -> Part:
+    """A lazy Polars frame, of which one batch is in memory at a time."""
+
+    def batches(columns: list[str]) -> Iterator[pl.DataFrame]:
+        yield from scan.select(map(pl.selectors.by_name, columns)).collect_batches(
+            chunk_size=_SCANNED_ROWS
+        )
+
+    return Part(scan.collect_schema().names(), batches)
+
+
+_SAME_NAME = "Two columns of the data frame have the same name. Rename one."
+
+
+def _from_pandas(data: Any) -> Part:
+    # An id or a variant in the index is a column like any other.
+    levels = [name for name in data.index.names if name is not None and name not in data]
+    flat = data.reset_index(levels) if levels else data
+    labels = {str(label): label for label in flat.columns}
+    if len(labels) < len(flat.columns):
+        raise InputError(_SAME_NAME)
+
+    def batches(columns: list[str]) -> Iterator[pl.DataFrame]:
+        for start in range(0, len(flat), _HELD_ROWS):
+            rows = flat.iloc[start : start + _HELD_ROWS]
+            yield pl.DataFrame({name: _converted(rows[labels[name]]) for name in columns})
+
+    return Part(list(labels), batches)
+
+
+def _converted(column: Any) -> pl.Series:
+    dtype = column.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+        return pl.Series(column.to_numpy())
+    holds_objects = dtype.kind == "O" and getattr(dtype, "storage", None) != "pyarrow"
+    if not holds_objects and find_spec("pyarrow"):
+        converted: pl.Series = pl.from_pandas(column)
+        return converted
+    # Python's objects can be of mixed types, so they are read as a file's text would be.
+    try:
+        codes, values = column.factorize()
+    except TypeError:  # lists and the like
+        codes, values = column.map(str).factorize()
+    return pl.Series([*map(str, values), None], dtype=pl.String).gather(codes)

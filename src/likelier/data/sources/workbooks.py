@@ -1,0 +1,85 @@
+"""Excel workbooks. Cells become text with all their digits, and are then read as a CSV's are."""
+
+import math
+import re
+import zipfile
+from pathlib import Path
+
+import polars as pl
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from likelier.data.experiment import Note
+from likelier.data.sources.headers import find_header
+from likelier.data.sources.part import Part
+from likelier.errors import InputError, find_name, listed
+
+MOST_UNPACKED = 10**9  # bytes
+MOST_CELLS = 10**8  # filled or not, since all take memory
+_EXTENT = re.compile(rb'dimension ref="[A-Z0-9]+:([A-Z]+)([0-9]+)"')
+
+
+def open_workbook(path: Path, name: str, wanted: str | None) -> Part:
+    """The sheet that is asked for, or else the only one with a table."""
+    try:
+        if zipfile.is_zipfile(path):
+            _check_size(path, name)
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        shown = [x.name for x in book.sheets_metadata if x.visible == SheetVisibleEnum.Visible]
+        titles = shown if wanted is None else [find_name(wanted, book.sheet_names, "sheet")]
+        sheets = [book.get_sheet_by_name(title, load_merged_cells=True) for title in titles]
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"Cannot read {name} as a workbook: {error}. Unpack it if it is an archive, and remove "
+            "any password."
+        ) from None
+    if not (sheets := [each for each in sheets if min(each.height, each.width) > 1]):
+        raise InputError(f"{name} has no table in {listed(titles)}. Check the export.")
+    if len(sheets) > 1:
+        raise InputError(
+            f"{name} has tables in the sheets {listed(x.name for x in sheets)}. Choose one with "
+            "--sheet."
+        )
+    (sheet,) = sheets
+    rows = [[*map(_text, row)] for row in sheet.to_python(preserve_errors=True)]
+    top, left = sheet.start or (0, 0)
+    place, columns, notes = find_header(rows, name)
+    for (first, column), (last, _) in sheet.merged_cell_ranges or []:
+        # A name that is merged down several rows is the name of each. A figure counts once.
+        merged = rows[max(first - top, 0) : last - top + 1]
+        if first - top > place and 0 <= column - left < sheet.width and merged:
+            label = merged[0][column - left]
+            for row in merged if label[:1].isalpha() else []:
+                row[column - left] = label
+    if len(titles) > 1:
+        notes.append(Note("sheet_assumed", f"Read {sheet.name!r}, the only sheet with a table."))
+    table = pl.DataFrame(rows[place + 1 :], dict.fromkeys(columns, pl.String), orient="row")
+    first_row = top + place + 2
+    return Part(columns, lambda _: iter([table]), first_row=first_row, is_sheet=True, notes=notes)
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float) and math.isfinite(cell):
+        # A fourth decimal keeps 1.234 from being taken for thousands.
+        text = repr(cell).removesuffix(".0")
+        return f"{text}0" if text[-4:-3] == "." and "e" not in text else text
+    return str(getattr(cell, "value", cell))  # an error's value is its text, like #DIV/0!
+
+
+def _check_size(path: Path, name: str) -> None:
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED:
+            raise InputError(
+                f"{name} unpacks to over {MOST_UNPACKED / 1e9:g} GB, which is the limit for a "
+                "workbook. Save its sheet as CSV."
+            )
+        for member in archive.infolist():
+            with archive.open(member) as file:
+                extent = _EXTENT.search(file.read(4096))
+            letters = enumerate(reversed(extent[1] if extent else b""))
+            width = sum((letter - ord("A") + 1) * 26**power for power, letter in letters)
+            if extent and width * int(extent[2]) > MOST_CELLS:
+                raise InputError(
+                    f"A sheet of {name} reaches to cell {(extent[1] + extent[2]).decode()}, past "
+                    f"the limit of {MOST_CELLS:,} cells. Delete the rows and columns it does not use."
+                )

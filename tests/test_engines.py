@@ -1,0 +1,231 @@
+"""One table gives one answer in every engine, and it is the answer that plain Python gives."""
+
+import math
+import os
+import shutil
+import statistics
+import uuid
+from collections import defaultdict
+from datetime import datetime, timedelta
+
+import duckdb
+import ibis
+import numpy as np
+import polars as pl
+import pytest
+from helpers import column, counts, message, needs
+
+import likelier as lk
+
+pytestmark = pytest.mark.filterwarnings(
+    # The engines' own, about one another's versions and about sockets that Spark leaves open.
+    "ignore::FutureWarning:pyspark",
+    "ignore::DeprecationWarning:ibis",
+    "ignore::ResourceWarning",
+    "ignore::pytest.PytestUnraisableExceptionWarning",
+)
+OFFSET, START = 1e9, datetime(2025, 3, 1)
+
+
+@pytest.fixture(scope="module")
+def spark():
+    needs(shutil.which("java"), "Spark needs Java")
+    from pyspark.sql import SparkSession  # noqa: PLC0415 - it is slow to import
+
+    settings = {
+        "spark.ui.enabled": "false",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.sql.shuffle.partitions": "2",
+    }
+    session = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    url = os.environ.get("LIKELIER_TEST_POSTGRES")
+    needs(url, "LIKELIER_TEST_POSTGRES is not the URL of a PostgreSQL server")
+    connection = ibis.connect(url)
+    yield connection
+    connection.disconnect()
+
+
+IN_ENGINE = ["duckdb", "spark", "postgres"]
+
+
+@pytest.fixture(params=["csv", "parquet", "pandas", "polars", "lazy", "pyarrow", *IN_ENGINE])
+def load(request, tmp_path):
+    """Puts a Polars frame into an engine."""
+
+    def saved(frame):
+        path = tmp_path / uuid.uuid4().hex
+        getattr(frame, f"write_{request.param}")(path)
+        return path
+
+    def in_postgres(frame):
+        connection, name = request.getfixturevalue("postgres"), f"t{uuid.uuid4().hex}"
+        connection.raw_sql("SET search_path TO pg_temp").close()
+        return connection.create_table(name, frame.to_arrow())
+
+    return {
+        "pandas": pl.DataFrame.to_pandas,
+        "polars": lambda frame: frame,
+        "lazy": pl.DataFrame.lazy,
+        "pyarrow": pl.DataFrame.to_arrow,
+        "duckdb": lambda frame: duckdb.from_arrow(frame.to_arrow()),
+        "spark": lambda frame: request.getfixturevalue("spark").createDataFrame(frame.to_arrow()),
+        "postgres": in_postgres,
+    }.get(request.param, saved)
+
+
+def visits():
+    """Shuffled rows with nulls, repeated units, identical rows, a conflict and a large offset."""
+    random, rows = np.random.default_rng(4), []
+    for unit in range(300):
+        for visit in range(random.integers(1, 4)):
+            before = random.normal(0, 3)
+            rows.append(
+                {
+                    "user_id": f"{unit:04}",
+                    "group": ["old", "new", " New"][unit % 2 * (1 + (visit == 2))],
+                    "seen": START + timedelta(hours=unit + 400 * visit),
+                    "device": ["phone", "desk"][random.integers(2)],
+                    "bought": None if random.random() < 0.1 else bool(random.random() < 0.3),
+                    "agreed": ["no", " Yes"][random.integers(2)],
+                    "score": random.choice(
+                        [OFFSET + before + random.normal(), math.nan], p=[0.9, 0.1]
+                    ),
+                    "before": OFFSET + before,
+                    "stars": int(random.integers(1, 6)),
+                }
+            )
+    rows += [rows[0], rows[-1] | {"group": "old"}]
+    return pl.DataFrame(rows).sample(fraction=1, shuffle=True, seed=1)
+
+
+def by_hand(frame):
+    """Each variant's units, as lists of rows in order of time."""
+    units, variants = defaultdict(list), defaultdict(list)
+    for row in frame.sort("seen").rows(named=True):
+        units[row["user_id"]].append(row)
+    for rows in units.values():
+        if len(names := {row["group"].strip().lower() for row in rows}) == 1:
+            variants[names.pop()].append(rows)
+    return [variants["new"], variants["old"]]
+
+
+def numbers(plain):
+    """Every number in a result, in order."""
+    if isinstance(plain, dict | list):
+        return [
+            x
+            for each in (plain.values() if isinstance(plain, dict) else plain)
+            for x in numbers(each)
+        ]
+    return [plain] if isinstance(plain, int | float) else []
+
+
+def test_units(load):
+    frame = visits()
+    options = {
+        "variant": "group",
+        "metric": ["bought", "mean:score", "category:stars", "agreed"],
+        "covariate": {"score": "before"},
+        "segment": "device",
+        "time": "seen",
+        "combine": "first",
+        "missing": "drop",
+    }
+    result = lk.analyze(load(frame), **options)
+    for place, units in enumerate(by_hand(frame)):
+        bought = [
+            any(x)
+            for rows in units
+            if (x := [r["bought"] for r in rows if r["bought"] is not None])
+        ]
+        scores = [
+            x[0] - OFFSET for rows in units if (x := [r["score"] for r in rows if r["score"] > 0])
+        ]
+        assert [column(result, "observed", metric)[place] for metric in range(4)] == [
+            pytest.approx(statistics.mean(bought)),
+            pytest.approx(OFFSET + statistics.mean(scores), abs=1e-5),
+            pytest.approx(statistics.mean(rows[0]["stars"] for rows in units)),
+            pytest.approx(statistics.mean(any("Y" in r["agreed"] for r in rows) for rows in units)),
+        ]
+        on_phones = result.metrics[2].segments[1].variants[place].units
+        assert on_phones == sum(rows[0]["device"] == "phone" for rows in units)
+    assert "(1 identical)" in message(result, "repeated_units")
+    assert "1 unit seen" in message(result, "unit_conflict")
+    # The offset changes nothing but the level.
+    level = frame.with_columns(pl.col("score", "before") - OFFSET)
+    for key in ("prob_best", "expected_loss"):
+        assert column(result, key, 1) == pytest.approx(
+            column(lk.analyze(level, **options), key, 1), rel=1e-4
+        )
+    assert numbers(result.to_dict()) == pytest.approx(
+        numbers(lk.analyze(frame, **options).to_dict()), rel=1e-4, abs=1e-9
+    )
+
+
+def test_capped_rows(load):
+    frame = visits().with_columns(pl.col("before") - OFFSET)
+    result = lk.analyze(load(frame), variant="group", metric="before", unit="none", cap="90%")
+    capped = np.minimum(frame["before"].to_numpy(), np.quantile(frame["before"], 0.9))
+    is_old = (frame["group"] == "old").to_numpy()
+    assert column(result, "observed") == pytest.approx(
+        [capped[~is_old].mean(), capped[is_old].mean()]
+    )
+
+
+def test_totals(load):
+    rows = {
+        "ad": ["A", "B", "A", "B", "Total"],
+        "clicks": [20, 45, 7, None, 72],
+        "views": [900, 1057, 155, None, 2112],
+    }
+    result = lk.analyze(
+        load(pl.DataFrame(rows)), variant="ad", metric="clicks", trials="views", missing="drop"
+    )
+    assert counts(result) == {"A": (27, 1055), "B": (45, 1057)}
+
+
+def test_events(load):
+    frame, random = visits(), np.random.default_rng(5)
+    events = pl.DataFrame(
+        {
+            "user_id": [f"{unit:04}" for unit in random.integers(330, size=900)],
+            "event": random.choice(["order", "view"], 900),
+            "value": random.integers(1, 50, 900),
+            "seen": [
+                START + timedelta(hours=hours) for hours in random.integers(500, size=900).tolist()
+            ],
+        }
+    )
+    options = {"variant": "group", "metric": "revenue:order", "time": "seen", "window": "4d"}
+    result = lk.analyze(load(frame), events=load(events), **options)
+    orders = events.filter(event="order").rows()
+    for name, units in zip(["new", "old"], by_hand(frame), strict=True):
+        starts = {rows[0]["user_id"]: rows[0]["seen"] for rows in units}
+        spent = sum(
+            value
+            for unit, _, value, time in orders
+            if unit in starts and 0 <= (time - starts[unit]) / timedelta(days=4) < 1
+        )
+        assert counts(result)[name] == (spent, len(units))
+
+
+def test_an_odd_cell_is_quoted(load):
+    frame = pl.DataFrame({"group": ["A", "B"], "bought": ["1", "maybe"]})
+    with pytest.raises(lk.InputError, match="Variant 'B' has 'maybe' in 'bought'"):
+        lk.analyze(load(frame))
+
+
+@pytest.mark.parametrize("load", ["duckdb"], indirect=True)
+def test_an_engine_has_no_first_row_without_a_time(load):
+    options = {"variant": "group", "metric": "agreed", "segment": "device"}
+    with pytest.raises(lk.InputError, match=r"'device' differs .* --time"):
+        lk.analyze(load(visits()), **options)
+    steady = visits().with_columns(pl.first("device").over("user_id"))
+    assert counts(lk.analyze(load(steady), **options)) == counts(lk.analyze(steady, **options))
