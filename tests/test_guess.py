@@ -75,6 +75,11 @@ def test_other_columns_are_listed_with_options_to_try(write, text, options):
     assert shlex.join(refusal.value.options) == options
 
 
+def test_totals_read_as_units_are_pointed_out(write):
+    path = write(table("group,views,clicks", "A,50,9", "B,50,8"))
+    assert "add --trials views" in message(lk.analyze(path, metric="clicks"), "kind_assumed")
+
+
 def test_what_is_given_is_kept(write):
     path = write(table("group,page,bought,stayed", "A,x,1,0", "B,y,0,1"))
     assert counts(lk.analyze(path, variant="page")) == {"x": (1, 1), "y": (0, 1)}

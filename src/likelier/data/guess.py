@@ -55,7 +55,8 @@ def guess_columns(source: Source, given: set[str], spoken_for: list[str]) -> Gue
     if experiments and "by" not in given:
         taken["by"] = experiments[0]
     if "metric" not in given:
-        rest = [x for x in spare if x not in (*taken.values(), *plainly("time", spare))]
+        others = [*taken.values(), *plainly("time", spare), *plainly("key", spare)]
+        rest = [name for name in spare if name not in others]
         outcome, is_plain = _outcome(rest, glance, not unit and not given & {"unit", "trials"})
         taken, doubts = taken | outcome, doubts + ["outcome"] * (not is_plain)
     guess = Guess(taken, columns)

@@ -18,6 +18,7 @@ from likelier.data.sources.part import Part
 from likelier.errors import InputError, count_of, find_name, listed
 
 _GLANCE = 20_000  # rows, in which a column of ids shows that it is past a limit
+_SHEET_ROWS = 2**20  # a spreadsheet's most, past which a total can only be at the end
 _MOST_QUOTED = 100_000
 
 
@@ -60,7 +61,7 @@ class LocalLines:
                 )
                 if extra:
                     lines = lines.with_columns(**extra(batch, part, first_row))
-                lines = self._without_strays(lines, batch, part, names)
+                lines = self._without_strays(lines, batch, part, names, first_row)
                 if not rows_read:
                     check_limits(lines.head(_GLANCE), self.columns.labels)
                 first_row, rows_read = first_row + len(batch), rows_read + len(batch)
@@ -120,7 +121,7 @@ class LocalLines:
         return {part.name: reader(part) for part in self.parts}
 
     def _without_strays(
-        self, lines: pl.DataFrame, batch: pl.DataFrame, part: Part, names: dict[str, str]
+        self, lines: pl.DataFrame, batch: pl.DataFrame, part: Part, names: dict[str, str], row: int
     ) -> pl.DataFrame:
         # An event's name stands where a unit's variant does.
         labels = {"variant": names.get("name") or names.get("unit", "")} | names
@@ -132,7 +133,9 @@ class LocalLines:
                 lacking &= ~lines[key].cast(pl.Float64).is_finite().fill_null(False)
             places = strays.stray_rows(batch, lacking, labels)
         if part.is_sheet and "trials" not in names:
-            places = places.append(strays.total_rows(batch, labels, [*names.values()])).unique()
+            start = 0 if row < _SHEET_ROWS else max(len(batch) - _GLANCE, 0)
+            totals = strays.total_rows(batch[start:], labels, [*names.values()])
+            places = places.append(totals + start).unique()
         if places.is_empty():
             return lines
         self._skipped += strays.first_words(batch[places.sort()])

@@ -1,5 +1,8 @@
 """Running the query: in the table's engine, or here in batches, or here on all the rows."""
 
+from collections import Counter
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+
 import narwhals as nw
 import polars as pl
 
@@ -14,7 +17,8 @@ from likelier.data.query import Query
 from likelier.data.sources import Table
 from likelier.errors import InputError
 
-_GLANCE = 10_000  # rows, which show most repeated ids and most variants
+_SHORT = 25_000  # rows: so few need no quick way, and show most repeated ids and variants
+_COPIES = "copies of this row"
 _MOST_PICKED = 6  # variants, past which grouping is quicker than picking each out
 
 
@@ -25,72 +29,83 @@ class Passes:
         self.lines, self.query, self.events = lines, query, events
         self.has_units = "unit" in lines.columns.labels
         self.tables: list[Table] = []  # all the lines, and all the events, where they were needed
-        sums = None
-        if isinstance(lines, LocalLines) and not (events or query.capped):
-            sums = self._in_batches(lines)
+        self._can_part = isinstance(lines, LocalLines) and not (events or query.capped)
+        sums = self._in_batches(lines) if self._can_part and isinstance(lines, LocalLines) else None
         self.sums = self._whole() if sums is None else sums
 
-    def distinct_rows(self) -> dict[str, int]:
-        """Each experiment's rows, counting identical ones once."""
-        by = self.query.experiment
+    def identical_rows(self) -> dict[str, int]:
+        """Each experiment's rows that are like an earlier one in every cell."""
+        by, copies = self.query.experiment, nw.len().alias(_COPIES)
         if isinstance(self.lines, EngineLines):
-            table = self.lines.table
+            schema, read = self.lines.table.collect_schema(), self.lines.columns.by_key.values()
             # Engines cannot compare documents and maps.
-            plain = [
-                x
-                for x, dtype in table.collect_schema().items()
-                if not dtype.is_nested() and dtype != nw.Unknown
-            ]
-            lines = self.lines.lines(
-                table.select(*{*plain, *self.lines.columns.by_key.values()}).unique()
-            )
+            plain = [x for x in schema if not (schema[x].is_nested() or schema[x] == nw.Unknown)]
+            alike = self.lines.table.group_by([*{*plain, *read}]).agg(copies)
+            lines = self.lines.lines(alike, **{_COPIES: nw.col(_COPIES)})
         else:
-            lines = self.tables[0].select(*by, "copy").unique()
-        sizes = named(
-            collected(lines.group_by(by).agg(nw.len()) if by else lines.select(nw.len())), by
-        )
-        return dict(sizes.group_by(by or pl.lit("")).agg(pl.sum("len")).rows())
+            lines = self._combined.group_by(*by, "copy").agg(copies)
+        lines = lines.filter(nw.col(_COPIES) > 1).select(*by, extra=nw.col(_COPIES) - 1)
+        extra = nw.col("extra").sum()
+        found: Counter[str] = Counter()
+        for line in collected(lines.group_by(by).agg(extra) if by else lines.select(extra)).rows():
+            found[name_of(line[0]) if by else ""] += int(line[-1] or 0)
+        return found
 
     def _in_batches(self, lines: LocalLines) -> pl.DataFrame | None:
         """Each batch's sums, unless some unit turns out to have several rows."""
-        ids, sums = Ids(), list[pl.DataFrame]()
-        for batch in lines.batches():
-            if self.has_units:
-                glanced = 0 if sums else _GLANCE
-                ids.add(batch["unit"][:glanced])
-                if glanced and ids.may_repeat():
-                    return None
-                ids.add(batch["unit"][glanced:])
-            sums.append(self._of_batch(batch))
-        return None if ids.may_repeat() else pl.concat(sums, how="diagonal_relaxed")
+        ids, sums = Ids(), list[Future[pl.DataFrame]]()
+        with ThreadPoolExecutor(1) as summer:  # beside the work on ids
+            for batch in lines.batches():
+                glanced = 0 if sums else _SHORT
+                if self.has_units and glanced:
+                    ids.add(batch["unit"][:glanced])
+                    if ids.may_repeat():
+                        return None
+                wait(sums[-1:])  # so that batches do not pile up
+                sums.append(summer.submit(self._of_batch, batch))
+                if self.has_units and len(batch) > glanced:
+                    ids.add(batch["unit"][glanced:])
+            if ids.may_repeat():
+                return None
+        return pl.concat([each.result() for each in sums], how="diagonal_relaxed")
 
     def _of_batch(self, batch: pl.DataFrame) -> pl.DataFrame:
-        rows = self.query.rows(nw.from_native(batch.lazy()))
-        if self.query.keys == ["variant"] and len(batch) > _GLANCE:
-            known = batch["variant"][:_GLANCE].unique().drop_nulls().to_list()
+        """The sums of rows that are each a unit."""
+        rows, sums = self.query.rows(nw.from_native(batch.lazy())), None
+        if self.query.keys == ["variant"] and len(batch) > _SHORT:
+            known = batch["variant"][:_SHORT].unique().drop_nulls().to_list()
             if 0 < len(known) <= _MOST_PICKED:
-                sums = collected(self.query.sums(rows, known))
-                if sums["units"].sum() == len(batch):
-                    return named(sums, self.query.keys)
-        sums = self.query.sums(rows).to_native()
-        # Streaming takes a millisecond to start.
-        return named(
-            sums.collect(engine="in-memory" if len(batch) <= _GLANCE else "auto"), self.query.keys
-        )
+                # Each variant is best picked out before anything is derived for all of them.
+                apart = pl.QueryOptFlags(comm_subplan_elim=False)
+                sums = self.query.sums(rows, known).to_native().collect(optimizations=apart)
+        if sums is None or sums["units"].sum() < len(batch):
+            plan = self.query.sums(rows).to_native()
+            sums = plan.collect(engine="in-memory" if len(batch) <= _SHORT else "auto")
+        ones = pl.Series("variants", [1] * len(sums))
+        return named(sums, self.query.keys).hstack([sums["units"].alias("rows"), ones])
 
     def _whole(self) -> pl.DataFrame:
         self.tables = self._aligned(self._tables())
-        sums = self._summed(fold=False)
+        lines, alone = self.tables[0], []
+        if self._can_part and len(rows := collected(lines)) > _SHORT:
+            # Often few units have several rows, and only those need combining.
+            is_alone = rows["unit"].is_unique() & rows["unit"].is_not_null()
+            lines = nw.from_native(rows.filter(~is_alone).lazy())
+            alone = [self._of_batch(rows.filter(is_alone))]
+        self._combined = lines
+        sums = self._summed(lines, fold=False)
         labels = [sums[key].unique() for key in (*self.query.experiment, "variant")]
         # A unit with "A" in one row and "a" in the next is in one variant.
-        if self.has_units and any(
-            len({folded(name_of(x)) for x in own}) < len(own) for own in labels
-        ):
-            sums = self._summed(fold=True)
-        return named(sums, self.query.keys)
+        forms = ({folded(name_of(label)) for label in own} for own in labels)
+        if self.has_units and list(map(len, forms)) != list(map(len, labels)):
+            sums = self._summed(lines, fold=True)
+        sums = sums.with_columns(pl.selectors.decimal().exclude(self.query.keys).cast(pl.Int64))
+        if not self.has_units:
+            sums = sums.with_columns(rows="units", variants=1)
+        return pl.concat([named(sums, self.query.keys), *alone], how="diagonal_relaxed")
 
-    def _summed(self, fold: bool) -> pl.DataFrame:
-        units = self.query.rows(self.tables[0])
+    def _summed(self, lines: Table, fold: bool) -> pl.DataFrame:
+        units = self.query.rows(lines)
         if self.has_units:
             units = self.query.units(units, fold)
         if self.events:

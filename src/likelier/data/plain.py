@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from likelier.errors import words_of
 
+_COUNT_OF = r"((#|n|no|num|number|unique)( of)? )?"
 _PATTERNS = {
     "unit": r"(user|visitor|customer) ?id|uid",
     "other unit": r"(unit|player|anonymous|distinct|user pseudo|member) ?id",
@@ -15,12 +16,13 @@ _PATTERNS = {
     ),
     "experiment": r"(experiment|test)( ?(name|id|key))?",
     "rate": (
-        r"((is|has|did) )?(converted|conversions?|convert|bought|purchased?|purchases|orders|ordered"
-        r"|click(ed|s)?|sign ?ups?|signed ?up|subscribed|retained|success(es)?|outcome)"
+        rf"((is|has|did) |{_COUNT_OF})(converted|conversions?|convert|bought|purchase[ds]?|orders"
+        r"|ordered|click(ed|s)?|sign ?ups?|signed ?up|subscribed|retained|success(es)?|outcome)"
     ),
+    "key": r"(.* )?id|index|column \d+|unnamed: \d+",
     "revenue": r"revenue",
     "harm": r".*(churn|bounce|error|fail|crash|cancel|refund|unsub|abandon|latency|time|cost).*",
-    "trials": r"visitors|impressions|(page ?)?views|visits|users|sessions|trials|units|sent|n",
+    "trials": rf"{_COUNT_OF}(visitors|impressions|(page ?)?views|visits|users|sessions|trials)|n",
     "time": (
         r"((event|assignment|exposure) ?)?(time|timestamp|date ?time|date|day|week|ts)"
         r"|(assigned|exposed|created|occurred) at"

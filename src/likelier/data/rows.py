@@ -1,11 +1,12 @@
 """Rows of units, to experiments: the query's sums, and the faults that it counts."""
 
+import shlex
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
 import narwhals as nw
 import numpy as np
-import polars as pl
 
 from likelier.data.columns import Field, choose_columns
 from likelier.data.events import Events
@@ -15,6 +16,7 @@ from likelier.data.groups import Groups, Within
 from likelier.data.lines import collected, lines_of
 from likelier.data.metrics import Category, Mean, Metric, Rate
 from likelier.data.passes import Passes
+from likelier.data.plain import plainly
 from likelier.data.query import Query, is_impossible
 from likelier.data.quotes import Quotes
 from likelier.data.request import Request
@@ -51,7 +53,7 @@ class Rows:
         )
         self.lines = lines_of(source, self.columns, request)
         self._passes = Passes(self.lines, self.query, self.events)
-        sums = _with_counts(self._passes.sums)
+        sums = self._passes.sums
         for name, rate in self._as_rates.items():
             if not sums[f"impossible_{rate.key}"].sum():
                 self.fields[name] = [rate]
@@ -60,7 +62,7 @@ class Rows:
         self.groups = Groups(
             sums, labels | categories, lambda own, keys: merged(own, keys, self.query)
         )
-        self._notes = [*self.lines.notes, *self.groups.notes]
+        self._notes = [*self.lines.notes, *self.groups.notes, *self._maybe_totals(names)]
         self._quotes = Quotes(self.lines), Quotes(self.events.lines if self.events else self.lines)
 
     def details(self, within: Within) -> dict[str, object]:
@@ -76,7 +78,7 @@ class Rows:
         return {
             "caps": {field.name: _cap(field, groups) for field in capped},
             "repeated_rows": repeated,
-            "identical_rows": rows - self._distinct_rows[within.get("by", "")] if repeated else 0,
+            "identical_rows": self._identical_rows[within.get("by", "")] if repeated else 0,
             # A unit in conflict stands once in each of its variants.
             "conflicts": round(
                 sum(x["units"] / x["variants"] for x in groups if x["variants"] > 1)
@@ -166,6 +168,17 @@ class Rows:
         quotes = self._quotes[bool(of_events)]
         return quotes.error(cell, is_impossible(field, value), within, holds, *mend)
 
+    def _maybe_totals(self, names: list[str]) -> Iterator[Note]:
+        field = next(iter(self.fields.values()))[0]
+        trials = [name for name in plainly("trials", names) if name != field.column]
+        is_counted = field.name in self._as_rates and isinstance(field.metric, Mean)
+        if trials and is_counted and "unit" not in self.columns.labels:
+            yield Note(
+                "kind_assumed",
+                f"Each row is taken as one unit. If the rows are totals of {field.column!r} out of "
+                f"{trials[0]!r}, add --trials {shlex.quote(trials[0])}.",
+            )
+
     def _kind_notes(self, groups: list[Group]) -> list[Note]:
         notes = []
         for name, rate in self._as_rates.items():
@@ -200,23 +213,18 @@ class Rows:
         if assigned.collect_schema()["unit"] != nw.String:
             return False
         bare = nw.col("unit").str.replace_all("^0+", "")
-        ids = nw.concat([assigned.with_columns(known=nw.lit(1)), events.with_columns(known=nw.lit(0))])
+        ids = nw.concat(
+            [assigned.with_columns(known=nw.lit(1)), events.with_columns(known=nw.lit(0))]
+        )
         known = ids.group_by("unit").agg(nw.col("known").max()).with_columns(bare)
         mixed = known.group_by("unit").agg(most=nw.col("known").max(), least=nw.col("known").min())
-        return not collected(mixed.filter(nw.col("most") > nw.col("least")).select("most").head(1)).is_empty()
+        return not collected(
+            mixed.filter(nw.col("most") > nw.col("least")).select("most").head(1)
+        ).is_empty()
 
     @cached_property
-    def _distinct_rows(self) -> dict[str, int]:
-        return self._passes.distinct_rows()
-
-
-def _with_counts(sums: pl.DataFrame) -> pl.DataFrame:
-    """Sums in one type, whatever the engine, with the counts that only combining makes."""
-    if "variants" not in sums:
-        sums = sums.with_columns(
-            sums["units"].alias("rows"), pl.Series("variants", [1] * len(sums))
-        )
-    return sums.with_columns(x.cast(pl.Float64) for x in sums if x.dtype != pl.String)
+    def _identical_rows(self) -> dict[str, int]:
+        return self._passes.identical_rows()
 
 
 def _cap(field: Field, groups: list[Group]) -> float:

@@ -24,6 +24,7 @@ def merged(sums: pl.DataFrame, keys: list[str], query: Query) -> pl.DataFrame:
     keys = [*keys, "variants"]
     if len(set(sums.select(keys).rows())) == len(sums):
         return sums
+    sums = sums.with_columns(pl.selectors.numeric().cast(pl.Float64))
     statistics = {}
     for name in (name for name in sums.columns if name not in (*keys, *query.keys)):
         way = name[:3] if name.startswith(("min_", "max_")) else "sum"

@@ -46,7 +46,8 @@ def respelled(lines: pl.DataFrame, key: str) -> tuple[pl.DataFrame, list[str]]:
         return lines, []
     by = ["by"] if "by" in lines else []
     ranked = lines.with_columns(
-        form=pl.col(key).replace_strict(forms), uses=pl.col("units" if "units" in lines else "rows").sum().over(*by, key)
+        form=pl.col(key).replace_strict(forms),
+        uses=pl.col("units" if "units" in lines else "rows").sum().over(*by, key),
     )
     commonest = pl.col(key).sort_by("uses", key, descending=[True, False]).first()
     names = ranked.select(commonest.over(*by, "form")).to_series()

@@ -5,8 +5,10 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -44,8 +46,13 @@ def _opened(given: str, spelling: Spelling, temporaries: ExitStack) -> Part:
         part = _part(_rereadable(given, temporaries), name, spelling)
 
     def batches(columns: list[str]) -> Iterator[pl.DataFrame]:
-        with _blamed(name):
-            yield from part.batches(columns)
+        # The next batch is read while this one is worked on.
+        with _blamed(name), ThreadPoolExecutor(1) as reader:
+            read = partial(next, part.batches(columns), None)
+            coming = reader.submit(read)
+            while (batch := coming.result()) is not None:
+                coming = reader.submit(read)
+                yield batch
 
     return replace(part, name=name, batches=batches)
 

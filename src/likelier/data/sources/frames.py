@@ -11,7 +11,7 @@ import polars as pl
 from likelier.data.sources.part import Part
 from likelier.errors import InputError
 
-_HELD_ROWS, _SCANNED_ROWS = 4_000_000, 1_000_000  # in a batch
+_HELD_ROWS, _SCANNED_ROWS = 16_000_000, 1_000_000  # in a batch
 
 
 def open_frame(data: Any) -> list[Part] | nw.LazyFrame[Any]:

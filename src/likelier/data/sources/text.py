@@ -4,6 +4,7 @@ import gzip
 import zlib
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain, filterfalse
 from pathlib import Path
 
 from likelier.data.experiment import Note
@@ -49,7 +50,9 @@ class TextFile:
         with self._open("rb") as file:
             chunks = iter(lambda: file.read(_HEAD) + file.readline(_HEAD), b"")
             # The first letter that tells may come on the last line.
-            sample = next((x for x in chunks if not x.isascii() or b"\0" in x), None)
+            first = next(chunks, b"")
+            late = filterfalse(bytes.isascii, chain([first], chunks))
+            sample = first if b"\0" in first else next(late, None)
         if sample is None:
             return "utf-8"
         import chardet  # noqa: PLC0415 - most files do not wait for it
