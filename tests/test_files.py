@@ -94,7 +94,7 @@ def test_dialects_need_no_comment(write, text):
         USERS.replace("4,B", "Total,A,1\n4,B") + "Total,B,2\nGrand Total,,3\n",
         USERS + "\nExported on 1 March\n",
         USERS.replace("4,B", "# a, b, c, d\n4,B"),
-        USERS + USERS.split()[0],
+        USERS + USERS.split(maxsplit=1)[0],
     ],
 )
 def test_rows_that_are_no_data_are_skipped_aloud(write, text):
@@ -252,7 +252,8 @@ def test_every_format_gives_one_result(tmp_path, workbook, monkeypatch):
     frame.write_json(tmp_path / "users.json")
     (tmp_path / "users.tsv.gz").write_bytes(gzip.compress(USERS.replace(",", "\t").encode()))
     workbook(users=[frame.columns, *frame.rows()])
-    assert len(paths := list(tmp_path.iterdir())) == 5
+    paths = list(tmp_path.iterdir())
+    assert len(paths) == 5
     for path in paths:
         assert counts(analyze(path)) == COUNTS
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(path.read_bytes())))

@@ -27,13 +27,12 @@ def reading_progress() -> Iterator[tuple[Callable[[int], None] | None, Tracker]]
     columns = "{task.description}", progress.BarColumn(), progress.TimeElapsedColumn()
     with progress.Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task("Reading", total=None)
-        yield (
-            lambda rows: bar.update(task, description=f"Read {rows:,} rows"),
-            lambda names: (
-                bar.update(task, description=f"{len(names):,} experiments")
-                or bar.track(names, task_id=task)
-            ),
-        )
+
+        def track(names: Sequence[str]) -> Iterable[str]:
+            bar.update(task, description=f"{len(names):,} experiments")
+            return bar.track(names, task_id=task)
+
+        yield lambda rows: bar.update(task, description=f"Read {rows:,} rows"), track
 
 
 def show(result: Printable, format: str) -> None:

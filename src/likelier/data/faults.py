@@ -13,6 +13,8 @@ from likelier.errors import InputError, count_of
 Group = dict[str, Any]  # one line of what a query returns
 
 MOST_GROUPS = 1_000_000
+MOST_QUOTED = 100_000  # odd cells that are fetched
+NO_ROWS = "The data has a header but no rows. Check the export."
 LIMITS = {
     "variant": (MOST_VARIANTS, "variants", "Is it the right column for --variant?"),
     "by": (100_000, "experiments", "Is it the right column for --by?"),
@@ -39,6 +41,11 @@ def check_limits(lines: pl.DataFrame, labels: dict[str, str]) -> None:
             )
 
 
+def wrong_type(column: str, dtype: object) -> InputError:
+    """The error for a column that holds neither names nor numbers."""
+    return InputError(f"The column {column!r} holds {dtype}. Cast it to text or numbers.")
+
+
 def refuse_empty(column: str, rows: int, missing: str | None) -> None:
     """Refuse empty outcomes, unless the user has said what they mean."""
     if rows and missing is None:
@@ -52,8 +59,8 @@ def one_chance(recorded: Collection[float], period: str) -> float:
     """A variant's probability of assignment in a period: NaN where it has no rows."""
     if recorded and max(recorded) > min(recorded) * (1 + 1e-3):
         raise InputError(
-            f"A variant has the probabilities {min(recorded):g} and {max(recorded):g} in the period "
-            f"{period!r}. Start a new period whenever the shares change."
+            f"A variant has the probabilities {min(recorded):g} and {max(recorded):g} in the "
+            f"period {period!r}. Start a new period whenever the shares change."
         )
     return max(recorded, default=math.nan)
 

@@ -7,8 +7,7 @@ import polars as pl
 
 from likelier.data.cells.names import as_names, respelled
 from likelier.data.experiment import Note
-from likelier.data.faults import MOST_GROUPS, Group, check_limits, refuse_unnamed
-from likelier.data.lines import NO_ROWS
+from likelier.data.faults import MOST_GROUPS, NO_ROWS, Group, check_limits, refuse_unnamed
 from likelier.errors import InputError, listed
 
 Within = dict[str, str]  # an experiment, and perhaps one of its segments or periods
@@ -34,8 +33,8 @@ class Groups:
         check_limits(groups, labels)
         if len(groups) > MOST_GROUPS:
             raise InputError(
-                f"There are more than {MOST_GROUPS:,} combinations of experiment, variant, segment, "
-                "period and category, which is the limit. Analyse fewer at a time."
+                f"There are more than {MOST_GROUPS:,} combinations of experiment, variant, "
+                "segment, period and category, which is the limit. Analyse fewer at a time."
             )
         self.notes = []
         for key in (key for key in labels if key != "by"):
@@ -59,7 +58,7 @@ class Groups:
     def of(self, within: Within, *keys: str) -> list[Group]:
         """The groups of each variant, apart by any further keys."""
         if (level := (*within, None, *keys)) not in self._levels:
-            self._levels[level] = found = defaultdict(list)
+            found = self._levels[level] = defaultdict[tuple[str, ...], list[Group]](list)
             for group in self._merge(self._groups, [*within, "variant", *keys]).rows(named=True):
                 found[tuple(group[key] for key in within)].append(group)
         return self._levels[level][(*within.values(),)]

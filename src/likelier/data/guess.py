@@ -8,7 +8,8 @@ import polars as pl
 from likelier.data.cells.numbers import Numbers
 from likelier.data.columns import plain_unit
 from likelier.data.experiment import Note
-from likelier.data.lines import NO_ROWS, collected
+from likelier.data.faults import NO_ROWS
+from likelier.data.lines import collected
 from likelier.data.plain import plainly
 from likelier.data.sources import Source, column_names
 from likelier.errors import InputError, UnclearColumnsError, listed, words_of

@@ -5,9 +5,9 @@ from dataclasses import replace
 from likelier.data.experiment import Experiment
 from likelier.data.groups import Within
 from likelier.data.request import Request
-from likelier.data.rows import Rows
 from likelier.data.sources import Source
-from likelier.data.totals import TotalRows
+from likelier.data.totals.rows import TotalRows
+from likelier.data.units.rows import Rows
 from likelier.errors import InputError
 
 
@@ -16,7 +16,7 @@ def summarise(
 ) -> dict[str, Experiment | InputError]:
     """Each experiment by name, or what is wrong with it. Without `by`, its name is empty."""
     reader = TotalRows(source, request) if request.trials else Rows(source, request, events)
-    divisions = [key for key in ("segment", "period") if key in reader.columns.labels]
+    divisions: list[str] = [key for key in ("segment", "period") if key in reader.columns.labels]
 
     def divided(names: list[str], within: Within, keys: list[str]) -> Experiment:
         parts: dict[str, dict[str, Experiment]] = {"segment": {}, "period": {}}

@@ -86,11 +86,11 @@ class Numbers:
         for some in (cells.head(_EVIDENCE_CELLS), cells):
             marked = some.filter(some.str.contains("[.,]"))
             digits = _parts(marked)["digits"].drop_nulls()
-            votes = {mark: digits.str.contains(x).sum() for mark, x in _GRAMMARS.items()}
+            votes = {mark: int(digits.str.contains(x).sum()) for mark, x in _GRAMMARS.items()}
             if cells.name == self._trials:  # units are whole, so 1.234 of them are thousands
                 grouped = digits.filter(digits.str.contains(_EITHER_WAY))
                 for mark in votes:
-                    votes[mark] -= grouped.str.contains(f"[{mark}]0*[1-9]").sum()
+                    votes[mark] -= int(grouped.str.contains(f"[{mark}]0*[1-9]").sum())
             if votes["."] != votes[","]:
                 return max(votes, key=votes.__getitem__)
         return None

@@ -115,8 +115,8 @@ def _from_texts(texts: list[pl.Series], spelling: Spelling) -> Iterator[_Read]:
     if best.times.count() < text.count():
         odd = written.filter(best.times.is_null()).drop_nulls()[0]
         raise InputError(f"{odd!r} is not a date or time. Write it like 2025-03-31 14:05.")
-    if other and not other[0].times.null_count() > best.times.null_count():
-        if len(doubtful := written.filter(best.times != other[0].times)):
+    for rival in (x for x in other if x.times.null_count() == best.times.null_count()):
+        if len(doubtful := written.filter(best.times != rival.times)):
             raise InputError(
                 f"The date {doubtful[0]!r} can be read in two ways. Say which with --dates "
                 "day-first or --dates month-first."

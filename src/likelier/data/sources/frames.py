@@ -76,8 +76,7 @@ def _converted(column: Any) -> pl.Series:
         return pl.Series(column.to_numpy())
     holds_objects = dtype.kind == "O" and getattr(dtype, "storage", None) != "pyarrow"
     if not holds_objects and find_spec("pyarrow"):
-        converted: pl.Series = pl.from_pandas(column)
-        return converted
+        return pl.Series(column)
     # Python's objects can be of mixed types, so they are read as a file's text would be.
     try:
         codes, values = column.factorize()

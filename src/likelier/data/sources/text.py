@@ -2,10 +2,11 @@
 
 import gzip
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, filterfalse
 from pathlib import Path
+from typing import IO, Any
 
 from likelier.data.experiment import Note
 from likelier.errors import InputError
@@ -20,7 +21,8 @@ class TextFile:
 
     def __init__(self, path: Path, name: str, encoding: str | None, is_gzipped: bool) -> None:
         self.name, self.notes = name, []
-        self._open = partial(gzip.open if is_gzipped else open, path)
+        opener: Callable[..., IO[Any]] = gzip.open if is_gzipped else open
+        self._open = partial(opener, path)
         try:
             self._encoding = encoding or self._detected()
             self.head = next(self.blocks(_HEAD), "")

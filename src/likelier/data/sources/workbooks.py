@@ -81,5 +81,5 @@ def _check_size(path: Path, name: str) -> None:
             if extent and width * int(extent[2]) > MOST_CELLS:
                 raise InputError(
                     f"A sheet of {name} reaches to cell {(extent[1] + extent[2]).decode()}, past "
-                    f"the limit of {MOST_CELLS:,} cells. Delete the rows and columns it does not use."
+                    f"the limit of {MOST_CELLS:,} cells. Delete its unused rows and columns."
                 )

@@ -1,4 +1,4 @@
-"""A source's rows as lines: the columns that are needed, under their keys, with numbers read."""
+"""The lines of files and of frames in memory."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -8,25 +8,15 @@ import narwhals as nw
 import polars as pl
 
 from likelier.data.cells import numbers, strays
-from likelier.data.cells.names import unit_id
 from likelier.data.columns import Columns
 from likelier.data.experiment import Note
-from likelier.data.faults import check_limits
+from likelier.data.faults import MOST_QUOTED, NO_ROWS, check_limits, wrong_type
 from likelier.data.request import Request
-from likelier.data.sources import Source, Table
 from likelier.data.sources.part import Part
 from likelier.errors import InputError, count_of, find_name, listed
 
 _GLANCE = 20_000  # rows, in which a column of ids shows that it is past a limit
 _SHEET_ROWS = 2**20  # a spreadsheet's most, past which a total can only be at the end
-_MOST_QUOTED = 100_000
-
-
-def lines_of(source: Source, columns: Columns, request: Request) -> "Lines":
-    """The reader for this sort of source."""
-    if isinstance(source, list):
-        return LocalLines(source, columns, request)
-    return EngineLines(source, columns)
 
 
 class LocalLines:
@@ -92,7 +82,7 @@ class LocalLines:
         found = []
         for lines in self.batches(written):
             odd = nw.from_native(lines).filter(is_odd).to_native()
-            found.append(odd.select(*kept, "text", "place").head(_MOST_QUOTED))
+            found.append(odd.select(*kept, "text", "place").head(MOST_QUOTED))
             if len(odd) and "by" not in kept:
                 break
         return pl.concat(found, how="vertical_relaxed")
@@ -142,74 +132,13 @@ class LocalLines:
         return lines.filter(pl.repeat(True, len(lines), eager=True).scatter(places, False))
 
 
-class EngineLines:
-    """A table that stays inside its engine."""
-
-    notes: tuple[Note, ...] = ()
-
-    def __init__(self, table: Table, columns: Columns) -> None:
-        self.table, self.columns, self._schema = table, columns, table.collect_schema()
-
-    def lines(self, table: Table | None = None, **extra: nw.Expr) -> Table:
-        """The lines of the table, or of one made from it, less those that are blank."""
-        read = {key: self._label(name) for key, name in self.columns.labels.items()}
-        read |= {key: self._number(name) for key, name in self.columns.numbers.items()}
-        blank = nw.all_horizontal(nw.col(*read).is_null(), ignore_nulls=False)
-        return (self.table if table is None else table).select(**read, **extra).filter(~blank)
-
-    def find(self, cell: str, is_odd: nw.Expr) -> pl.DataFrame:
-        """One line with an odd cell from each experiment and variant, with its text."""
-        kept = [key for key in ("by", "variant") if key in self.columns.labels] or ["unit"]
-        lines = self.lines(text=nw.col(self.columns.by_key[cell]).cast(nw.String)).filter(is_odd)
-        found = lines.group_by(kept).agg(nw.col("text").min()).head(_MOST_QUOTED)
-        return collected(found).with_columns(place=pl.lit(""))
-
-    def _label(self, name: str) -> nw.Expr:
-        dtype = self._schema[name]
-        if dtype.is_nested():
-            raise InputError(_wrong_type(name, dtype))
-        return nw.col(name).fill_nan(None) if dtype.is_float() else nw.col(name)
-
-    def _number(self, name: str) -> nw.Expr:
-        dtype = self._schema[name]
-        if dtype == nw.Boolean:
-            return nw.col(name).cast(nw.Int32)
-        if dtype.is_numeric():
-            return nw.col(name).cast(nw.Float64).fill_nan(None)
-        if dtype not in (nw.String, nw.Categorical, nw.Enum, nw.Unknown):
-            raise InputError(_wrong_type(name, dtype))
-        return numbers.in_engine(name)
-
-
-Lines = LocalLines | EngineLines
-NO_ROWS = "The data has a header but no rows. Check the export."
-
-
-def collected(table: Table) -> pl.DataFrame:
-    """A query's result."""
-    result: pl.DataFrame = table.collect("polars").to_native()
-    return result
-
-
-def with_ids(lines: Table) -> Table:
-    """Lines whose units are equal wherever their ids are."""
-    dtype = lines.collect_schema()["unit"]
-    if dtype.is_float():
-        return lines.with_columns(nw.col("unit").fill_nan(None))
-    return lines.with_columns(unit=unit_id("unit")) if dtype == nw.String else lines
-
-
 def _checked(cells: pl.Series, key: str) -> pl.Series:
     dtype = cells.dtype
     is_number = key.startswith(("number", "trials", "probability"))
     unreadable = dtype.is_temporal() or dtype == pl.Binary
     if dtype.is_nested() or dtype == pl.Object or (is_number and unreadable):
-        raise InputError(_wrong_type(cells.name, dtype))
+        raise wrong_type(cells.name, dtype)
     return cells
-
-
-def _wrong_type(name: str, dtype: object) -> str:
-    return f"The column {name!r} holds {dtype}. Cast it to text or numbers."
 
 
 def _all_read(cells: pl.Series, heading: str) -> bool:

@@ -1,7 +1,8 @@
 """The query that reduces lines of units to sums, in any engine."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
+from typing import Any
 
 import narwhals as nw
 
@@ -10,6 +11,8 @@ from likelier.data.figures import LARGEST_VALUE
 from likelier.data.metrics import Category, Mean, Rate, Ratio
 from likelier.data.request import Request
 from likelier.data.sources import Table
+
+_TALLIES = ("rows", "anonymous", "untimed", "empty_", "impossible_", "unordered_", "events_")
 
 
 def is_impossible(field: Field, value: nw.Expr) -> nw.Expr:
@@ -41,7 +44,7 @@ class Query:
         self.keys = [*self.experiment, "variant", *self._of_units, *categories]
 
     def checked(
-        self, lines: Table, values: dict[Field, nw.Expr], applies: dict[Field, nw.Expr]
+        self, lines: Table, values: Mapping[Field, nw.Expr], applies: Mapping[Field, nw.Expr]
     ) -> Table:
         """Lines with each field's value, and tallies of its empty and impossible cells."""
         tallies = {}
@@ -91,7 +94,7 @@ class Query:
 
     def ways(self, fields: list[Field]) -> dict[str, str]:
         """How a unit's rows combine, for each of these fields and its tallies."""
-        ways = {}
+        ways: dict[str, str] = {}
         for field in fields:
             is_label = isinstance(field.metric, Category)
             is_fixed = is_label or field.role in ("covariate", "probability")
@@ -100,15 +103,16 @@ class Query:
             ways |= {} if is_label else {f"impossible_{field.key}": "total"}
         return ways
 
-    def sums(self, units: Table, known: Sequence[object] = ()) -> Table:
+    def sums(self, units: Table, known: Sequence[Any] = ()) -> Table:
         """The sums of each group of units. With `known` variants, of those alone."""
         adjusted = [fields for fields in self.metrics if fields[-1].role == "covariate"]
         if adjusted:
             empty = {f"empty_{x[-1].key}": tally(nw.col(x[-1].key).is_null()) for x in adjusted}
             units = self._completed(units.with_columns(**empty), adjusted)
         units, names = self._capped(units), units.collect_schema().names()
-        tallies = [name for name in names if name.startswith(TALLIES)]
-        derived, sums = {}, {"units": nw.len()} | {name: nw.col(name).sum() for name in tallies}
+        tallies = [name for name in names if name.startswith(_TALLIES)]
+        derived: dict[str, nw.Expr] = {}
+        sums = {"units": nw.len()} | {name: nw.col(name).sum() for name in tallies}
         for fields in self.metrics:
             columns, statistics = _statistics(fields)
             derived, sums = derived | columns, sums | statistics
@@ -117,9 +121,8 @@ class Query:
             keys = [*self.keys, *(["variants"] if "variants" in names else [])]
             return units.group_by(keys).agg(**sums)
         # Polars picks out a few variants and reduces each in a quarter of the time that it groups.
-        each = (units.filter(nw.col("variant") == nw.lit(name)) for name in known)
-        labelled = zip(each, map(nw.lit, known), strict=True)  # type: ignore[arg-type]
-        return nw.concat([own.select(**sums, variant=name) for own, name in labelled])
+        picked = {name: units.filter(nw.col("variant") == nw.lit(name)) for name in known}
+        return nw.concat([own.select(**sums, variant=nw.lit(x)) for x, own in picked.items()])
 
     @property
     def capped(self) -> list[Field]:
@@ -159,9 +162,6 @@ class Query:
             units = units.join(units.select(**caps), how="cross")
         above = {key: nw.when(nw.col(key) > nw.col(f"cap_{key}")) for key in keys}
         return units.with_columns(**{x: above[x].then(f"cap_{x}").otherwise(x) for x in keys})
-
-
-TALLIES = ("rows", "anonymous", "untimed", "empty_", "impossible_", "unordered_", "events_")
 
 
 def combined(rows: Table, keys: list[str], ways: dict[str, str]) -> Table:

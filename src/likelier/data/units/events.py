@@ -13,9 +13,9 @@ from likelier.data.experiment import Note
 from likelier.data.lines import EngineLines, collected, lines_of
 from likelier.data.metrics import Category, Count, Mean, Metric, Rate, Ratio
 from likelier.data.plain import plainly
-from likelier.data.query import Query, combined, tally
 from likelier.data.request import EventColumns, Request
 from likelier.data.sources import Source, Table, column_names
+from likelier.data.units.query import Query, combined, tally
 from likelier.errors import InputError, count_of, find_name, listed
 
 MOST_NAMES = 100_000
@@ -57,7 +57,7 @@ class Events:
             has_amounts = name != wanted.column or (
                 isinstance(metric, Mean) and not isinstance(metric, Count | Ratio)
             )
-            column = self._column("value", plainly("value", self._names)[:2], has_amounts)
+            column = self._column("value", plainly("value", self._names), has_amounts)
             reads = column and (has_amounts or isinstance(metric, Rate))
             cell = self.columns.add(column, replace(wanted, role="")) if reads else None
             found = replace(wanted, metric=metric, cell=cell, event=folded(name))
@@ -87,7 +87,11 @@ class Events:
         """The units with their events' values, and tallies of the events that do not count."""
         unit, schema = [*query.experiment, "unit"], events.collect_schema()
         starts, timed = units.filter(nw.col("variants") == 1), "time" in schema
-        since = nw.col("time").cast(nw.Date) if schema.get("time") == nw.Date else nw.col("time")
+        since = nw.col("time")
+        if schema.get("time") == nw.Date:  # an event with no hour counts on the day of assignment
+            since, events = since.cast(nw.Date), events.with_columns(since.cast(nw.Datetime))
+        if nw.Date in (schema.get("time"), units.collect_schema().get("time")):
+            since = since.cast(nw.Datetime)
         starts = starts.select(*unit, **({"since": since} if timed else {}))
         wanted = nw.any_horizontal(*map(self._is_of, self.fields), ignore_nulls=True)
         events = events.filter(wanted).join(starts, on="unit")
@@ -100,14 +104,10 @@ class Events:
         events = query.checked(events.with_columns(**tallies), values, applies)
         ways = query.ways(self.fields) | dict.fromkeys(tallies, "total")
         own = combined(events, unit, ways).select(*unit, *ways)
-        seen = [f"events_of_{field.key}" for field in self.fields]
-        return units.join(own, on=unit, how="left").with_columns(
-            nw.col(*(field.key for field in self.fields)).fill_null(0),
-            **{
-                f"events_again_{x.key}": tally(nw.col(n) > 1)
-                for x, n in zip(self.fields, seen, strict=True)
-            },
-        )
+        keys = [field.key for field in self.fields]
+        again = {f"events_again_{key}": tally(nw.col(f"events_of_{key}") > 1) for key in keys}
+        units = units.join(own, on=unit, how="left")
+        return units.with_columns(nw.col(keys).fill_null(0), **again)
 
     def unassigned(self, joined: float) -> int:
         """The events of the metrics' names that no assigned unit has."""
@@ -140,12 +140,12 @@ class Events:
             mend = "needs a unit, as 7d" if are_dates else "is a plain number, as the times are"
             raise InputError(f"--window {mend}.")
         if isinstance(window, timedelta):
-            end = since.cast(nw.Datetime).dt.offset_by(f"{window.total_seconds():.0f}s")
-            return flags | {"events_late": time.cast(nw.Datetime) >= end}
+            end = since.dt.offset_by(f"{window.total_seconds():.0f}s")
+            return flags | {"events_late": time >= end}
         return flags | {"events_late": time >= since + window}
 
     def _count_names(self) -> None:
-        lines = lines_of(self.source, replace(self.columns), self.request)
+        lines = lines_of(self.source, self.columns, self.request)
         tables = (
             [lines.lines()]
             if isinstance(lines, EngineLines)

@@ -1,7 +1,7 @@
 """Rows of totals, to experiments."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -14,15 +14,15 @@ from likelier.data.columns import Field, choose_columns
 from likelier.data.experiment import Experiment
 from likelier.data.faults import MOST_GROUPS, Group, one_chance, refuse_empty
 from likelier.data.figures import Figures, Measured, from_categories, from_figures
-from likelier.data.grand_totals import without_totals
 from likelier.data.groups import Groups, Within, named
 from likelier.data.lines import EngineLines, collected, lines_of
+from likelier.data.lines.quotes import Quotes
 from likelier.data.metrics import Category, Mean, Metric, Rate
-from likelier.data.quotes import Quotes
 from likelier.data.request import Request
-from likelier.data.running import separate_rows
 from likelier.data.sources import Source, Table, column_names
 from likelier.data.sources.part import Part
+from likelier.data.totals.grand import without_totals
+from likelier.data.totals.running import separate_rows
 from likelier.errors import InputError
 
 _SHORT = 50_000  # rows, which are quick enough to take one by one
@@ -55,7 +55,7 @@ class TotalRows:
         self._notes += [*self.lines.notes, *self.groups.notes]
         self._quotes = Quotes(self.lines)
 
-    def details(self, within: Within) -> dict[str, object]:
+    def details(self, within: Within) -> dict[str, Any]:
         """What reading an experiment's rows turned up, unless it was a fault."""
         rows = self.groups.of(within)
         for key in self.columns.numbers:
@@ -135,7 +135,7 @@ class TotalRows:
                 for variant, rows in by_variant.items()
             }
         if isinstance(metric, Category):
-            counts: dict[str, Counter[str]] = {variant: Counter() for variant in by_variant}
+            counts = {variant: defaultdict[str, float](float) for variant in by_variant}
             for variant, rows in by_variant.items():
                 for row in rows:
                     counts[variant][row[cells[0]] or "0"] += self._filled(row, "trials")

@@ -8,13 +8,13 @@ import polars as pl
 
 from likelier.data.cells.names import folded, name_of, unit_id
 from likelier.data.cells.times import read_times
-from likelier.data.events import Events
 from likelier.data.faults import MOST_GROUPS
 from likelier.data.groups import named
-from likelier.data.ids import Ids, refuse_rounded
-from likelier.data.lines import EngineLines, Lines, LocalLines, collected, with_ids
-from likelier.data.query import Query
+from likelier.data.lines import EngineLines, Lines, LocalLines, collected
 from likelier.data.sources import Table
+from likelier.data.units.events import Events
+from likelier.data.units.ids import Ids, refuse_rounded, with_ids
+from likelier.data.units.query import Query
 from likelier.errors import InputError
 
 _SHORT = 25_000  # rows: so few need no quick way, and show most repeated ids and variants

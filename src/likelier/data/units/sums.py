@@ -12,7 +12,7 @@ from likelier.data.columns import Field
 from likelier.data.faults import Group
 from likelier.data.figures import Measured, from_categories
 from likelier.data.metrics import Category, Mean, Ratio
-from likelier.data.query import Query
+from likelier.data.units.query import Query
 from likelier.errors import InputError
 from likelier.stats.counts import Counts
 from likelier.stats.posterior import Array

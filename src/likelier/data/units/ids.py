@@ -4,7 +4,8 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
-from likelier.data.lines import with_ids
+from likelier.data.cells.names import unit_id
+from likelier.data.sources import Table
 from likelier.errors import InputError
 
 
@@ -35,13 +36,21 @@ class Ids:
 
     def may_repeat(self) -> bool:
         """Whether an id may be repeated or empty."""
-        for buffer, dtype in ((self._small, np.uint32), (self._large, np.uint64)):
+        for buffer, dtype in ((self._small, "u4"), (self._large, "u8")):
             prints = np.frombuffer(buffer, dtype)
             if not (prints[1:] > prints[:-1]).all():
                 prints.sort()
                 if (prints[1:] == prints[:-1]).any():
                     return True
         return self._has_empty
+
+
+def with_ids(lines: Table) -> Table:
+    """Lines whose units are equal wherever their ids are."""
+    dtype = lines.collect_schema()["unit"]
+    if dtype.is_float():
+        return lines.with_columns(nw.col("unit").fill_nan(None))
+    return lines.with_columns(unit=unit_id("unit")) if dtype == nw.String else lines
 
 
 def _small(ids: pl.Series) -> pl.Series:

@@ -1,0 +1,18 @@
+"""A source's rows as lines: the columns that are needed, under their keys, with numbers read."""
+
+from likelier.data.columns import Columns
+from likelier.data.lines.engine import EngineLines, collected
+from likelier.data.lines.local import LocalLines
+from likelier.data.request import Request
+from likelier.data.sources import Source
+
+__all__ = ["EngineLines", "Lines", "LocalLines", "collected", "lines_of"]
+
+Lines = LocalLines | EngineLines
+
+
+def lines_of(source: Source, columns: Columns, request: Request) -> Lines:
+    """The reader for this sort of source."""
+    if isinstance(source, list):
+        return LocalLines(source, columns, request)
+    return EngineLines(source, columns)

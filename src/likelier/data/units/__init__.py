@@ -1,0 +1,1 @@
+"""Rows of units, reduced to sums by one query."""

@@ -1,0 +1,166 @@
+"""What the query's tallies say of the rows: faults to refuse, and things to note."""
+
+import shlex
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import narwhals as nw
+
+from likelier.data.columns import Field
+from likelier.data.experiment import Note
+from likelier.data.faults import Group, refuse_empty
+from likelier.data.groups import Within
+from likelier.data.lines import collected
+from likelier.data.lines.quotes import Quotes
+from likelier.data.metrics import Category, Metric, Rate
+from likelier.data.plain import plainly
+from likelier.data.units.passes import Passes
+from likelier.data.units.query import is_impossible
+from likelier.data.units.sums import figures
+from likelier.errors import InputError, count_of
+
+_FEW_AMOUNTS = 0.01  # of the values other than zero, which may then be slips
+
+
+class Findings:
+    """Reads the tallies. `not_rates` are the columns of no stated kind that hold amounts."""
+
+    def __init__(
+        self, passes: Passes, fields: list[Field], not_rates: list[Field], columns: list[str]
+    ) -> None:
+        self._passes, self.fields, self._not_rates = passes, fields, not_rates
+        self.request, self.events = passes.query.request, passes.events
+        self._trials, self._notes = plainly("trials", columns), passes.lines.notes
+        self._quotes = Quotes(passes.lines), Quotes((self.events or passes).lines)
+
+    def of(self, groups: list[Group], within: Within, notes: list[Note]) -> dict[str, Any]:
+        """One experiment's findings, as fields of `Experiment`. A fault is raised."""
+        rows = _total(groups, "rows")
+        repeated = rows - _total(groups, "units")
+        self._check_units(groups)
+        for field in self.fields:
+            self._check_field(field, groups, within, repeated)
+        capped = [field for field in self._passes.query.capped if field in self.fields]
+        return {
+            "caps": {field.name: _cap(field, groups) for field in capped},
+            "repeated_rows": repeated,
+            "identical_rows": self._identical_rows[within.get("by", "")] if repeated else 0,
+            # A unit in conflict stands once in each of its variants.
+            "conflicts": round(
+                sum(x["units"] / x["variants"] for x in groups if x["variants"] > 1)
+            ),
+            "empty_cells": {x.column: _total(groups, f"empty_{x.key}") for x in self.fields},
+            "notes": [*self._notes, *notes, *self._kind_notes(groups), *self._event_notes(groups)],
+        }
+
+    def _check_units(self, groups: list[Group]) -> None:
+        labels = self._passes.lines.columns.labels
+        if rows := _total(groups, "anonymous"):
+            raise InputError(
+                f"The unit column {labels['unit']!r} is empty in {count_of(rows, 'row')}. "
+                "Fill it in, or use --unit none to count every row as a unit."
+            )
+        if rows := _total(groups, "untimed") + _total(groups, "events_untimed"):
+            raise InputError(f"The time is empty in {count_of(rows, 'row')}. Fill it in.")
+        used = labels | {field.key: field.column for field in self.fields}
+        for key, column in used.items():
+            if units := _total(groups, f"unordered_{key}"):
+                raise InputError(
+                    f"{column!r} differs between the rows of {count_of(units, 'unit')}, and rows "
+                    "in this engine have no order. Say which comes first with --time."
+                )
+
+    def _check_field(
+        self, field: Field, groups: list[Group], within: Within, repeated: int
+    ) -> None:
+        if _total(groups, f"impossible_{field.key}"):
+            raise self._impossible(field, within)
+        refuse_empty(field.column, _total(groups, f"empty_{field.key}"), self.request.missing)
+        if field.event is not None:
+            repeated = _total(groups, f"events_again_{field.key}")
+        ways = ["first"] if isinstance(field.metric, Category) else ["sum", "mean", "first"]
+        is_settled = field.metric.combine or field.role != "value" or self.request.combine in ways
+        if repeated and not is_settled:
+            raise InputError(
+                f"Some units have several rows, so say what a unit's {field.column!r} is: "
+                f"--combine {' or '.join(ways)}."
+            )
+
+    def _impossible(self, field: Field, within: Within) -> InputError:
+        cell, of_events = str(field.cell), self.events if field.event is not None else None
+        value = of_events.value(field) if of_events else nw.col(cell).cast(nw.Float64)
+        holds = {
+            "value": field.metric.holds,
+            "denominator": "a number from 0 up",
+            "probability": "a probability above 0",
+        }.get(field.role, Metric.holds)
+        mend = ["For an amount use mean:COLUMN, and for totals name their units with --trials."]
+        mend *= isinstance(field.metric, Rate)
+        quotes = self._quotes[bool(of_events)]
+        return quotes.error(cell, is_impossible(field, value), within, holds, *mend)
+
+    def _kind_notes(self, groups: list[Group]) -> Iterator[Note]:
+        for rate in self._not_rates:
+            odd, others = (_total(groups, f"{x}_{rate.key}") for x in ("impossible", "nonzero"))
+            trials = [name for name in self._trials if name != rate.column]
+            if odd <= max(_FEW_AMOUNTS * others, min(others - 5, 2)):
+                yield Note(
+                    "kind_assumed",
+                    f"{rate.column!r} holds yes and no, but {count_of(odd, 'other value')} here, "
+                    f"so it is taken as a mean. Write mean:{rate.column} to confirm that, or "
+                    f"rate:{rate.column} to find them.",
+                )
+            elif trials and not self._passes.has_units:
+                yield Note(
+                    "kind_assumed",
+                    f"Each row is taken as one unit. If the rows are totals of {rate.column!r} "
+                    f"out of {trials[0]!r}, add --trials {shlex.quote(trials[0])}.",
+                )
+
+    def _event_notes(self, groups: list[Group]) -> list[Note]:
+        if not self.events:
+            return []
+        early, late, joined = (_total(groups, f"events_{x}") for x in ("early", "late", "joined"))
+        if (unassigned := self.events.unassigned(joined)) and self._ids_lost_zeros:
+            raise InputError(
+                "Some ids have leading zeros in one table and not in the other, so their events "
+                "would be lost. Export both tables with their ids as text."
+            )
+        if not self._passes.sums["events_joined"].sum():
+            raise InputError("No event is of an assigned unit. Do both tables have the same ids?")
+        return self.events.notes(early, late, unassigned)
+
+    @cached_property
+    def _ids_lost_zeros(self) -> bool:
+        assigned, events = (table.select("unit") for table in self._passes.tables)
+        if assigned.collect_schema()["unit"] != nw.String:
+            return False
+        bare = nw.col("unit").str.replace_all("^0+", "")
+        ids = nw.concat(
+            [assigned.with_columns(known=nw.lit(1)), events.with_columns(known=nw.lit(0))]
+        )
+        known = ids.group_by("unit").agg(nw.col("known").max()).with_columns(bare)
+        mixed = known.group_by("unit").agg(most=nw.col("known").max(), least=nw.col("known").min())
+        return not collected(
+            mixed.filter(nw.col("most") > nw.col("least")).select("most").head(1)
+        ).is_empty()
+
+    @cached_property
+    def _identical_rows(self) -> dict[str, int]:
+        return self._passes.identical_rows()
+
+
+def _cap(field: Field, groups: list[Group]) -> float:
+    seen = dict(enumerate(group for group in groups if group[f"units_{field.key}"]))
+    cap = float(figures(seen, f"max_{field.key}").max()) if seen else 0.0
+    if len(seen) > 1 and cap == figures(seen, f"min_{field.key}").min():
+        raise InputError(
+            f"--cap would lower every value of {field.column!r} to {cap:g}. The quantile counts "
+            "zeros too, so give a higher one."
+        )
+    return cap
+
+
+def _total(groups: list[Group], key: str) -> int:
+    return int(sum(group.get(key) or 0 for group in groups))
