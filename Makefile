@@ -7,7 +7,7 @@ demo: .venv/product
 	$(BIN)/likelier compare A=28/1055 B=45/1057 C=69/1065 D=58/1039 E=60/1046
 
 test: .venv/tools
-	$(BIN)/pytest -q
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/tools
 	$(BIN)/ruff check .
@@ -18,6 +18,7 @@ lint: .venv/tools
 bench: .venv/tools .venv-peers/ready
 	$(BIN)/python -m compileall -q src  # as an install would
 	$(BIN)/python bench/run.py .venv-peers/bin/python $(DATA)
+	$(BIN)/python bench/tables.py .venv-peers/bin/python
 	$(BIN)/python bench/mcmc.py .venv-peers/bin/python
 	$(BIN)/python bench/error_rates.py
 	$(if $(DATA),$(BIN)/python bench/winners_curse.py $(DATA))

@@ -1,5 +1,6 @@
 """What both sides of the benchmark share: the inputs, and how a job is timed."""
 
+import importlib
 import statistics
 import sys
 import time
@@ -45,6 +46,14 @@ def samples(kind, variants):
         "duration": random.exponential(40, size),
         "category": random.choice([1, 2, 3, 4, 5], size, p=[0.1, 0.05, 0.15, 0.3, 0.4]),
     }[kind]
+
+
+def loaded(path, engine):
+    """A Parquet file as a frame in memory. Only its own library is imported."""
+    module, reader = {"PyArrow": ("pyarrow.parquet", "read_table")}.get(
+        engine, (engine.lower(), "read_parquet")
+    )
+    return getattr(importlib.import_module(module), reader)(path)
 
 
 def seconds_each(work, inputs, repeats):

@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 
-from harness import FIVE_PAGES, experiments, run_job, samples, seconds_each
+from harness import FIVE_PAGES, experiments, loaded, run_job, samples, seconds_each
 
 import likelier as lk
 
@@ -48,13 +48,20 @@ def many(path, pooling):
     return time.perf_counter() - start
 
 
-def frame(path):
-    import pandas as pd  # noqa: PLC0415 - it would add to the other jobs' memory
+def _analyze(users, unit):
+    metrics = {"bought": lk.Rate("bought"), "spend": lk.Mean("spend", covariate="before")}
+    return lk.analyze(users, variant="group", metrics=metrics, unit=unit).to_dict()
 
-    def work(users):
-        return lk.analyze(users, variant="group", metric="bought", unit="none").to_dict()
 
-    return seconds_each(work, [pd.read_csv(path)], repeats=5)
+def frame(path, engine, unit):
+    return seconds_each(lambda users: _analyze(users, unit), [loaded(path, engine)], repeats=5)
+
+
+def two_tables(users, events):
+    def work(tables):
+        return lk.analyze(tables[0], events=tables[1], metric="revenue:order", window="7d")
+
+    return seconds_each(work, [(loaded(users, "pandas"), loaded(events, "pandas"))], repeats=1)
 
 
 run_job(globals())

@@ -3,7 +3,7 @@
 # ruff: noqa: PLC0415
 import time
 
-from harness import experiments, five_pages_in_pymc, run_job, samples, seconds_each
+from harness import experiments, five_pages_in_pymc, loaded, run_job, samples, seconds_each
 
 
 def _rates_test(pairs):
@@ -71,13 +71,28 @@ def pooled_compiled():
 def _analyze(users):
     import tea_tasting as tt
 
-    return tt.Experiment({"bought": tt.Proportion("bought")}, variant="group").analyze(users)
+    metrics = {"bought": tt.Proportion("bought"), "spend": tt.Mean("spend", "before")}
+    return tt.Experiment(metrics, variant="group").analyze(users)
 
 
-def frame(path):
+def frame(path, engine, _unit):
+    return seconds_each(_analyze, [loaded(path, engine)], repeats=3)
+
+
+def two_tables(users, events):
     import pandas as pd
+    import tea_tasting as tt
 
-    return seconds_each(_analyze, [pd.read_csv(path)], repeats=5)
+    def work(tables):
+        assigned, logged = tables
+        first = assigned.sort_values("time").drop_duplicates("user_id").set_index("user_id")
+        orders = logged[logged["event"] == "order"].join(first["time"], "user_id", rsuffix="0")
+        age = orders["time"] - orders["time0"]
+        counted = orders[(age >= pd.Timedelta(0)) & (age < pd.Timedelta(days=7))]
+        first["spend"] = counted.groupby("user_id")["value"].sum().reindex(first.index).fillna(0)
+        return tt.Experiment({"spend": tt.Mean("spend")}, variant="group").analyze(first)
+
+    return seconds_each(work, [(loaded(users, "pandas"), loaded(events, "pandas"))], repeats=1)
 
 
 def file(path):

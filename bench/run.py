@@ -4,47 +4,11 @@ Takes the peers' Python and, optionally, the folder that holds upworthy.csv.
 """
 
 import os
-import statistics
 import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
 
-import numpy as np
-import polars as pl
-
-HERE = Path(__file__).parent
-OURS, PEERS = [sys.executable, HERE / "ours.py"], [sys.argv[1], "-Wignore", HERE / "peers.py"]
-COMMAND = Path(sys.executable).with_name("likelier")
-
-
-def reported(*command):
-    """The seconds that a job reports of itself."""
-    return float(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
-
-
-def start_to_exit(*command):
-    start = time.perf_counter()
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-    return time.perf_counter() - start
-
-
-def side_by_side(label, peer_name, measure, ours, theirs, rounds=3):
-    """Take turns, so that a busy moment on the machine does not favour one side."""
-    times = [(measure(*ours), measure(*theirs)) for _ in range(rounds)]
-    own, peer = map(statistics.median, zip(*times, strict=True))
-    print(
-        f"| {label} | {shown(own)} | {peer_name} | {shown(peer)} | {peer / own:.3g} |", flush=True
-    )
-
-
-def job(label, peer_name, *arguments, rounds=3):
-    side_by_side(label, peer_name, reported, [*OURS, *arguments], [*PEERS, *arguments], rounds)
-
-
-def shown(seconds):
-    return f"{seconds:.3g} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
+from sides import COMMAND, HEADER, OURS, PEERS, job, reported, shown, side_by_side, start_to_exit
 
 
 def thousand_variants(pooling):
@@ -53,18 +17,7 @@ def thousand_variants(pooling):
     print(f"| 1,000 variants, pooling {pooling} | {shown(seconds)}, {peak / 1024:.0f} MB | | | |")
 
 
-def write_users(path, rows):
-    random = np.random.default_rng(rows)
-    columns = {
-        "user_id": random.permutation(rows),
-        "group": np.array(["control", "new"])[random.integers(2, size=rows)],
-        "bought": random.binomial(1, 0.05, rows),
-        "minutes": random.exponential(9, rows).round(1),
-    }
-    pl.DataFrame(columns).write_csv(path)
-
-
-print("| Job | likelier | Peer | Peer's time | Times as fast |\n|---|--:|---|--:|--:|")
+print(HEADER)
 for variants in ("2", "5", "27"):
     job(f"Unpooled result, {variants} variants", "bayesian-testing", "unpooled", variants)
 job("Five pages, pooling partial", "PyMC with nutpie, warm", "pooled", "partial")
@@ -94,16 +47,3 @@ side_by_side(
     [sys.executable, "-c", "import numpy, scipy.special"],
     rounds=15,
 )
-with tempfile.TemporaryDirectory() as folder:
-    for rows in (10_000, 5_000_000):
-        write_users(path := Path(folder, "users.csv"), rows)
-        job(f"pandas frame, {rows:,} rows", "tea-tasting", "frame", path)
-        analyze = [COMMAND, "analyze", path, "--variant", "group", "--metric", "bought"]
-        for label, options in [("", ["--unit", "none"]), (" with ids checked", [])]:
-            side_by_side(
-                f"CSV of {rows:,} rows{label}, start to exit",
-                "pandas and tea-tasting",
-                start_to_exit,
-                [*analyze, *options],
-                [*PEERS, "file", path],
-            )

@@ -1,7 +1,10 @@
 """The installed command, run as users run it."""
 
+import contextlib
+import gzip
 import json
 import os
+import signal
 import subprocess
 import sys
 from importlib.metadata import version
@@ -81,7 +84,7 @@ def test_a_narrow_terminal_cuts_no_figure():
         ("compare A=1/10", "at least two variants"),
         ("compare A=1/10 A=2/10", "Two variants are named 'A'"),
         ("compare A=5% B=6%", "like A=27/1055"),
-        ("analyze nowhere.csv --variant a --metric b", "Cannot open nowhere.csv"),
+        ("analyze nowhere.csv --variant a --metric b", "Cannot read nowhere.csv"),
     ],
 )
 def test_bad_input_gets_one_message(line, cause):
@@ -113,3 +116,59 @@ def test_compare_starts_without_the_slow_imports():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "numpy" in imported
     assert not imported & {"scipy.stats", "scipy.optimize", "polars", "narwhals"}
+
+
+def test_the_printed_command_can_be_copied(write):
+    path = write("Test Group,day 1,it's $HOME\nA,1,1\nB,0,1\n", "my data.csv")
+    refusal = subprocess.run(
+        [COMMAND, "analyze", path], capture_output=True, text=True, check=False
+    )
+    assert refusal.returncode == 2
+    line = refusal.stderr.splitlines()[-1].replace("likelier", str(COMMAND), 1)
+    done = subprocess.run(line, shell=True, capture_output=True, text=True, check=True)
+    assert "day 1" in done.stdout
+
+
+def test_standard_input_and_events(write):
+    events = write("user_id,event,time\n1,buy,2025-01-02\n2,buy,2024-12-31\n")
+    done = subprocess.run(
+        [COMMAND, "analyze", "-", "--events", events, "--metric", "buy", "--format", "json"],
+        input="user_id,variant,time\n1,A,2025-01-01\n2,B,2025-01-01\n".encode("utf-16"),
+        capture_output=True,
+        check=True,
+    )
+    assert [x["observed"] for x in json.loads(done.stdout)["metrics"][0]["variants"]] == [1, 0]
+
+
+def test_a_long_read_shows_progress_and_ends_cleanly_on_ctrl_c(tmp_path):
+    pty = pytest.importorskip("pty")
+    path, scratch = tmp_path / "long.csv.gz", tmp_path / "scratch"
+    scratch.mkdir()
+    rows = gzip.compress(b"A,1\nB,0\n" * 2_000_000)
+    path.write_bytes(gzip.compress(b"group,bought\n") + rows * 25)
+    screen, terminal = pty.openpty()
+    environment = os.environ | {"TERM": "xterm", "TMPDIR": str(scratch)}
+    with (
+        path.open("rb") as piped,
+        subprocess.Popen(
+            [COMMAND, "analyze", "-", "--variant", "group", "--metric", "bought"],
+            stdin=piped,
+            stdout=subprocess.PIPE,
+            stderr=terminal,
+            env=environment,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+        ) as process,
+    ):
+        os.close(terminal)
+        shown = b""
+        while b" rows" not in shown:
+            shown += os.read(screen, 4096)
+        process.send_signal(signal.SIGINT)
+        with contextlib.suppress(OSError):  # the terminal closes with the process
+            while more := os.read(screen, 4096):
+                shown += more
+        assert (process.wait(), process.stdout.read()) == (130, b"")
+    os.close(screen)
+    assert b"Traceback" not in shown
+    assert b"\x1b[?25h" in shown  # the cursor is back
+    assert not list(scratch.iterdir())

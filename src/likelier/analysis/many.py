@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from itertools import islice
 from typing import TypeVar
 
@@ -70,5 +71,7 @@ def _decide_together(assessments: Iterable[Assessment]) -> None:
         for first in range(0, len(members), MOST_ROWS):
             batch = members[first : first + MOST_ROWS]
             stacked = Betas(np.vstack([x.a for _, x in batch]), np.vstack([x.b for _, x in batch]))
-            for (each, _), decision in zip(batch, decide_each(stacked, control, sign), strict=True):
-                each.decided = decision
+            with suppress(ArithmeticError):  # each is then decided alone, and fails alone
+                decisions = decide_each(stacked, control, sign)
+                for (each, _), decision in zip(batch, decisions, strict=True):
+                    each.decided = decision
