@@ -48,13 +48,20 @@ def many(path, pooling):
     return time.perf_counter() - start
 
 
-def _analyze(users, unit):
+def _analyze(users, unit, **options):
     metrics = {"bought": lk.Rate("bought"), "spend": lk.Mean("spend", covariate="before")}
-    return lk.analyze(users, variant="group", metrics=metrics, unit=unit).to_dict()
+    return lk.analyze(users, variant="group", metrics=metrics, unit=unit, **options).to_dict()
 
 
 def frame(path, engine, unit):
     return seconds_each(lambda users: _analyze(users, unit), [loaded(path, engine)], repeats=5)
+
+
+def repeated(path):
+    def work(rows):
+        return _analyze(rows, "user_id", combine="sum")
+
+    return seconds_each(work, [loaded(path, "pandas")], repeats=1)
 
 
 def two_tables(users, events):

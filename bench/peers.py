@@ -79,6 +79,15 @@ def frame(path, engine, _unit):
     return seconds_each(_analyze, [loaded(path, engine)], repeats=3)
 
 
+def repeated(path):
+    ways = {"group": "first", "bought": "max", "spend": "sum", "before": "first"}
+
+    def work(rows):
+        return _analyze(rows.groupby("user_id").agg(ways))
+
+    return seconds_each(work, [loaded(path, "pandas")], repeats=1)
+
+
 def two_tables(users, events):
     import pandas as pd
     import tea_tasting as tt
@@ -86,8 +95,8 @@ def two_tables(users, events):
     def work(tables):
         assigned, logged = tables
         first = assigned.sort_values("time").drop_duplicates("user_id").set_index("user_id")
-        orders = logged[logged["event"] == "order"].join(first["time"], "user_id", rsuffix="0")
-        age = orders["time"] - orders["time0"]
+        orders = logged[logged["event"] == "order"].join(first["time"].rename("since"), "user_id")
+        age = orders["time"] - orders["since"]
         counted = orders[(age >= pd.Timedelta(0)) & (age < pd.Timedelta(days=7))]
         first["spend"] = counted.groupby("user_id")["value"].sum().reindex(first.index).fillna(0)
         return tt.Experiment({"spend": tt.Mean("spend")}, variant="group").analyze(first)

@@ -83,6 +83,11 @@ def beside_the_peer(folder):
                 f"| CSV, {rows:,} rows{label} | {both(*own)} | pandas and tea-tasting | "
                 f"{both(*peer)} | {peer[0] / own[0]:.3g} |"
             )
+    pl.concat([users(2 * MILLION)] * 5).sample(fraction=1, shuffle=True, seed=1).write_parquet(
+        visits := folder / "visits.parquet"
+    )
+    label = "pandas, five rows for each of 2 million units"
+    job(label, "pandas and tea-tasting", "repeated", visits, rounds=1)
     paths = folder / "assigned.parquet", folder / "events.parquet"
     for frame, path in zip(logs(2 * MILLION), paths, strict=True):
         frame.write_parquet(path)

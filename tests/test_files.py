@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import math
 import sys
 import zipfile
 from datetime import date
@@ -235,7 +236,7 @@ def test_bad_files(write, text, cause):
         (gzip.compress(CLEAN.encode())[:10] + b"\xff" * 30, "Cannot read"),
         (b"PAR1 and no more", "Cannot read"),
         (b"PK\x03\x04 and no more", "as a workbook"),
-        (b'{"group": "A", "bought": 1}\n{"group": ', "Cannot read"),
+        (b'{"group": "A", "bought": 1}\n{"group": ', "Line 2 of .* is not JSON"),
     ],
     ids=range(6),
 )
@@ -263,6 +264,13 @@ def test_every_format_gives_one_result(tmp_path, workbook, monkeypatch):
 def test_nested_json_fields_are_columns(write):
     lines = (json.dumps({"group": x, "props": {"bought": y == "1"}}) for _, x, y in ROWS[1:])
     assert counts(analyze(write("\n".join(lines)), metric="props.bought")) == COUNTS
+
+
+def test_json_fields_of_mixed_types_are_read_whole(write):
+    values = [True, 0, "no", 1.0, "yes", False, math.nan]
+    records = [{"group": x, "bought": y} for x, y in zip("AAABBBB", values, strict=True)]
+    for written in (json.dumps(records, indent=1), "\n".join(map(json.dumps, records))):
+        assert counts(analyze(write(written), missing="drop")) == COUNTS
 
 
 def test_several_files_are_one_table(write, tmp_path):

@@ -17,6 +17,7 @@ from likelier.data.request import Spelling
 from likelier.data.sources.delimited import open_delimited
 from likelier.data.sources.frames import from_scan
 from likelier.data.sources.part import Part
+from likelier.data.sources.records import open_records
 from likelier.data.sources.text import TextFile
 from likelier.errors import InputError
 
@@ -97,27 +98,5 @@ def _part(path: Path, name: str, spelling: Spelling) -> Part:
 
         return open_workbook(path, name, spelling.sheet)
     text = TextFile(path, name, spelling.encoding, is_gzipped=start[:2] == b"\x1f\x8b")
-    opening = "".join(text.head[:100].split())
-    if opening.startswith(('{"', '[{"')):
-        part = _json(text, is_array=opening[0] == "[")
-    else:
-        part = open_delimited(text, spelling.separator)
+    part = open_records(text) or open_delimited(text, spelling.separator)
     return replace(part, notes=[*text.notes, *part.notes])
-
-
-def _json(text: TextFile, is_array: bool) -> Part:
-    """JSON Lines, or one array of records. A nested field is named like properties.value."""
-
-    def frames() -> Iterator[pl.DataFrame]:
-        read = pl.read_json if is_array else pl.read_ndjson
-        for block in ["".join(text.blocks())] if is_array else text.blocks():
-            frame = read(block.encode(), infer_schema_length=None)
-            while nested := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
-                frame = frame.unnest(nested, separator=".")
-            yield frame
-
-    def batches(columns: list[str]) -> Iterator[pl.DataFrame]:
-        for frame in frames():
-            yield frame.with_columns(pl.lit(None).alias(x) for x in columns if x not in frame)
-
-    return Part(next(frames()).columns, batches)

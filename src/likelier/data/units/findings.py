@@ -111,7 +111,7 @@ class Findings:
                     f"so it is taken as a mean. Write mean:{rate.column} to confirm that, or "
                     f"rate:{rate.column} to find them.",
                 )
-            elif trials and not self._passes.has_units:
+            elif trials and plainly("rate", [rate.column]) and not self._passes.has_units:
                 yield Note(
                     "kind_assumed",
                     f"Each row is taken as one unit. If the rows are totals of {rate.column!r} "

@@ -35,17 +35,15 @@ class Passes:
 
     def identical_rows(self) -> dict[str, int]:
         """Each experiment's rows that are like an earlier one in every cell."""
-        by, copies = self.query.experiment, nw.len().alias(_COPIES)
+        by = self.query.experiment
         if isinstance(self.lines, EngineLines):
             schema, read = self.lines.table.collect_schema(), self.lines.columns.by_key.values()
             # Engines cannot compare documents and maps.
             plain = [x for x in schema if not (schema[x].is_nested() or schema[x] == nw.Unknown)]
-            alike = self.lines.table.group_by([*{*plain, *read}]).agg(copies)
-            lines = self.lines.lines(alike, **{_COPIES: nw.col(_COPIES)})
+            alike = self.lines.table.group_by([*{*plain, *read}]).agg(nw.len().alias(_COPIES))
+            lines, extra = self.lines.lines(alike, extra=nw.col(_COPIES) - 1), nw.col("extra").sum()
         else:
-            lines = self._combined.group_by(*by, "copy").agg(copies)
-        lines = lines.filter(nw.col(_COPIES) > 1).select(*by, extra=nw.col(_COPIES) - 1)
-        extra = nw.col("extra").sum()
+            lines, extra = self._combined, nw.len() - nw.col("copy").n_unique()
         found: Counter[str] = Counter()
         for line in collected(lines.group_by(by).agg(extra) if by else lines.select(extra)).rows():
             found[name_of(line[0]) if by else ""] += int(line[-1] or 0)
@@ -128,6 +126,8 @@ class Passes:
             as_numbers = isinstance(self.events and self.events.window, float)
             times = read_times([x["time"] for x in frames], self.query.request.spelling, as_numbers)
             frames = [x.with_columns(time=own) for x, own in zip(frames, times, strict=True)]
+        if frames[0]["variant"].dtype == pl.String:  # it groups in half the time
+            frames[0] = frames[0].with_columns(pl.col("variant").cast(pl.Categorical))
         return [nw.from_native(frame.lazy()) for frame in frames]
 
     def _aligned(self, tables: list[Table]) -> list[Table]:

@@ -12,6 +12,7 @@ from likelier.data.metrics import Category, Mean, Rate, Ratio
 from likelier.data.request import Request
 from likelier.data.sources import Table
 
+_TEXT = (nw.String, nw.Categorical, nw.Enum)
 _TALLIES = ("rows", "anonymous", "untimed", "empty_", "impossible_", "unordered_", "events_")
 
 
@@ -82,8 +83,8 @@ class Query:
         rows = rows.with_columns(**tallies, **{x: _label(x, schema) for x in self._of_units})
         variant = "variant"
         if fold:
-            texts = [x for x in (*self.experiment, variant) if schema[x] == nw.String]
-            rows = rows.with_columns(nw.col(*texts).str.strip_chars())
+            texts = [x for x in (*self.experiment, variant) if schema[x] in _TEXT]
+            rows = rows.with_columns(nw.col(*texts).cast(nw.String).str.strip_chars())
             variant, kept = "form", kept | {"variant": "min"}
             rows = rows.with_columns(form=nw.col("variant").cast(nw.String).str.to_lowercase())
         ways = self.ways([field for field in self.fields if field.event is None])
@@ -175,7 +176,9 @@ def combined(rows: Table, keys: list[str], ways: dict[str, str]) -> Table:
     statistics |= {f"filled_{key}": nw.col(key).count() for key in added}
     # The sum of no values is no value.
     after: dict[str, nw.Expr] = {x: nw.when(nw.col(f"filled_{x}") > 0).then(x) for x in added}
-    if firsts and order:
+    if order == "order":  # the lines are in Polars, whose "any" value is the first
+        statistics |= {key: nw.col(key).any_value(ignore_nulls=True) for key in firsts}
+    elif firsts and order:
         filled = {f"at_{key}": nw.when(~nw.col(key).is_null()).then(order) for key in firsts}
         rows = rows.with_columns(**filled).with_columns(nw.col(*filled).min().over(keys))
         earliest = {x: nw.when(nw.col(order) == nw.col(f"at_{x}")).then(x) for x in firsts}
@@ -188,8 +191,8 @@ def combined(rows: Table, keys: list[str], ways: dict[str, str]) -> Table:
 
 
 def _label(key: str, schema: nw.Schema) -> nw.Expr:
-    if schema[key] == nw.String:
-        return nw.when(nw.col(key).str.strip_chars() != "").then(key)
+    if schema[key] in _TEXT:
+        return nw.when(nw.col(key).cast(nw.String).str.strip_chars() != "").then(key)
     return nw.col(key).fill_nan(None) if schema[key].is_float() else nw.col(key)
 
 
