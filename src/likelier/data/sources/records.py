@@ -52,7 +52,7 @@ def _parsed(text: str, line: int, name: str) -> Any:
         return json.loads(text)
     except json.JSONDecodeError as error:
         raise InputError(
-            f"Line {line + error.lineno - 1:,} of {name} is not JSON: {error.msg}. Mend or remove it."
+            f"Line {line + error.lineno - 1:,} of {name} is not JSON: {error.msg}. Mend it."
         ) from None
 
 
