@@ -10,6 +10,15 @@ from likelier.stats.classical import split_p_value
 
 _MISMATCH = 0.001  # strict, since the check is run at every look and stops the test
 
+TRAFFIC_ADAPTED = Check(
+    "traffic_adapted",
+    "warning",
+    "A bandit shifted the traffic, so the variants were seen at different times, and a change over "
+    "time would pass for a difference between them. No win can be proven, and the other numbers "
+    "hold only if nothing changed. Give update() a period, such as the date, to compare within "
+    "periods.",
+)
+
 
 def split_checks(experiment: Experiment, split: dict[str, float] | None) -> Iterator[Check]:
     """An error if the traffic strays from its plan by more than chance allows."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from likelier.analysis import wording
 from likelier.analysis.assessment import Assessment
-from likelier.analysis.checks import split_checks
+from likelier.analysis.checks import TRAFFIC_ADAPTED, split_checks
 from likelier.analysis.figures import metric_result
 from likelier.analysis.guardrails import comparable
 from likelier.analysis.learnt import LearntPrior
@@ -23,7 +23,11 @@ from likelier.stats.summaries import Totals
 
 
 class Evaluation:
-    """An experiment with its models fitted. Nothing is proven of one that fails its split check."""
+    """An experiment with its models fitted.
+
+    Nothing is proven of one that fails its split check, nor of one that has no periods though a
+    bandit `adapted` its traffic.
+    """
 
     def __init__(
         self,
@@ -34,9 +38,14 @@ class Evaluation:
         lower_is_better: Collection[str],
         guardrails: Collection[str] = (),
         effort: Effort = CAREFUL,
+        *,
+        adapted: bool = False,
     ) -> None:
         self.experiment, self.settings, self.guardrails = experiment, settings, guardrails
-        self.errors, self.notes = list(split_checks(experiment, settings.split)), notes
+        split = settings.split or None if adapted else settings.split
+        can_prove = not adapted or bool(experiment.periods)
+        self.errors = list(split_checks(experiment, split))
+        self.notes = notes if can_prove else [TRAFFIC_ADAPTED, *notes]
         self.assessments = []
         priors = _priors(experiment, settings)
         for name, (kind, summary) in experiment.metrics.items():
@@ -50,7 +59,7 @@ class Evaluation:
             if name in guardrails:
                 enough = comparable(name, model, settings.assume_model)
             eligible = enough if trusted else [False] * len(enough)
-            evidence = Evidence(model.summary, eligible, settings.single_look)
+            evidence = Evidence(model.summary, eligible, settings.single_look, can_prove=can_prove)
             sign = -1 if name in lower_is_better else 1
             self.assessments.append(
                 Assessment(name, kind, experiment.variants, control, sign, model, evidence, choices)

@@ -31,6 +31,7 @@ def segment_results(whole: Assessment, segments: Mapping[str, Experiment]) -> li
             ],
             whole.evidence.single_look,
             len(summaries),
+            whole.evidence.can_prove,
         )
         for name, summary in summaries.items()
     }

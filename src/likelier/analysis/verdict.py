@@ -59,7 +59,7 @@ def reach_verdict(
 
     more = None
     if status == "safe":
-        more = forecast.units_to_prove(ranked[0], control)
+        more = forecast.units_to_prove(ranked[0], control) if deciding.evidence.can_prove else None
     elif status != "winner":
         more = units_to_shrink(choice, limit / risks[choice])
     summary = wording.Wording(deciding, decision, choice, settings, limit, more).summary(status)

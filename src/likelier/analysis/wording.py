@@ -103,7 +103,9 @@ class Wording:
         return [
             f"It is safe to stop and {action}, but claim no win: none is proven.",
             self._risk("under"),
-            self._next("Proving a win, if there is one, would take"),
+            self._next("Proving a win, if there is one, would take")
+            if self.deciding.evidence.can_prove
+            else "More units would prove none, as the traffic shifted and has no periods.",
         ]
 
     def _undecided(self) -> list[str]:

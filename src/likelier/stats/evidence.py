@@ -24,19 +24,24 @@ class Evidence:
     """The proofs that a summary holds. Only eligible variants take part in any."""
 
     def __init__(
-        self, summary: Summary, eligible: list[bool], single_look: bool, segments: int = 1
+        self,
+        summary: Summary,
+        eligible: list[bool],
+        single_look: bool,
+        segments: int = 1,
+        can_prove: bool = True,
     ) -> None:
         self.units: list[float] = summary.units.tolist()
         self.mean: list[float] = summary.mean.tolist()
         self.variance: list[float] = summary.variance.tolist()
-        self.eligible, self.single_look = eligible, single_look
+        self.eligible, self.single_look, self.can_prove = eligible, single_look, can_prove
         self.comparisons = (len(eligible) - 1) * segments
         self.one_look_bound = -float(ndtri(FALSE_CLAIM_RATE / 2 / self.comparisons))
 
     def proves(self, variant: int, other: int, sign: int) -> bool:
         """Whether the variant is proven higher than the other or, with a sign of -1, lower."""
         gap = sign * (self.mean[variant] - self.mean[other])
-        if gap <= 0 or not (self.eligible[variant] and self.eligible[other]):
+        if gap <= 0 or not (self.can_prove and self.eligible[variant] and self.eligible[other]):
             return False
         score = gap / self.standard_error(variant, other)
         if score <= self.one_look_bound:  # what fails this bound fails the other too
