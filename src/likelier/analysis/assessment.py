@@ -3,12 +3,16 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from likelier.analysis.models import Choices, Model
 from likelier.stats.counts import Counts
 from likelier.stats.decision import Decision, decide
 from likelier.stats.evidence import Evidence
 from likelier.stats.forecast import Forecast
+
+if TYPE_CHECKING:
+    from likelier.analysis.periods import Periods
 
 
 @dataclass
@@ -23,6 +27,7 @@ class Assessment:
     model: Model
     evidence: Evidence
     choices: Choices
+    periods: "Periods | None" = None  # where the variants are compared within periods
     ruled_out: frozenset[int] = frozenset()  # by a guardrail
     decided: Decision | None = None  # where a batch has done the integrals
 
@@ -56,8 +61,9 @@ class Assessment:
 
     @property
     def candidates(self) -> list[int]:
-        """The variants that no guardrail has ruled out."""
-        return [variant for variant in range(len(self.variants)) if variant not in self.ruled_out]
+        """The variants that can be compared, and that no guardrail has ruled out."""
+        left_out = self.ruled_out.union(self.periods.unlinked) if self.periods else self.ruled_out
+        return [variant for variant in range(len(self.variants)) if variant not in left_out]
 
     @cached_property
     def proven(self) -> set[int]:
@@ -93,4 +99,5 @@ class Assessment:
         variance = self.evidence.variance
         if isinstance(self.model.summary, Counts):  # an observed rate can be 0 or 1
             variance = [rate * (1 - rate) for rate in estimate]
-        return Forecast(estimate, [max(x, 1e-200) for x in variance], self.evidence.units)
+        forecast = Forecast(estimate, [max(x, 1e-200) for x in variance], self.evidence.units)
+        return self.periods.forecast(forecast) if self.periods else forecast

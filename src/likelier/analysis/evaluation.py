@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from likelier.analysis import wording
 from likelier.analysis.assessment import Assessment
@@ -20,6 +21,9 @@ from likelier.errors import InputError, find_name
 from likelier.stats.evidence import Evidence
 from likelier.stats.population import CAREFUL, Effort
 from likelier.stats.summaries import Totals
+
+if TYPE_CHECKING:
+    from likelier.analysis.periods import Periods
 
 
 class Evaluation:
@@ -53,16 +57,21 @@ class Evaluation:
                 choices = Choices(control, settings.pooling, None, prior.spread, effort)
             else:
                 choices = Choices(control, settings.pooling, prior, None, effort)
-            model = fit(summary, choices)
+            periods = _periods(experiment, name, control) if experiment.periods else None
+            model = periods.model(choices) if periods else fit(summary, choices)
             trusted = not self.errors and (settings.assume_model or not isinstance(summary, Totals))
             enough = model.has_enough
             if name in guardrails:
-                enough = comparable(name, model, settings.assume_model)
+                units = periods.compared_units if periods else summary.units
+                enough = comparable(name, model, units, settings.assume_model)
             eligible = enough if trusted else [False] * len(enough)
-            evidence = Evidence(model.summary, eligible, settings.single_look, can_prove=can_prove)
-            sign = -1 if name in lower_is_better else 1
+            if periods:
+                evidence = periods.evidence(eligible, settings.single_look)
+            else:
+                evidence = Evidence(summary, eligible, settings.single_look, can_prove=can_prove)
+            sign, variants = -1 if name in lower_is_better else 1, experiment.variants
             self.assessments.append(
-                Assessment(name, kind, experiment.variants, control, sign, model, evidence, choices)
+                Assessment(name, kind, variants, control, sign, model, evidence, choices, periods)
             )
 
     def result(self) -> Result:
@@ -85,10 +94,15 @@ class Evaluation:
             verdict = Verdict("invalid", None, wording.INVALID)
         else:
             verdict = reach_verdict(deciding, guards, settings)
-            if len(others) > len(guards):
-                scope = wording.judged_on(deciding.name, bool(guards))
+            if scope := wording.scope(deciding, len(others) > len(guards), bool(guards)):
                 verdict = replace(verdict, summary=f"{verdict.summary} {scope}")
         return Result(deciding.variants[deciding.control], verdict, checks + self.notes, metrics)
+
+
+def _periods(experiment: Experiment, name: str, control: int) -> "Periods":
+    from likelier.analysis.periods import Periods  # noqa: PLC0415 - `compare` starts faster without
+
+    return Periods(experiment, name, control)
 
 
 def _priors(experiment: Experiment, settings: Settings) -> dict[str, object]:

@@ -1,8 +1,10 @@
 """An assessment, laid out as the result's records."""
 
 import math
+from functools import partial
 from typing import Any
 
+import numpy as np
 from scipy.special import betaincinv
 
 from likelier.analysis.assessment import Assessment
@@ -17,24 +19,29 @@ def metric_result(
 ) -> MetricResult:
     """Every variant's numbers on one metric."""
     everyone, model = range(len(assessment.variants)), assessment.model
+    variants = [_variant_result(assessment, index) for index in everyone]
+    overall = _add_classical(assessment, variants) if classical else None
+    if isinstance(model.summary, Categories):
+        _add_shares(assessment, model.summary, variants)
     return MetricResult(
         name=assessment.name,
         kind=assessment.kind,
         pooling=model.pooling,
         lower_is_better=assessment.sign < 0,
         guardrail=is_guardrail,
-        p_value=p_value(model.summary, everyone) if classical else None,
-        variants=[_variant_result(assessment, index, classical) for index in everyone],
+        p_value=overall,
+        variants=variants,
         segments=segments,
+        periods=assessment.periods.count if assessment.periods else 0,
         _posterior=model.posterior,
     )
 
 
-def _variant_result(assessment: Assessment, index: int, classical: bool) -> VariantResult:
+def _variant_result(assessment: Assessment, index: int) -> VariantResult:
     summary, decision = assessment.model.summary, assessment.decision
     units, observed = assessment.evidence.units[index], observed_mean(summary, index)
     figures: dict[str, Any] = {}
-    if decision:
+    if decision and not math.isnan(decision.estimate[index]):
         loss, (low, lift, high) = decision.expected_loss[index], decision.lift[index]
         has_lift = assessment.model.has_lift
         figures = {
@@ -49,12 +56,7 @@ def _variant_result(assessment: Assessment, index: int, classical: bool) -> Vari
             "lift_interval": (low, high) if has_lift and math.isfinite(high) else None,
             "proven": index in assessment.proven,
         }
-    if classical:
-        figures["p_value"] = p_value(summary, {index, assessment.control})
-        figures["confidence_interval"] = confidence_interval(summary, index)
-    if isinstance(summary, Categories):
-        figures["shares"] = _shares(summary, assessment.choices.prior, index)
-    elif (
+    if (
         assessment.kind == "revenue"
         and isinstance(summary, Moments)
         and summary.extremes is not None
@@ -66,19 +68,41 @@ def _variant_result(assessment: Assessment, index: int, classical: bool) -> Vari
     return VariantResult(assessment.variants[index], int(units), observed, **figures)
 
 
-def _shares(summary: Categories, prior: object, index: int) -> list[Share]:
-    """Each share's posterior is a Beta of its own category against the rest."""
-    counts = summary.counts[index]
-    shapes = counts + as_dirichlet(prior, summary.labels)
-    ends = betaincinv(
-        shapes[:, None], shapes.sum() - shapes[:, None] + 1e-300, [0.025, 0.975]
-    ).tolist()
-    return [
-        Share(
-            label,
-            observed=float(counts[i] / counts.sum()) if counts.any() else None,
-            estimate=float(shapes[i] / shapes.sum()),
-            interval=(ends[i][0], ends[i][1]),
-        )
-        for i, label in enumerate(summary.labels)
-    ]
+def _add_classical(assessment: Assessment, variants: list[VariantResult]) -> float | None:
+    """Give each variant its classical figures, and return the p-value of them all."""
+    summary, periods, control = assessment.model.summary, assessment.periods, assessment.control
+    everyone = range(len(variants))
+    if periods:
+        test, intervals = periods.p_value, periods.confidence_intervals()
+    else:
+        test = partial(p_value, summary)
+        intervals = [confidence_interval(summary, index) for index in everyone]
+    for index, variant in enumerate(variants):
+        variant.p_value = None if index == control else test([control, index])
+        variant.confidence_interval = intervals[index]
+    return test([control, *(index for index in everyone if index != control)])
+
+
+def _add_shares(assessment: Assessment, summary: Categories, variants: list[VariantResult]) -> None:
+    """Each share's posterior is a Beta of its own category against the rest, or a rate's."""
+    if assessment.periods:
+        figures = assessment.periods.shares(summary.labels)
+    else:
+        shapes = (summary.counts + as_dirichlet(assessment.choices.prior, summary.labels))[
+            ..., None
+        ]
+        total = shapes.sum(axis=1, keepdims=True)
+        ends = betaincinv(shapes, total - shapes + 1e-300, [0.025, 0.975])
+        figures = np.concatenate([shapes / total, ends], axis=-1)
+    for variant, counts, own in zip(
+        variants, summary.counts.tolist(), figures.tolist(), strict=True
+    ):
+        variant.shares = [
+            Share(
+                label,
+                observed=count / variant.units if variant.units else None,
+                estimate=None if math.isnan(estimate) else estimate,
+                interval=None if math.isnan(estimate) else (low, high),
+            )
+            for label, count, (estimate, low, high) in zip(summary.labels, counts, own, strict=True)
+        ]

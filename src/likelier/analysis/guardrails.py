@@ -3,10 +3,11 @@
 from scipy.special import ndtr
 
 from likelier.analysis.assessment import Assessment
-from likelier.analysis.models import ENOUGH_OUTCOMES, Model
+from likelier.analysis.models import Model, expects_enough
 from likelier.analysis.settings import Amount
 from likelier.errors import InputError
 from likelier.stats.margins import prob_exceeds
+from likelier.stats.posterior import Array
 from likelier.stats.summaries import Categories, Moments, Totals
 
 # A variant is not chosen until its chance of real harm is under this. It is ruled out only by
@@ -14,8 +15,8 @@ from likelier.stats.summaries import Categories, Moments, Totals
 MOST_HARM = 0.1
 
 
-def comparable(name: str, model: Model, assume_model: bool) -> list[bool]:
-    """Which variants a guardrail can speak of.
+def comparable(name: str, model: Model, units: Array, assume_model: bool) -> list[bool]:
+    """Which variants a guardrail can speak of, given the units that each is compared on.
 
     A variant with no crashes at all has no spread, and so no posterior, yet it is no mystery. So
     it is enough to expect some values other than zero at the overall rate.
@@ -27,9 +28,7 @@ def comparable(name: str, model: Model, assume_model: bool) -> list[bool]:
         raise InputError(f"The guardrail {name!r} has no spread. Give --sd, or use --assume-model.")
     if not isinstance(summary, Moments) or summary.precision:
         return model.has_enough
-    expected = summary.units * summary.nonzero.sum() / max(summary.units.sum(), 1)
-    enough: list[bool] = (expected >= ENOUGH_OUTCOMES).tolist()
-    return enough
+    return expects_enough(summary, units)
 
 
 def uncleared(guardrails: list[Assessment], variant: int, margin: Amount) -> str | None:

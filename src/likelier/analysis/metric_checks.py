@@ -1,6 +1,7 @@
 """What a reader should know about one metric before trusting its numbers."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from scipy.special import betaincinv
 
@@ -16,6 +17,9 @@ from likelier.stats.classical import p_value
 from likelier.stats.counts import Counts
 from likelier.stats.summaries import Categories, Moments, Totals
 
+if TYPE_CHECKING:
+    from likelier.analysis.periods import Periods
+
 _DOUBT = 0.9  # a proven variant's posterior chance is normally far above this
 _LARGE_THRESHOLD = 0.2  # as a share of its base
 _DOMINANT, _MANY_UNITS = 0.25, 100  # one unit's share of the variance, among so many
@@ -26,17 +30,26 @@ _IMBALANCE = 0.001
 def metric_checks(assessment: Assessment, settings: Settings) -> Iterator[Check]:
     """Where a metric has too little data, or its model is at odds with its data."""
     name, model, summary = assessment.name, assessment.model, assessment.model.summary
+    if assessment.periods:
+        yield from _period_checks(assessment.periods)
+        if not assessment.periods.effects:
+            return
     if isinstance(summary, Categories) and summary.scores is None:
         return
+    unlinked = assessment.periods.unlinked if assessment.periods else []
     starved = [
-        x for x, enough in zip(assessment.variants, model.has_enough, strict=True) if not enough
+        assessment.variants[x]
+        for x, enough in enumerate(model.has_enough)
+        if not (enough or x in unlinked)
     ]
     if starved:
         need = f"{ENOUGH_OUTCOMES} values other than zero, and some spread"
         if isinstance(summary, Counts):
             need = f"the units to expect {ENOUGH_OUTCOMES} of each outcome at the overall rate"
-        elif isinstance(summary, Categories):
+        elif isinstance(summary, Categories) and not assessment.periods:
             need = "some spread, and the units to outweigh the prior; mean:COLUMN has no prior"
+        if assessment.periods:
+            need += ", counting only units that another variant matches in their period"
         yield Check(
             "too_little_data",
             "warning",
@@ -110,6 +123,24 @@ def harm_checks(other: Assessment, is_guardrail: bool) -> Iterator[Check]:
         yield Check(code, "warning", message)
 
 
+def _period_checks(periods: "Periods") -> Iterator[Check]:
+    for variants, code, outcome in (
+        (periods.unlinked, "not_comparable", "Time alone could explain any gap, so none is given"),
+        (
+            periods.indirect,
+            "compared_indirectly",
+            "The gap is taken through other variants, and no win can be proven",
+        ),
+    ):
+        if variants:
+            names = listed(periods.variants[variant] for variant in variants)
+            yield Check(
+                code,
+                "warning",
+                f"On {periods.name}, no period holds the control together with {names}. {outcome}.",
+            )
+
+
 def _prior_conflicts(assessment: Assessment) -> bool:
     summary, decision = assessment.model.summary, assessment.decision
     if isinstance(summary, Counts):
@@ -136,7 +167,10 @@ def _value_checks(assessment: Assessment, moments: Moments) -> Iterator[Check]:
                 f"variant's variance. Check that it is real, and compare {without}.",
             )
     if moments.covariate is not None:
-        chance = p_value(moments.covariate, range(len(moments.units)))
+        if assessment.periods:
+            chance = assessment.periods.covariate_p_value()
+        else:
+            chance = p_value(moments.covariate, range(len(moments.units)))
         if chance is not None and chance < _IMBALANCE:
             yield Check(
                 "covariate_differs",

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import singledispatch
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import ndtr, stdtr
@@ -23,12 +24,15 @@ from likelier.stats.spread import SpreadPrior
 from likelier.stats.student import Normals, Students
 from likelier.stats.summaries import Categories, Moments, Summary, Totals
 
+if TYPE_CHECKING:
+    from likelier.stats.joint import JointNormal
+
 # With fewer telling outcomes the prior decides, and "safe" picks the worse too often.
 ENOUGH_OUTCOMES = 5
 # With fewer in all of either outcome, the pooled posterior is overconfident.
 _ENOUGH_TO_POOL = 10
 # Any closer to zero, and the control's mean leaves a lift's interval without an end.
-_OTHER_SIGN = 1e-3
+OTHER_SIGN = 1e-3
 _FLAT, _JEFFREYS = Beta(1, 1), Gamma(0.5, 0)
 
 
@@ -48,7 +52,7 @@ class Model:
     """A metric's posterior, which is None where the data does not give one."""
 
     summary: Summary
-    posterior: Posterior | None
+    posterior: "Posterior | JointNormal | None"
     pooling: str
     has_enough: list[bool]
     threshold_base: float  # what a relative threshold is a share of
@@ -61,13 +65,23 @@ def enough_data(summary: Summary) -> list[bool]:
     """Which variants have the data to be chosen or proven."""
     if isinstance(summary, Counts):
         return [n * summary.rarer_rate > ENOUGH_OUTCOMES - 1e-9 for n in summary.units.tolist()]
-    telling = summary.units
-    if isinstance(summary, Moments) and summary.precision is None:
-        telling = summary.nonzero
-    elif isinstance(summary, Totals) and not summary.are_durations:
-        telling = summary.total
-    enough: list[bool] = ((telling >= ENOUGH_OUTCOMES) & (summary.variance > 0)).tolist()
+    enough: list[bool] = ((_telling(summary) >= ENOUGH_OUTCOMES) & (summary.variance > 0)).tolist()
     return enough
+
+
+def expects_enough(summary: Summary, units: Array) -> list[bool]:
+    """Whether so many units of an amount would hold enough that tell, at the overall rate."""
+    expected = units * _telling(summary).sum() / max(summary.units.sum(), 1)
+    enough: list[bool] = (expected > ENOUGH_OUTCOMES - 1e-9).tolist()
+    return enough
+
+
+def _telling(summary: Summary) -> Array:
+    if isinstance(summary, Moments) and summary.precision is None:
+        return summary.nonzero
+    if isinstance(summary, Totals) and not summary.are_durations:
+        return summary.total
+    return summary.units
 
 
 @singledispatch
@@ -101,7 +115,7 @@ def _mean(moments: Moments, choices: Choices) -> Model:
     units, mean, sd = np.array([(x.units, x.mean, x.sd) for x in beliefs]).T
     # Two units leave one degree of freedom, whose t has no mean and so no expected loss.
     if units.min() < 3 or sd.min() == 0:
-        return _without_posterior(moments)
+        return without_posterior(moments)
     scale, centre, width = _placed(mean, sd / np.sqrt(units))
     other_sign = stdtr(units - 1, -np.abs(mean) / sd * np.sqrt(units))
     family = Students(scale, centre, width, units[None] - 1)
@@ -113,7 +127,7 @@ def _mean_of_known_precision(moments: Moments, precision: float, choices: Choice
     gained = precision * moments.units
     total = prior.sd**-2 + gained
     if total.min() == 0:
-        return _without_posterior(moments)
+        return without_posterior(moments)
     mean = moments.mean + (prior.mean - moments.mean) * (1 - gained / total)
     other_sign = ndtr(-np.abs(mean) * np.sqrt(total))[choices.control]
     return _amount(moments, Normals(*_placed(mean, total**-0.5)), other_sign, choices)
@@ -127,7 +141,7 @@ def _total(totals: Totals, choices: Choices) -> Model:
     prior = as_belief(choices.prior, Gamma() if totals.are_durations else _JEFFREYS)
     events, exposure = prior.events + events[None], prior.exposure + exposure[None]
     if exposure.min() == 0 or events.min() < (2 if totals.are_durations else 0.01):
-        return _without_posterior(totals)
+        return without_posterior(totals)
     family = Gammas(events, exposure, -1 if totals.are_durations else 1)
     return _amount(totals, family, 0, choices)
 
@@ -139,7 +153,7 @@ def _category(categories: Categories, choices: Choices) -> Model:
         categories.scores,
     )
     if scores is None or len(set(scores)) < 2:
-        return _without_posterior(categories)
+        return without_posterior(categories)
     raw = MeanScores(Linear(0, 1), scores, shapes[None])
     mean, deviation = (x[0, :, 0] for x in raw.moments())
     scale = _placed(mean, deviation)[0]
@@ -163,7 +177,7 @@ def _amount(
     choices: Choices,
 ) -> Model:
     """The model of any mean, given its unpooled posterior. All pool by the one normal route."""
-    units, has_lift = summary.units, bool(other_sign < _OTHER_SIGN)
+    units, has_lift = summary.units, bool(other_sign < OTHER_SIGN)
     pooling, has_enough = _pooling(choices, len(units), by_default=True), enough_data(summary)
     weights = units / max(units.sum(), 1)
     size, deviation = abs(float(weights @ summary.mean)), float(weights @ summary.variance) ** 0.5
@@ -181,7 +195,8 @@ def _amount(
     return Model(summary, posterior, pooling, has_enough, min(size, deviation), size, has_lift)
 
 
-def _without_posterior(summary: Summary) -> Model:
+def without_posterior(summary: Summary) -> Model:
+    """The model of a metric whose data gives no posterior."""
     size = abs(float(summary.units @ summary.mean)) / max(summary.units.sum(), 1)
     return Model(summary, None, "none", enough_data(summary), 0, size, has_lift=False)
 

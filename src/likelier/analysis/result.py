@@ -1,7 +1,7 @@
 """What an analysis returns. Numbers are unrounded, and None where undefined."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from likelier.analysis.settings import Amount
 from likelier.errors import InputError, find_name, find_pair
 from likelier.stats.margins import prob_exceeds
 from likelier.stats.posterior import Array, Posterior
+
+if TYPE_CHECKING:
+    from likelier.stats.joint import JointNormal
 
 Status = Literal["winner", "leader", "safe", "continue", "invalid"]
 Interval = tuple[float, float]  # equal-tailed, at 95%
@@ -43,8 +46,8 @@ class Share:
 
     category: str
     observed: float | None
-    estimate: float
-    interval: Interval
+    estimate: float | None
+    interval: Interval | None
 
 
 @dataclass
@@ -102,7 +105,8 @@ class MetricResult:
     p_value: float | None
     variants: list[VariantResult]
     segments: list[SegmentResult]
-    _posterior: Posterior | None = field(repr=False, compare=False)
+    periods: int  # that the variants are compared within, or 0
+    _posterior: "Posterior | JointNormal | None" = field(repr=False, compare=False)
 
 
 @dataclass(repr=False)
@@ -126,6 +130,8 @@ class Result(Printable):
         chosen, posterior = self._posterior(metric)
         names = [each.name for each in chosen.variants]
         pair = find_pair(variant, other, names)
+        if unknown := [names[x] for x in pair if chosen.variants[x].estimate is None]:
+            raise InputError(f"There is no posterior for {unknown[0]}. See the result's checks.")
         margin = Amount.parse(by, "by")
         if chosen.kind == "rate" and abs(margin.value) > 1 and not margin.relative:
             raise InputError(f'Rates cannot differ by {by}. For a relative margin, write "{by}%".')
@@ -140,7 +146,7 @@ class Result(Printable):
     def draws(
         self, count: int = 10_000, seed: int | None = None, metric: str | None = None
     ) -> dict[str, Array]:
-        """Independent draws from the joint posterior, as an array for each variant."""
+        """Independent draws from the joint posterior, as an array for each variant in it."""
         chosen, posterior = self._posterior(metric)
         most = MOST_DRAWS // len(chosen.variants)
         if not (isinstance(count, int | np.integer) and 0 < count <= most):
@@ -148,9 +154,10 @@ class Result(Printable):
         if not (seed is None or (isinstance(seed, int | np.integer) and seed >= 0)):
             raise InputError(f"A seed is a whole number from 0 up, not {seed!r}.")
         values = posterior.draws(count, np.random.default_rng(seed)).T
-        return {variant.name: own for variant, own in zip(chosen.variants, values, strict=True)}
+        pairs = zip(chosen.variants, values, strict=True)
+        return {variant.name: own for variant, own in pairs if variant.estimate is not None}
 
-    def _posterior(self, metric: str | None) -> tuple[MetricResult, Posterior]:
+    def _posterior(self, metric: str | None) -> tuple[MetricResult, "Posterior | JointNormal"]:
         metrics = {each.name: each for each in self.metrics}
         chosen = metrics[find_name(metric or next(iter(metrics), ""), metrics, "metric")]
         if chosen._posterior is None:

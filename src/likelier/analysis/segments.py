@@ -22,19 +22,7 @@ def segment_results(whole: Assessment, segments: Mapping[str, Experiment]) -> li
     if not segments:
         return []
     summaries = {name: part.metrics[whole.name].summary for name, part in segments.items()}
-    evidence = {
-        name: Evidence(
-            summary,
-            [
-                own and overall
-                for own, overall in zip(enough_data(summary), whole.evidence.eligible, strict=True)
-            ],
-            whole.evidence.single_look,
-            len(summaries),
-            whole.evidence.can_prove,
-        )
-        for name, summary in summaries.items()
-    }
+    evidence = {name: _evidence(whole, part, len(segments)) for name, part in segments.items()}
     compared = [_compare(whole, evidence, variant) for variant in range(len(whole.variants))]
     return [
         SegmentResult(
@@ -51,6 +39,16 @@ def segment_results(whole: Assessment, segments: Mapping[str, Experiment]) -> li
         )
         for segment, own in evidence.items()
     ]
+
+
+def _evidence(whole: Assessment, segment: Experiment, count: int) -> Evidence:
+    summary, overall = segment.metrics[whole.name].summary, whole.evidence
+    periods = whole.periods and whole.periods.in_segment(segment)
+    enough = periods.enough_data() if periods else enough_data(summary)
+    eligible = [all(both) for both in zip(enough, overall.eligible, strict=True)]
+    if periods:
+        return periods.evidence(eligible, overall.single_look, count)
+    return Evidence(summary, eligible, overall.single_look, count, overall.can_prove)
 
 
 def _compare(
@@ -75,7 +73,8 @@ def _compare(
     ).T
     # Gaps are pooled as shares of each segment's own level, where there is one to speak of.
     if isinstance(whole.model.summary, Counts):
-        has_lift, bases = True, np.maximum(np.minimum(middles, 1 - middles), errors)
+        has_lift = bool(middles.min() >= 0)  # a fit to periods can stray below
+        bases = np.maximum(np.minimum(middles, 1 - middles), errors)
     else:
         has_lift = whole.model.has_lift and bool(
             (np.abs(middles) > _CLEAR_OF_ZERO * errors / 2).all()

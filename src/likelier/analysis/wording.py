@@ -6,7 +6,7 @@ from likelier.analysis.assessment import Assessment
 from likelier.analysis.numbers import Display, chance, signed_percent
 from likelier.analysis.result import Status
 from likelier.analysis.settings import Settings
-from likelier.errors import count_of
+from likelier.errors import count_of, listed
 from likelier.stats.decision import Decision
 from likelier.stats.summaries import Categories
 
@@ -21,6 +21,11 @@ def no_comparison(deciding: Assessment) -> str:
     model = deciding.model
     if isinstance(model.summary, Categories) and model.summary.scores is None:
         return "There is no verdict, as the categories have no order. Rank them with --scores."
+    if deciding.periods and not deciding.periods.effects:
+        return (
+            f"There is no verdict, as no variant shares a period with {_the_control(deciding)}. "
+            "Run them side by side or, if they did run so, use longer periods."
+        )
     if model.posterior is not None and model.has_enough != deciding.evidence.eligible:
         return (
             "There is no verdict, as totals do not show how much units differ. Give a row for "
@@ -33,7 +38,7 @@ def no_comparison(deciding: Assessment) -> str:
 
 def only_the_control(deciding: Assessment) -> str:
     """The summary when guardrails leave nothing else."""
-    others = [name for x, name in enumerate(deciding.variants) if x != deciding.control]
+    others = [deciding.variants[variant] for variant in deciding.ruled_out]
     who = others[0] if len(others) == 1 else "every other variant"
     return f"Stop and keep {_the_control(deciding)}: {who} is proven to harm a guardrail."
 
@@ -46,9 +51,16 @@ def awaiting_guardrail(variant: str, guardrail: str | None, settings: Settings) 
     )
 
 
-def judged_on(metric: str, has_guardrails: bool) -> str:
-    """The last sentence, where there are metrics that the verdict ignores."""
-    return f"This verdict is on {metric} {'and the guardrails ' if has_guardrails else ''}alone."
+def scope(deciding: Assessment, ignores_metrics: bool, has_guardrails: bool) -> str:
+    """The last sentences, where there are metrics or variants that the verdict ignores."""
+    sentences = []
+    if ignores_metrics:
+        guardrails = "and the guardrails " if has_guardrails else ""
+        sentences.append(f"This verdict is on {deciding.name} {guardrails}alone.")
+    if (periods := deciding.periods) and periods.effects and periods.unlinked:
+        names = listed(deciding.variants[variant] for variant in periods.unlinked)
+        sentences.append(f"This leaves out {names}, which cannot be compared and may be better.")
+    return " ".join(sentences)
 
 
 class Wording:
@@ -78,7 +90,8 @@ class Wording:
     def _winner(self) -> list[str]:
         beaten = _the_control(self.deciding)
         if len(self.others) > 1 and self.deciding.is_proven_best(self.choice):
-            beaten = "every other variant" + (" left" if self.deciding.ruled_out else "")
+            everyone = len(self.others) + 1 == len(self.deciding.variants)
+            beaten = "every other variant" + ("" if everyone else " left")
         elif self.is_control:
             beaten = self.deciding.variants[self.rival]
         return [
@@ -157,6 +170,8 @@ class Wording:
         if self.more_units is None:
             return f"{lead_in} more units than can be forecast at these shares."
         caveat = ", judged without --single-look" if self.settings.single_look else ""
+        if self.deciding.periods:
+            caveat = f" at the test's average shares{caveat}"
         return f"{lead_in} about {count_of(self.more_units, 'more unit')} in all{caveat}."
 
 

@@ -18,6 +18,10 @@ from likelier.report.page import Cell, Page, Table, printable
 
 _LIFT_HEADER = [Cell("Lift", "95% interval"), Cell("Beats", "control")]
 _POOLED = "Pooled estimates are drawn toward each other, to discount luck."
+_WITHIN = (
+    "Variants are compared within periods, and estimated for one mix of them. Observed figures and "
+    "those on buyers are summed over periods, so they can differ through timing alone."
+)
 _LOSS = (
     "Expected loss is the risk of choosing a variant: what it gives up to the true best, on average"
 )
@@ -96,6 +100,8 @@ def _main(metric: MetricResult, control: str | None, display: Display) -> Table:
     notes = [f"{_LOSS}.", *(["For a rate it is in percentage points."] if display.is_rate else [])]
     if metric.pooling != "none":
         notes.append(_POOLED)
+    if metric.periods:
+        notes.append(_WITHIN)
     if any(variant.confidence_interval for variant in metric.variants):
         header.append(Cell("p-value", "and CI"))
         for row, x in zip(rows, metric.variants, strict=True):
@@ -103,7 +109,8 @@ def _main(metric: MetricResult, control: str | None, display: Display) -> Table:
                 Cell(_shown(x.p_value, _p_value), _range(x.confidence_interval, display.value))
             )
         notes.append("Each p-value is against the control, for one look at one comparison.")
-        notes.append("CI is the 95% confidence interval of the observed value.")
+        value = "value for that mix" if metric.periods else "observed value"
+        notes.append(f"CI is the 95% confidence interval of the {value}.")
         if metric.p_value is not None and len(metric.variants) > 2:
             overall = _p_value(metric.p_value)
             notes.append(f"The p-value of all variants on {printable(metric.name)} is {overall}.")
@@ -112,6 +119,7 @@ def _main(metric: MetricResult, control: str | None, display: Display) -> Table:
         "guardrail": metric.guardrail,
         "lower is better": metric.lower_is_better,
         "pooled": metric.pooling != "none",
+        f"within {count_of(metric.periods, 'period')}": metric.periods,
     }
     about = ", ".join(tag for tag, holds in tags.items() if holds)
     return Table(printable(metric.name) + (f" ({about})" if about else ""), header, rows, notes)
@@ -121,19 +129,20 @@ def _shares(metric: MetricResult) -> Table:
     shares = [
         (variant.name, share) for variant in metric.variants for share in variant.shares or []
     ]
-    value = Display("rate", [share.interval for _, share in shares]).value
+    value = Display("rate", [share.interval for _, share in shares if share.interval]).value
     rows = [
         [
             Cell(printable(name)),
             Cell(printable(share.category)),
             Cell(_shown(share.observed, value)),
-            Cell(value(share.estimate)),
+            Cell(_shown(share.estimate, value)),
             Cell(_range(share.interval, value)),
         ]
         for name, share in shares
     ]
     header = [Cell(x) for x in ("Variant", "Category", "Observed", "Estimate", "95% interval")]
-    return Table(f"{printable(metric.name)}: shares", header, rows, [], labels=2)
+    notes = [_WITHIN] if metric.periods else []
+    return Table(f"{printable(metric.name)}: shares", header, rows, notes, labels=2)
 
 
 def _overview(results: Results) -> Page:
@@ -161,7 +170,10 @@ def _overview(results: Results) -> Page:
         Cell("Best", "chance"),
     ]
     note = "For each experiment's figures and its checks in full, use --format json."
-    table = Table("Verdicts", header, rows, [note], labels=3)
+    within = any(metric.periods for result in results for metric in result.metrics)
+    table = Table(
+        f"Verdicts{' (within periods)' if within else ''}", header, rows, [note], labels=3
+    )
     return Page("overview", f"{count_of(len(results), 'experiment')}: {tally}.", [], [table])
 
 

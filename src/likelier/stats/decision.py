@@ -13,6 +13,7 @@ from __future__ import annotations  # or each call would build its inner functio
 
 from dataclasses import dataclass
 from math import nan
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,6 +21,9 @@ from likelier.stats.panels import Grid, tabulate
 from likelier.stats.posterior import Array, Family, Posterior
 from likelier.stats.quantiles import intervals_and_lifts
 from likelier.stats.threads import each_of
+
+if TYPE_CHECKING:
+    from likelier.stats.joint import JointNormal
 
 # Variants that share panels with the control. All at once, far-apart variants would each be
 # evaluated on every other's panels.
@@ -39,8 +43,12 @@ class Decision:
     lift: list[list[float]]  # at 2.5%, 50% and 97.5%
 
 
-def decide(posterior: Posterior, control: int, lower_is_better: bool = False) -> Decision:
+def decide(
+    posterior: Posterior | JointNormal, control: int, lower_is_better: bool = False
+) -> Decision:
     """Integrate a posterior into every variant's decision numbers."""
+    if not isinstance(posterior, Posterior):
+        return posterior.decide(control, lower_is_better)
     sign = -1 if lower_is_better else 1
     estimate: list[float] = posterior.mean.tolist()
     variants = range(len(estimate))

@@ -46,13 +46,17 @@ class Evidence:
         score = gap / self.standard_error(variant, other)
         if score <= self.one_look_bound:  # what fails this bound fails the other too
             return False
-        size = 1 / (1 / self.units[variant] + 1 / self.units[other])
-        return self.single_look or bool(is_proof(score, size, self.comparisons))
+        return self.single_look or bool(
+            is_proof(score, self.size(variant, other), self.comparisons)
+        )
+
+    def size(self, j: int, k: int) -> float:
+        """A gap is known as well as the mean of this many units would be."""
+        return 1 / (1 / self.units[j] + 1 / self.units[k])
 
     def standard_error(self, j: int, k: int) -> float:
         """Of a gap: Welch's or the pooled, as either alone errs too often at uneven splits."""
-        units, variance = self.units, self.variance
-        size = 1 / (1 / units[j] + 1 / units[k])
+        units, variance, size = self.units, self.variance, self.size(j, k)
         welch = variance[j] / units[j] + variance[k] / units[k]
         squares = variance[j] * units[j] + variance[k] * units[k]
         squares += size * (self.mean[j] - self.mean[k]) ** 2

@@ -1,0 +1,194 @@
+"""A metric's model and evidence, where the variants are compared within periods."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtr
+
+from likelier.analysis.models import (
+    ENOUGH_OUTCOMES,
+    OTHER_SIGN,
+    Choices,
+    Model,
+    enough_data,
+    expects_enough,
+    without_posterior,
+)
+from likelier.data.experiment import Experiment
+from likelier.errors import InputError
+from likelier.stats.counts import Counts
+from likelier.stats.evidence import Evidence
+from likelier.stats.forecast import Forecast
+from likelier.stats.joint import JointNormal
+from likelier.stats.period_evidence import PeriodEvidence, PeriodForecast
+from likelier.stats.periods import Cells, Effects
+from likelier.stats.posterior import Array
+from likelier.stats.summaries import Categories, Moments, Summary
+
+_FEWEST_PER_PERIOD = 30  # units of a variant, where a period has its own ratio or slope
+_FEWEST_FOR_SPREAD = 3
+
+
+class Periods:
+    """One metric in an experiment's periods, or in a segment's."""
+
+    def __init__(self, experiment: Experiment, name: str, control: int) -> None:
+        self.name, self.control, self.variants = name, control, experiment.variants
+        self.kind, self.summary = experiment.metrics[name]
+        self._parts = [period.metrics[name].summary for period in experiment.periods.values()]
+        self.count = len(self._parts)
+        self._cells = Cells.of(self.summary, self._parts)
+        self.effects = Effects.fit(self._cells, control)
+
+    def in_segment(self, segment: Experiment) -> "Periods":
+        """The same metric in one segment's periods."""
+        return Periods(segment, self.name, self.control)
+
+    def model(self, choices: Choices) -> Model:
+        """The metric's model."""
+        _refuse_priors(self.name, choices)
+        if short := self._too_short():
+            raise InputError(
+                f"{self.name!r} is a ratio or has a covariate, and so is worked out afresh in each "
+                f"period. That needs {short:,} units of a variant in its average period, and there "
+                "are fewer. Use longer periods, such as days or weeks."
+            )
+        summary, effects, enough = self.summary, self.effects, self.enough_data()
+        if effects is None or not self._has_spread(effects):
+            return replace(without_posterior(summary), has_enough=enough)
+        posterior = _posterior(effects)
+        clearance = abs(posterior.mean[self.control])
+        clearance /= np.sqrt(posterior.covariance[self.control, self.control])
+        has_lift = bool(ndtr(-clearance) < OTHER_SIGN)
+        if isinstance(summary, Counts):
+            size = base = min(effects.level, 1 - effects.level)
+        else:
+            deviation = float(effects.mix @ effects.residual_variance) ** 0.5
+            size = abs(effects.level) if has_lift else deviation
+            base = min(size, deviation)
+        return Model(summary, posterior, "none", enough, base, size, has_lift)
+
+    def evidence(self, eligible: list[bool], single_look: bool, segments: int = 1) -> Evidence:
+        """The proofs that the periods hold."""
+        if self.effects is None:
+            return Evidence(self.summary, [False] * len(eligible), single_look, segments)
+        return PeriodEvidence(self.summary, eligible, single_look, segments, self.effects)
+
+    def forecast(self, summed: Forecast) -> Forecast:
+        """How the test would go on."""
+        return PeriodForecast(**vars(summed), effects=self.effects) if self.effects else summed
+
+    @cached_property
+    def compared_units(self) -> Array:
+        """Each variant's units that can be set beside another's."""
+        if self.effects is None:
+            return np.zeros(len(self.variants))
+        return np.nan_to_num(self.effects.spread_out(self.effects.compared_units))
+
+    @cached_property
+    def unlinked(self) -> list[int]:
+        """The variants that no chain of shared periods joins to the control."""
+        return [x for x, units in enumerate(self.compared_units) if not units and x != self.control]
+
+    @property
+    def indirect(self) -> list[int]:
+        """The variants that only such a chain joins to it."""
+        if self.effects is None:
+            return []
+        return [int(x) for x in np.flatnonzero(self.effects.linked & ~self.effects.meets_control)]
+
+    def enough_data(self) -> list[bool]:
+        """Which variants have the data to be chosen or proven, in the periods that they share."""
+        if (effects := self.effects) is None or self._too_short():
+            return [False] * len(self.variants)
+        if isinstance(self.summary, Counts):
+            expected = self.compared_units * min(effects.level, 1 - effects.level)
+            enough = expected > ENOUGH_OUTCOMES - 1e-9
+        else:
+            enough = effects.spread_out(effects.residual_variance) > 0
+            enough &= expects_enough(self.summary, self.compared_units)
+            enough &= enough_data(self.summary)
+        return list(map(bool, enough))
+
+    def p_value(self, variants: list[int]) -> float | None:
+        """The classical test that these variants are equal, in the periods that they share."""
+        return _p_value(self._cells.among(variants), 0) if self.summary.variance.any() else None
+
+    def covariate_p_value(self) -> float | None:
+        """The same test of every variant's covariate."""
+        whole, *parts = (
+            x.covariate for x in (self.summary, *self._parts) if isinstance(x, Moments)
+        )
+        return _p_value(Cells.of(whole, [x for x in parts if x]), self.control) if whole else None
+
+    def confidence_intervals(self) -> list[tuple[float, float] | None]:
+        """The classical 95% interval of each variant's mean."""
+        if (effects := self.effects) is None or not self._has_spread(effects):
+            return [None] * len(self.variants)
+        fitted = replace(_posterior(effects), mean=effects.spread_out(effects.mean))
+        ends = fitted.intervals().tolist()
+        return [(low, high) if np.isfinite(high) else None for low, high in ends]
+
+    def shares(self, labels: list[str]) -> Array:
+        """Each category's estimated share and its interval, (variants, categories, 3), or NaN."""
+        figures = np.full((len(self.variants), len(labels), 3), np.nan)
+        units, places = self._cells.units, {label: place for place, label in enumerate(labels)}
+        counts = np.zeros((*units.shape, len(labels)))
+        for table, part in zip(counts, self._parts, strict=True):
+            if isinstance(part, Categories):  # which may lack some of the labels
+                table[:, [places[label] for label in part.labels]] = part.counts
+        for place in places.values():
+            rates = counts[..., place] / np.maximum(units, 1)
+            cells = Cells(units, rates, units * rates * (1 - rates), outcomes=len(labels))
+            if effects := Effects.fit(cells, self.control):
+                posterior = _posterior(effects)
+                figures[:, place] = np.c_[posterior.mean.clip(0, 1), posterior.intervals()]
+        return figures
+
+    def _has_spread(self, effects: Effects) -> bool:
+        if effects.cells.outcomes or effects.cells.precision:
+            return True
+        varies = self.summary.variance[effects.linked].all() and effects.residual_variance.all()
+        return bool(varies and effects.worth.min() > _FEWEST_FOR_SPREAD - 1e-9)
+
+    def _too_short(self) -> int | None:
+        """The units that a period needs of a variant, if they are lacking.
+
+        A slope fitted to a few units hides their spread. A ratio of a few is biased, and more
+        periods shrink its standard error but not its bias.
+        """
+        if self.effects is None or not (self.kind == "ratio" or _has_covariate(self.summary)):
+            return None
+        units = self.effects.cells.units
+        periods = np.count_nonzero(units, axis=0)
+        needed = np.maximum(periods * (self.kind == "ratio"), _FEWEST_PER_PERIOD)
+        lacking = (periods > 1) & (units.sum(axis=0) < needed * periods)
+        return int(needed[lacking].max()) if lacking.any() else None
+
+
+def _posterior(effects: Effects) -> JointNormal:
+    mean, covariance = map(effects.spread_out, (effects.estimate, effects.covariance))
+    return JointNormal(mean, covariance, is_rate=bool(effects.cells.outcomes))
+
+
+def _p_value(cells: Cells, first: int) -> float | None:
+    effects = Effects.fit(cells, first)
+    return effects.p_value() if effects else None
+
+
+def _has_covariate(summary: Summary) -> bool:
+    return isinstance(summary, Moments) and summary.covariate is not None
+
+
+def _refuse_priors(name: str, choices: Choices) -> None:
+    if choices.prior is not None or choices.learnt:
+        raise InputError(
+            f"A comparison within periods takes no prior, and {name!r} has one. Drop --prior, or "
+            "the periods if the traffic's shares never changed."
+        )
+    if choices.pooling not in (None, "none"):
+        raise InputError(
+            "A comparison within periods cannot be pooled. Drop --pooling, or the periods if the "
+            "traffic's shares never changed."
+        )
