@@ -13,7 +13,7 @@ import ibis
 import numpy as np
 import polars as pl
 import pytest
-from helpers import column, counts, message, needs
+from helpers import codes, column, counts, message, needs
 
 import likelier as lk
 
@@ -229,3 +229,29 @@ def test_an_engine_has_no_first_row_without_a_time(load):
         lk.analyze(load(visits()), **options)
     steady = visits().with_columns(pl.first("device").over("user_id"))
     assert counts(lk.analyze(load(steady), **options)) == counts(lk.analyze(steady, **options))
+
+
+@pytest.mark.parametrize("of_totals", [False, True])
+def test_periods(load, of_totals):
+    """B's share rose with the base rate, and within each week the variants are alike."""
+    weeks = [
+        ("1", "A", 0.9, 90, 900),
+        ("1", "B", 0.1, 10, 100),
+        ("2", "A", 0.2, 60, 200),
+        ("2", "B", 0.8, 240, 800),
+    ]
+    frame = pl.DataFrame(weeks, ["week", "group", "chance", "bought", "n"], orient="row")
+    options = {"variant": "group", "metric": "bought", "period": "week", "probability": "chance"}
+    if of_totals:
+        options["trials"] = "n"
+    else:
+        units = frame.with_columns(unit=pl.int_ranges("n")).explode("unit")
+        frame = units.with_columns(
+            bought=pl.col("unit") < pl.col("bought"), user_id=pl.int_range(2000)
+        )
+    result = lk.analyze(load(frame), **options)
+    assert counts(result) == {"A": (150, 1100), "B": (250, 900)}
+    assert column(result, "prob_best") == pytest.approx([0.5, 0.5], abs=0.02)
+    assert codes(result) == []
+    even = load(frame.with_columns(chance=0.5))
+    assert "recorded probabilities" in message(lk.analyze(even, **options), "split_mismatch")

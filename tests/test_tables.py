@@ -252,3 +252,18 @@ def test_an_id_column_is_refused_for_other_labels_too(option, noun):
 def test_what_is_no_table():
     with pytest.raises(lk.InputError, match="a dict"):
         analyze({})
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause"),
+    [
+        ({"chance": [0.5, 0.4, 0.5, 0.5]}, "probabilities 0.4 and 0.5 in the period '1'"),
+        ({"chance": [0.5, 50.0, 0.5, 0.5]}, "'50.0' in 'chance'"),
+        ({"chance": [0.5, None, 0.5, 0.5]}, "in 'chance', which is not a probability"),
+        ({"day": [1, 1, 1, None]}, "'day' is empty in 1 row"),
+    ],
+)
+def test_bad_periods(table, columns, cause):
+    sound = {"group": list("AABB"), "bought": [0, 1, 0, 1], "day": [1] * 4, "chance": [0.5] * 4}
+    with pytest.raises(lk.InputError, match=cause):
+        analyze(table(**sound | columns), period="day", probability="chance", missing="zero")
