@@ -122,6 +122,8 @@ def test_dates_that_can_be_read_two_ways_ask():
 def test_an_event_with_only_a_date_counts_on_the_day_of_assignment():
     assigned, events = tables()
     assert counts(analyze(assigned, events.with_columns(pl.col("time").dt.date())))["A"] == (3, 3)
+    mixed = events.with_columns(pl.col("time").cast(str).str.replace(" 13:30.*", ""))
+    assert counts(analyze(assigned, mixed))["A"] == (3, 3)
 
 
 def test_times_with_and_without_a_zone_ask():
@@ -155,6 +157,18 @@ def test_an_event_of_value_zero_is_no_success():
     assigned, events = tables()
     events = events.with_columns(pl.col("value").replace(20, 0))
     assert counts(analyze(assigned, events))["B"] == (0, 2)
+    assert counts(analyze(assigned, events, event_value="none"))["B"] == (1, 2)
+
+
+def test_the_tables_are_matched_by_the_same_unit():
+    assigned = pl.DataFrame({"id": [1, 2, 3, 4], "variant": list("AABB"), "time": START})
+    orders = pl.DataFrame({"id": [1, 2], "user_id": [3, 4], "amount": [1, 1], "time": START})
+    with pytest.raises(lk.InputError, match="--event-unit"):
+        analyze(assigned, orders, "amount")
+    result = analyze(assigned, orders, "amount", event_unit="user_id")
+    assert counts(result) == {"A": (0, 2), "B": (2, 2)}
+    both = orders.rename({"id": "anonymous_id"})
+    assert counts(analyze(assigned.rename({"id": "anonymous_id"}), both, "amount"))["A"] == (2, 2)
 
 
 def test_each_experiment_has_its_own_first_assignment():
@@ -164,6 +178,10 @@ def test_each_experiment_has_its_own_first_assignment():
     early, late = analyze(both, events, by="test")
     assert (counts(early)["A"], counts(late)["A"]) == ((2, 3), (0, 3))
     assert "events_left_out" in codes(late)
+    early, _ = analyze(
+        both, events.with_columns(test=pl.when(pl.col("unit") == 1).then(pl.lit("late"))), by="test"
+    )
+    assert counts(early)["A"] == (1, 3)
 
 
 @pytest.mark.parametrize(
@@ -172,6 +190,8 @@ def test_each_experiment_has_its_own_first_assignment():
         ({}, {"metric": "purchaes"}, "The events are .*'view'"),
         ({}, {"metric": "revenue:view"}, "'view' is empty in 1 row"),
         ({}, {"window": "a while"}, "--window is a length"),
+        ({}, {"window": "1M"}, "--window is a length"),
+        ({"value": pl.lit(0)}, {}, "--event-value none"),
         ({}, {"window": 7}, "needs a unit"),
         ({"unit": pl.col("unit") + 100}, {}, "No event is of an assigned unit"),
         ({"unit": pl.col("unit").cast(str).replace("4", "004")}, {}, "leading zeros"),

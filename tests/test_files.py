@@ -67,6 +67,7 @@ def workbook(tmp_path):
         USERS.replace("\n", ",\n").replace("bought,", "bought"),
         USERS.replace("2,A,0", "2,A,0,"),
         USERS.replace("user_id", ""),
+        USERS.replace("user_id,", ""),
         USERS.replace("user_id", "# of user"),
         USERS.replace("2,A", '2" nail,A'),
         USERS.replace("2,A", '"2\nand, more",A'),
@@ -95,6 +96,10 @@ def test_dialects_need_no_comment(write, text):
         USERS.replace("4,B", "Total,A,1\n4,B") + "Total,B,2\nGrand Total,,3\n",
         USERS + "\nExported on 1 March\n",
         USERS.replace("4,B", "# a, b, c, d\n4,B"),
+        USERS + "# 7,B,1\n",
+        USERS.replace("1,A,1\n", "1,A,1\n\nuser_id,group,bought\n"),
+        "Report,Checkout\nOwner,the shop\n" + CLEAN,
+        USERS.replace(",", " | ").replace("bought\n", "bought\n-----+-----+----\n") + "(6 rows)\n",
         USERS + USERS.split(maxsplit=1)[0],
     ],
 )
@@ -113,6 +118,9 @@ def test_rows_that_are_no_data_are_skipped_aloud(write, text):
         ",All,3,6\n",
         "Total,,3,5\n",  # a unit that came on both days counts once
         "Total,A,1,3\nTotal,B,2,3\n",
+        "Total,,3,6\nAverage,,0.75,1.5\n",
+        ",A,1,3\n,B,2,3\n,,3,6\n",  # a rollup
+        ",Gesamtergebnis,3,6\n",
         "A Total,A,1,3\nB Total,B,2,3\nGrand Total,,3,6\n",
     ],
 )
@@ -129,7 +137,7 @@ def test_what_only_sounds_like_a_total_is_data(write):
         assert counts(analyze(totals, trials="n"))[name] == (2, 3)
     audience = DAYS.replace("\n", ",All users\n").replace("n,All users", "n,audience")
     assert counts(analyze(write(audience + "Total,,3,6,\n"), trials="n")) == COUNTS
-    with pytest.raises(lk.InputError, match="looks like a total, but is not the sum"):
+    with pytest.raises(lk.InputError, match="labelled like a total, but is not the sum"):
         analyze(write(DAYS + "Total,A,1,3\n"), trials="n")
 
 
@@ -154,6 +162,7 @@ def test_an_encoding_and_a_separator_can_be_named(write):
         (["1.234", "987"], ",", [1.234, 987]),
         (["1,234", "12,5"], ",", [1.234, 12.5]),
         (["1.234,50", "1.234", "0,5"], ";", [1234.5, 1234, 0.5]),
+        (["$ -   ", "$5"], ",", [0, 5]),
         (["1.234", "0.5"], ";", [1.234, 0.5]),
         (["1.234", "1.234.567"], ";", [1234, 1234567]),
         (["1\u00a0234,5", "1 234", "2e3"], ";", [1234.5, 1234, 2000]),
@@ -174,6 +183,8 @@ def test_numbers_in_their_usual_spellings(write, cells, separator, values):
         (["1.234", "987"], ";", r"'1\.234' in 'spend'.*\(row 2 of .*--decimal point or"),
         (["5", "1,234"], "\t", r"'1,234' in 'spend'.*\(row 3 of .*--decimal point or"),
         (["1.5", "2.5", "3,5"], ",", r"'3,5' in 'spend'.*one decimal mark"),
+        (["1.250 €", "950 €"], ",", "--decimal point or"),
+        (["1.250", "7,50"], ",", "--decimal point or"),
         (["$5", "€5"], ",", r"mixes '\$', '€'"),
         *((["1", odd], ",", "which is not a finite") for odd in ("12k", "1.08.2019", "(5", "--5")),
     ],
@@ -217,15 +228,18 @@ def test_a_file_of_many_blocks_reads_as_one(write, monkeypatch):
         ("group,bought\nA,1,5\nB,0,5\n", "Row 2 of .* has 3 cells"),
         (USERS.replace("2,A", '"2,A'), "Row 3 of .* a quote"),
         (USERS.replace("2,A", '"2,A').replace("5,B", '"5,B'), "Row 3 of .* a quote"),
+        (CLEAN + "\ngroup,stayed\nA,1\n", "Row 9 of .* begins another table"),
+        ('group,bought,note\nA,1,"red\nA,0,x\nB,1,27"\nB,0,x\n', "closed only in a later row"),
+        (USERS + "7,NA,1\n", "'group' is NA in 1 row"),
         (USERS + "7,,1\n", "'group' is empty in 1 row"),
         (USERS + "7,,\n", "'group' is empty in 1 row"),
-        (USERS + "1.23457E+15,A,0\n" * 2, "rounded, like 1.23457E"),
+        (USERS + "1.23457E+15,A,0\n" * 2, "have been rounded"),
     ],
     ids=lambda value: value[-20:],
 )
 def test_bad_files(write, text, cause):
     with pytest.raises(lk.InputError, match=cause):
-        analyze(write(text), missing="drop")
+        analyze(write(text), missing="zero")
 
 
 @pytest.mark.parametrize(
@@ -334,6 +348,48 @@ def test_a_workbook_past_a_limit_is_refused_unread(workbook, monkeypatch, tmp_pa
         analyze(path)
 
 
+def test_rows_of_no_variant_can_be_left_out(write):
+    result = analyze(write(USERS + "7,NA,1\n8,,0\n"), missing="drop")
+    assert counts(result) == COUNTS
+    assert "2 rows with no group" in message(result, "rows_skipped")
+
+
+def test_names_like_totals_stay_where_the_figures_are_no_sums(write):
+    subjects = (
+        "group,subject,bought,n\nA,All new,30,5000\nB,New,33,5000\n"
+        + "C,All yours,80,5000\nD,Sale,50,5000"
+    )
+    assert [*counts(analyze(write(subjects), trials="n"))] == list("ABCD")
+    ratings = (
+        "group,rating,n\nA,Poor,20\nA,Average,45\nA,Good,25\nB,Poor,15\nB,Average,44\nB,Good,29"
+    )
+    assert column(analyze(write(ratings), metric="category:rating", trials="n"), "units") == [
+        90,
+        88,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        (
+            "who,group,bought,n\nAll users,A,30,1000\nMobile,A,9,420\n"
+            "All users,B,40,990\nMobile,B,9,400",
+            "labelled like a total",
+        ),
+        (
+            "goal,group,bought,n\ncart,A,300,1000\ncart,B,340,1010\npaid,A,30,1000\npaid,B,40,1010",
+            "different metrics",
+        ),
+        ("date,group,bought,n\n" + "2025-01-01,A,30,1000\n2025-01-01,B,40,1010\n" * 2, "identical"),
+    ],
+)
+def test_rows_that_may_count_units_again_ask(write, rows, cause):
+    with pytest.raises(lk.InputError, match=cause):
+        analyze(write(rows), trials="n")
+    assert counts(analyze(write(rows), trials="n", totals="separate"))["A"][1] > 1000
+
+
 RUNNING = [
     (f"2025-01-0{day}", x, 10 * day + (x == "B"), 100 * day) for day in (1, 2, 3) for x in "AB"
 ]
@@ -343,7 +399,8 @@ RUNNING = [
     ("rows", "first"),
     [
         (RUNNING, "date"),
-        (RUNNING[::-1], "label"),
+        (RUNNING, "label"),
+        (RUNNING[::-1], "as of"),
         ([RUNNING[i] for i in (2, 5, 0, 1, 4, 3)], "date"),
     ],
 )
@@ -359,6 +416,14 @@ def test_traffic_that_grows_is_not_running_if_successes_ever_fall():
     data = pl.DataFrame(RUNNING, ["date", "group", "bought", "n"], orient="row")
     data[5, "bought"] = 20
     assert counts(analyze(data, trials="n"))["B"] == (52, 600)
+
+
+def test_running_totals_go_by_the_finest_time():
+    data = pl.DataFrame(RUNNING, ["date", "group", "bought", "n"], orient="row")
+    data = data.select(pl.lit(1).alias("week"), pl.all())
+    assert counts(analyze(data, trials="n", totals="running"))["A"] == (30, 300)
+    with pytest.raises(lk.InputError, match="several rows for one time"):
+        analyze(data, trials="n", totals="running", time="week")
 
 
 def test_several_running_series_are_not_taken_for_one():

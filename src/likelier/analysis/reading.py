@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from likelier.data.experiment import Experiment
-from likelier.data.guess import guess_columns
+from likelier.data.guess import guess_columns, pooled_experiments
 from likelier.data.metrics import Metrics, parse_metrics
 from likelier.data.request import Request
 from likelier.data.sources import opened
@@ -22,11 +22,17 @@ def read(
 ) -> tuple[Request, dict[str, Experiment | InputError]]:
     """The request with its columns settled and its metrics described, and each experiment."""
     with ExitStack() as files:
-        source = files.enter_context(opened(data, request.spelling))
+        source = files.enter_context(
+            opened(data, replace(request.spelling, heading=request.variant))
+        )
         logged = None if events is None else files.enter_context(opened(events, request.spelling))
         if request.variant and metrics:
             request = describe(request, metrics)
-            return request, summarise(source, request, logged)
+            found = summarise(source, request, logged)
+            labels = [request.variant, request.by, request.segment, request.period]
+            for each in (x for x in found.values() if isinstance(x, Experiment)):
+                each.notes.extend([] if request.by else pooled_experiments(source, labels))
+            return request, found
         if events is not None and not metrics:
             raise InputError("Say which event is the outcome, with --metric.")
         options = {

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from likelier.data.metrics import Category, Mean, Metric
 from likelier.data.plain import plainly
 from likelier.data.request import Request
-from likelier.errors import InputError, find_name, listed
+from likelier.errors import InputError, find_name, listed, words_of
 
 
 @dataclass
@@ -77,8 +77,12 @@ def choose_columns(
     if request.time not in (None, "none"):
         columns.labels["time"] = find_name(request.time, names, "column")
     elif not request.time and (request.trials or request.events):
-        dated = plainly("time", [x for x in names if x not in columns.numbers.values()])
-        if len(dated) == 1 or (dated and request.trials):
+        possible = [name for name in names if name not in columns.numbers.values()]
+        dated = plainly("time", possible)
+        if request.trials:  # the finest, since running totals are told by their order
+            dated = dated or plainly("other time", possible)
+            dated = sorted(dated, key=lambda x: words_of(x) in ("week", "time"))[:1]
+        if len(dated) == 1:
             columns.labels["time"] = dated[0]
     return columns, fields
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from likelier.data.experiment import MOST_VARIANTS
+from likelier.data.cells.numbers import UNNAMED
+from likelier.data.experiment import MOST_VARIANTS, Note
 from likelier.data.figures import MOST_CATEGORIES
 from likelier.errors import InputError, count_of
 
@@ -65,11 +66,22 @@ def one_chance(recorded: Collection[float], period: str) -> float:
     return max(recorded, default=math.nan)
 
 
-def refuse_unnamed(groups: pl.DataFrame, labels: dict[str, str]) -> None:
-    """Refuse rows that belong to no variant, experiment or period."""
-    for key in ("variant", "by", "period"):
-        if key in labels and (rows := groups["rows"].filter(groups[key] == "").sum()):
+def without_unnamed(
+    groups: pl.DataFrame, labels: dict[str, str], missing: str | None
+) -> tuple[pl.DataFrame, list[Note]]:
+    """Refuse rows of no variant, experiment or period; or leave out the first, if that is asked."""
+    notes = []
+    for key in (key for key in ("variant", "by", "period") if key in labels):
+        unnamed = [name for name in groups[key].unique() if name.lower() in UNNAMED]
+        if not unnamed:
+            continue
+        rows = count_of(float(groups["rows"].filter(groups[key].is_in(unnamed)).sum()), "row")
+        if key != "variant" or missing != "drop":
+            mend = "use --missing drop to leave out" if key == "variant" else "remove"
             raise InputError(
-                f"The column {labels[key]!r} is empty in {count_of(float(rows), 'row')}. Fill it "
-                "in, or remove the rows that are not part of the experiment."
+                f"The column {labels[key]!r} is {max(unnamed) or 'empty'} in {rows}. Fill it in, "
+                f"or {mend} the rows that are not part of the experiment."
             )
+        groups = groups.filter(~groups[key].is_in(unnamed))
+        notes.append(Note("rows_skipped", f"Left out {rows} with no {labels[key]}."))
+    return groups, notes

@@ -7,7 +7,7 @@ import polars as pl
 
 from likelier.data.cells.names import as_names, respelled
 from likelier.data.experiment import Note
-from likelier.data.faults import MOST_GROUPS, NO_ROWS, Group, check_limits, refuse_unnamed
+from likelier.data.faults import MOST_GROUPS, NO_ROWS, Group, check_limits, without_unnamed
 from likelier.errors import InputError, listed
 
 Within = dict[str, str]  # an experiment, and perhaps one of its segments or periods
@@ -18,6 +18,15 @@ def named(groups: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     return groups.with_columns(as_names(groups[key]) for key in keys)
 
 
+def joined_note(spellings: list[str], column: str) -> Note:
+    """The note on names that gave way to another spelling."""
+    return Note(
+        "names_joined",
+        f"Joined {listed(spellings)} in {column!r} to the commoner spelling that differs only in "
+        "letter case or spacing.",
+    )
+
+
 class Groups:
     """The finest groups, which `merge` adds up to any coarser ones."""
 
@@ -25,26 +34,22 @@ class Groups:
         self,
         groups: pl.DataFrame,
         labels: dict[str, str],
+        missing: str | None,
         merge: Callable[[pl.DataFrame, list[str]], pl.DataFrame] = lambda groups, _: groups,
     ) -> None:
+        groups, self.notes = without_unnamed(groups, labels, missing)
         if groups.is_empty():
             raise InputError(NO_ROWS)
-        refuse_unnamed(groups, labels)
         check_limits(groups, labels)
         if len(groups) > MOST_GROUPS:
             raise InputError(
                 f"There are more than {MOST_GROUPS:,} combinations of experiment, variant, "
                 "segment, period and category, which is the limit. Analyse fewer at a time."
             )
-        self.notes = []
         for key in (key for key in labels if key != "by"):
             groups, others = respelled(groups, key)
             if others:
-                message = (
-                    f"Joined {listed(others)} in {labels[key]!r} to the commoner spelling that "
-                    "differs only in letter case or spacing."
-                )
-                self.notes.append(Note("names_joined", message))
+                self.notes.append(joined_note(others, labels[key]))
         self._groups, self._merge = groups, merge
         self._levels: dict[tuple[object, ...], dict[tuple[str, ...], list[Group]]] = {}
 

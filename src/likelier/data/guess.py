@@ -3,6 +3,7 @@
 import shlex
 from typing import NamedTuple
 
+import narwhals as nw
 import polars as pl
 
 from likelier.data.cells.numbers import Numbers
@@ -15,6 +16,7 @@ from likelier.data.sources import Source, column_names
 from likelier.errors import InputError, UnclearColumnsError, listed, words_of
 
 _GLANCE = 1_000  # rows
+_PLAIN = (nw.Boolean, nw.String, nw.Categorical, nw.Enum)
 _MOST_VARIANTS = 30  # in a column that is suggested for its values
 
 
@@ -67,6 +69,24 @@ def guess_columns(source: Source, given: set[str], spoken_for: list[str]) -> Gue
     return guess
 
 
+def pooled_experiments(source: Source, spoken_for: list[str | None]) -> list[Note]:
+    """A note if a column that is not in use plainly names several experiments."""
+    used = {words_of(name) for name in spoken_for if name}
+    columns = [x for x in plainly("experiment", column_names(source)) if words_of(x) not in used]
+    if (
+        not (columns and isinstance(source, list))
+        or _Glance(source, columns).cells(columns[0]).n_unique() < 2
+    ):
+        return []
+    message = f"{columns[0]!r} has several values, whose rows are taken together."
+    return [
+        Note(
+            "columns_assumed",
+            f"{message} To keep them apart, add {shlex.join(_option('by', columns[0]))}.",
+        )
+    ]
+
+
 def _outcome(columns: list[str], glance: "_Glance", may_total: bool) -> tuple[dict[str, str], bool]:
     """The likeliest outcome's options, and whether it is the only one to be meant."""
     numbers = [name for name in columns if glance.numbers(name) is not None]
@@ -79,9 +99,12 @@ def _outcome(columns: list[str], glance: "_Glance", may_total: bool) -> tuple[di
         return {"metric": metric, "lower-is-better": metric}, False
     if plainly("revenue", [metric]):
         return {"metric": f"revenue:{metric}"}, is_plain and not trials
-    if trials and glance.has_amounts(metric):
-        return {"metric": metric, "trials": trials[0]}, is_plain and len(trials) == 1
-    return {"metric": metric}, is_plain
+    if trials:
+        is_plain = is_plain and len(trials) == 1 and glance.has_amounts(metric)
+        return {"metric": metric, "trials": trials[0]}, is_plain
+    # With no id, a count of clicks may be a total out of some other column.
+    may_total = may_total and len(numbers) > 1 and glance.has_amounts(metric)
+    return {"metric": metric}, is_plain and not may_total
 
 
 class _Glance:
@@ -97,21 +120,23 @@ class _Glance:
             if isinstance(source, list):
                 self._rows = next(source[0].batches(self._columns), pl.DataFrame()).head(_GLANCE)
             else:
-                self._rows = collected(source.select(*self._columns).head(_GLANCE))
+                schema = source.collect_schema()
+                plain = [x for x in self._columns if schema[x].is_numeric() or schema[x] in _PLAIN]
+                self._rows = collected(source.select(plain).head(_GLANCE))
             if self._rows.is_empty():
                 raise InputError(NO_ROWS)
-        return self._rows[name]
+        return self._rows.get_column(name, default=pl.Series([[0]]))
 
     def numbers(self, name: str) -> pl.Series | None:
         """The column's numbers, if most of its cells are."""
-        cells = self.cells(name) if name in self._columns else pl.Series([[]])
+        cells = self.cells(name)
         if not (cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.String)):
             return None
         # Either decimal mark will do for a glance.
         if cells.dtype == pl.String:
             cells = cells.str.replace_all(r"[.,]|\p{Sc}", "")
         read = (
-            Numbers(list, "point", True, None)
+            Numbers(list, "point", bool, None)
             .read(cells, False, set())
             .cast(pl.Float64)
             .drop_nulls()

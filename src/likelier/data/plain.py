@@ -8,7 +8,7 @@ from likelier.errors import words_of
 _COUNT_OF = r"((#|n|no|num|number|unique)( of)? )?"
 _PATTERNS = {
     "unit": r"(user|visitor|customer) ?id|uid",
-    "other unit": r"(unit|player|anonymous|distinct|user pseudo|member) ?id",
+    "other unit": r"(unit|client|player|anonymous|distinct|user pseudo|member) ?id",
     "joined unit": r"unit|user|visitor|customer|id",
     "variant": (
         r"((ab|a/b|test|experiment|exp|treatment) ?)?(variant|variation|group|arm|version|bucket)"
@@ -22,11 +22,14 @@ _PATTERNS = {
     "key": r"(.* )?id|index|column \d+|unnamed: \d+",
     "revenue": r"revenue",
     "harm": r".*(churn|bounce|error|fail|crash|cancel|refund|unsub|abandon|latency|time|cost).*",
-    "trials": rf"{_COUNT_OF}(visitors|impressions|(page ?)?views|visits|users|sessions|trials)|n",
+    "trials": rf"{_COUNT_OF}(visitors|impressions|(page ?)?views|visits|users|sessions|trials)"
+    "|n|sent|sends|delivered|recipients|exposures|sample size",
     "time": (
         r"((event|assignment|exposure) ?)?(time|timestamp|date ?time|date|day|week|ts)"
         r"|(assigned|exposed|created|occurred) at"
     ),
+    "other time": r"(.* )?(date|day|time|timestamp)( .*)?|as of",
+    "running": r"(.* )?(cum|cumul.*|running|to date)( .*)?",
     "event": r"event( ?(name|type))?|name|metric|action|type",
     "value": r"(event ?)?value|amount|revenue|price",
 }

@@ -18,6 +18,7 @@ class Spelling:
     decimal: str | None = None
     dates: str | None = None
     time_zone: str | None = None
+    heading: str | None = None  # a column that the user named, which marks the header
 
     def __post_init__(self) -> None:
         _check_choice("--decimal", self.decimal, "point", "comma")

@@ -10,7 +10,20 @@ import polars as pl
 
 from likelier.errors import InputError, listed
 
-EMPTY = ["", "-", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", r"\n"]
+UNNAMED = [
+    "",
+    "na",
+    "n/a",
+    "#n/a",
+    "<na>",
+    "nan",
+    "null",
+    r"\n",
+    "(null)",
+    "(not set)",
+    "undefined",
+]
+EMPTY = [*UNNAMED, "none", "-", "--"]  # these last can be a variant's name
 # With the words that Excel writes in other languages.
 _YES = ["true", "t", "yes", "y", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "vero", "sim"]
 _NO = ["false", "f", "no", "n", "falsch", "nein", "faux", "non", "falso", "não"]
@@ -41,7 +54,7 @@ class Numbers:
         self,
         all_cells: Callable[[], Iterable[pl.Series]],
         decimal: str | None,
-        point_is_usual: bool,
+        point_is_usual: Callable[[], bool],
         trials: str | None,
     ) -> None:
         self._all_cells, self._point_is_usual, self._trials = all_cells, point_is_usual, trials
@@ -56,11 +69,18 @@ class Numbers:
             return cells
         cells = cells.cast(pl.String)
         if cells.name not in self._marks and cells.str.contains("[.,]").any():
-            self._marks[cells.name] = self._stated or self._shown(cells) or self._shown_anywhere
+            self._marks[cells.name] = self._stated or self._shown(cells) or self.shown_anywhere
         mark = self._marks.get(cells.name, ".")
         doubted = ""
         if mark is None:  # to half the world, a count of 2.000 is two thousand
-            doubted = ".," if not self._point_is_usual else "." if is_count else ""
+            doubted = ".," if not self._point_is_usual() else "." if is_count else ""
+        elif (
+            mark == ","
+            and not self._stated
+            and cells.name != self._trials
+            and self._point_is_usual()
+        ):
+            doubted = "." * (not is_count)  # one odd cell must not make thousands of all the others
         plain = cells
         if mark == "," or doubted:
             plain = cells.str.replace(".", "?", literal=True)
@@ -68,7 +88,7 @@ class Numbers:
         numbers = plain.cast(pl.Float64, strict=False)
         if numbers.null_count() > cells.null_count():
             odd = cells.filter(numbers.is_null()).drop_nulls().unique()
-            spelled = _spelled(odd, mark or ".", doubted, currencies)
+            spelled = _spelled(odd, mark, doubted, currencies)
             numbers = numbers.fill_null(cells.replace_strict(odd, spelled, default=None))
         if len(currencies) > 1:
             raise InputError(
@@ -78,7 +98,8 @@ class Numbers:
         return self.read(numbers, is_count, currencies)
 
     @cached_property
-    def _shown_anywhere(self) -> str | None:
+    def shown_anywhere(self) -> str | None:
+        """The decimal mark of the first column that shows one."""
         return next(filter(None, map(self._shown, self._all_cells())), None)
 
     def _shown(self, cells: pl.Series) -> str | None:
@@ -105,11 +126,15 @@ def _parts(cells: pl.Series) -> pl.DataFrame:
     return _cleaned(cells).str.extract_groups(_AMOUNT).struct.unnest()
 
 
-def _spelled(cells: pl.Series, mark: str, doubted: str, currencies: set[str]) -> pl.Series:
+def _spelled(cells: pl.Series, shown: str | None, doubted: str, currencies: set[str]) -> pl.Series:
+    mark = shown or "."
     digits, signs = pl.col("digits"), pl.concat_str("open", "sign", "inner", "close")
     readable = digits.str.contains(_GRAMMARS[mark]) & signs.is_in(["", "+", "-", "()"])
     if doubted:
         readable &= ~digits.str.contains(_EITHER_WAY.replace(".,", doubted))
+    if not shown:  # money has no third decimal, so 1.250 € is in doubt
+        is_money = pl.coalesce("before", "after").fill_null("%") != "%"
+        readable &= ~(is_money & digits.str.contains(_EITHER_WAY.replace(".,", ".")))
     plain = digits.str.replace_all(f"[^0-9e+{mark}-]", "").str.replace(",", ".")
     size = plain.cast(pl.Float64, strict=False)
     size = pl.when(pl.col("after") == "%").then(size / 100).otherwise(size)
@@ -117,6 +142,7 @@ def _spelled(cells: pl.Series, mark: str, doubted: str, currencies: set[str]) ->
     parts = _parts(cells).with_columns(word=_cleaned(cells))
     currencies |= {*parts["before"].unique(), *parts["after"].unique()} - {None, "%"}
     word = pl.col("word").replace_strict(_WORDS, default=math.inf, return_dtype=pl.Float64)
+    word = pl.when(pl.col("word").str.contains(r"^\p{Sc} *-$|^- *\p{Sc}$")).then(0).otherwise(word)
     return parts.select(pl.when(readable).then(value).otherwise(word)).to_series()
 
 

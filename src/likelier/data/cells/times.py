@@ -23,7 +23,7 @@ _UNIT = pl.Datetime("us")
 _SERIALS = (20_000, 80_000, 86_400e6, -25_569 * 86_400e6)  # a spreadsheet's days
 _EPOCHS = [(5e8 * size, 5e9 * size, 1e6 / size, 0) for size in (1, 1e3, 1e6, 1e9)]
 _SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
-_WINDOW = re.compile(r"(\d+\.?\d*) ?(s|sec|second|m|min|minute|h|hr|hour|d|day|w|week)s?")
+_WINDOW = re.compile(r"(\d+\.?\d*) ?(s|sec|second|min|minute|h|hr|hour|d|day|w|week)s?")
 
 
 def parse_window(given: object) -> timedelta | float | None:
@@ -43,7 +43,7 @@ class _Read(NamedTuple):
     zoned: pl.Series
 
 
-def read_times(columns: list[pl.Series], spelling: Spelling, as_numbers: bool) -> list[pl.Series]:
+def read_times(columns: list[pl.Series], spelling: Spelling) -> list[pl.Series]:
     """Columns that are compared with one another, on one clock. Whole days become dates."""
     texts = [x.cast(pl.String).str.strip_chars() for x in columns if not x.dtype.is_temporal()]
     texts = [x.set(x.str.to_lowercase().is_in(EMPTY), None) for x in texts]
@@ -52,7 +52,7 @@ def read_times(columns: list[pl.Series], spelling: Spelling, as_numbers: bool) -
     all_numbers = len(texts) == len(columns) and all(
         x.count() == text.count() for x, text in zip(numbers, texts, strict=True)
     )
-    if all_numbers and (as_numbers or any(x is None for x in counted)):
+    if all_numbers and any(x is None for x in counted):
         return numbers
     spelled = _from_texts([x for x, n in zip(texts, counted, strict=True) if n is None], spelling)
     parsed = (each or next(spelled) for each in counted)
@@ -65,6 +65,14 @@ def read_times(columns: list[pl.Series], spelling: Spelling, as_numbers: bool) -
         )
     times = [_local(x, str(spelling.time_zone)) if len(kinds) > 1 else x.times for x in read]
     return [x.dt.date() if (x.dt.truncate("1d") == x).all() else x for x in times]
+
+
+def days_to_their_ends(times: pl.Series, written: pl.Series) -> pl.Series:
+    """Among times with hours, a bare date stands for its last moment, so that it is never early."""
+    if written.dtype != pl.String or times.dtype != pl.Datetime:
+        return times
+    is_bare = ~written.str.contains(":") & written.cast(pl.Float64, strict=False).is_null()
+    return (times + timedelta(days=1, microseconds=-1)).zip_with(is_bare, times)
 
 
 def _local(read: _Read, zone: str) -> pl.Series:
@@ -114,7 +122,7 @@ def _from_texts(texts: list[pl.Series], spelling: Spelling) -> Iterator[_Read]:
     best, *other = sorted(readings, key=lambda read: read.times.null_count())
     if best.times.count() < text.count():
         odd = written.filter(best.times.is_null()).drop_nulls()[0]
-        raise InputError(f"{odd!r} is not a date or time. Write it like 2025-03-31 14:05.")
+        raise InputError(f"{odd!r} is not a date or time. Write every time like 2025-03-31 14:05.")
     for rival in (x for x in other if x.times.null_count() == best.times.null_count()):
         if len(doubtful := written.filter(best.times != rival.times)):
             raise InputError(

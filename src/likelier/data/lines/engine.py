@@ -38,6 +38,8 @@ class EngineLines:
         dtype = self._schema[name]
         if dtype.is_nested():
             raise wrong_type(name, dtype)
+        if dtype == nw.Unknown:  # such as a UUID
+            return nw.col(name).cast(nw.String)
         return nw.col(name).fill_nan(None) if dtype.is_float() else nw.col(name)
 
     def _number(self, name: str) -> nw.Expr:

@@ -68,7 +68,12 @@ class LocalLines:
             return {"copy": batch.drop(pl.selectors.object()).hash_rows()}
 
         batches = map(_with_plain_labels, self.batches(hashed if fingerprints else None))
-        return pl.concat(batches, how="vertical_relaxed").with_row_index("order")
+        try:
+            return pl.concat([*batches], how="vertical_relaxed").with_row_index("order")
+        except pl.exceptions.SchemaError as error:
+            raise InputError(
+                f"The files' columns differ in type: {str(error).splitlines()[0]}."
+            ) from None
 
     def find(self, cell: str, is_odd: nw.Expr) -> pl.DataFrame:
         """The lines with an odd cell, with its text as written and its place."""
@@ -105,8 +110,12 @@ class LocalLines:
                 for batch in part.batches(wanted):
                     yield from (batch[x] for x in wanted if batch[x].dtype == pl.String)
 
+            def point_is_usual() -> bool:
+                others = (own for name, own in self._readers.items() if name != part.name)
+                return part.point_is_usual and all(x.shown_anywhere != "," for x in others)
+
             decimal = self.request.spelling.decimal
-            return numbers.Numbers(all_cells, decimal, part.point_is_usual, names.get("trials"))
+            return numbers.Numbers(all_cells, decimal, point_is_usual, names.get("trials"))
 
         return {part.name: reader(part) for part in self.parts}
 
@@ -122,10 +131,17 @@ class LocalLines:
             for key in self.columns.numbers:
                 lacking &= ~lines[key].cast(pl.Float64).is_finite().fill_null(False)
             places = strays.stray_rows(batch, lacking, labels)
-        if part.is_sheet and "trials" not in names:
+            if (second := strays.other_header(batch[places], labels)) is not None:
+                raise InputError(
+                    f"Row {row + places[second]:,} of {part.name or 'the frame'} begins another "
+                    "table, with other columns. Keep one table in a file."
+                )
+        if part.is_sheet:
             start = 0 if row < _SHEET_ROWS else max(len(batch) - _GLANCE, 0)
-            totals = strays.total_rows(batch[start:], labels, [*names.values()])
-            places = places.append(totals + start).unique()
+            places = places.append(strays.comments(batch[start:], labels) + start)
+            if "trials" not in names:
+                places = places.append(strays.total_rows(batch[start:], labels) + start)
+            places = places.unique()
         if places.is_empty():
             return lines
         self._skipped += strays.first_words(batch[places.sort()])
@@ -148,4 +164,7 @@ def _all_read(cells: pl.Series, heading: str) -> bool:
 
 
 def _with_plain_labels(lines: pl.DataFrame) -> pl.DataFrame:
-    return lines.with_columns((pl.selectors.categorical() | pl.selectors.enum()).cast(pl.String))
+    zoned = pl.selectors.datetime(time_zone="*").dt.convert_time_zone("UTC")
+    return lines.with_columns(
+        zoned, (pl.selectors.categorical() | pl.selectors.enum()).cast(pl.String)
+    )

@@ -33,5 +33,5 @@ class Quotes:
         text = (line["text"] or "")[:80]
         return InputError(
             f"{owner} has {text!r} in {column!r}, which is not {holds}{line['place']}. "
-            f"{hint(text) or mend}"
+            f"{(line['place'] and hint(text)) or mend}"
         )

@@ -9,6 +9,7 @@ from itertools import islice
 
 import polars as pl
 
+from likelier.data.request import Spelling
 from likelier.data.sources.headers import HEAD_ROWS, find_header
 from likelier.data.sources.part import Part
 from likelier.data.sources.text import LONGEST_LINE, TextFile
@@ -19,10 +20,11 @@ _SAMPLE_LINES = 40
 _SPACED_QUOTE = re.compile('(?:^|[,;\t|]) +"', re.MULTILINE)
 
 
-def open_delimited(text: TextFile, separator: str | None) -> Part:
+def open_delimited(text: TextFile, spelling: Spelling) -> Part:
     """The table in the text."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
-    return _Delimited(text, "\t" if separator == "tab" else separator or _separator(text.head)).part
+    separator = "\t" if spelling.separator == "tab" else spelling.separator
+    return _Delimited(text, separator or _separator(text.head), spelling.heading).part
 
 
 def _separator(head: str) -> str:
@@ -39,14 +41,18 @@ def _separator(head: str) -> str:
 class _Delimited:
     """Polars reads regular rows. Python's reader takes the blocks that it will not, or says why."""
 
-    def __init__(self, text: TextFile, separator: str) -> None:
+    def __init__(self, text: TextFile, separator: str, heading: str | None) -> None:
         self.text, self.separator = text, separator
         reader = csv.reader(io.StringIO(text.head), delimiter=separator, skipinitialspace=True)
         head = [(row, reader.line_num) for row in islice(reader, HEAD_ROWS)]
-        place, self.columns, notes = find_header([row for row, _ in head], text.name)
+        place, self.columns, notes = find_header([row for row, _ in head], text.name, heading)
         self.lines_above = head[place][1]
-        rows, last = [row for row, _ in head[place + 1 :] if any(row)], len(self.columns) - 1
+        rows = [row for row, _ in head[place + 1 :] if any(row)]
         widths = Counter(map(len, rows))
+        is_numbered = [row[0] for row in rows] == [*map(str, range(1, len(rows) + 1))]
+        if is_numbered and [*widths] == [len(self.columns) + 1] and any(row[-1] for row in rows):
+            self.columns.insert(0, "column 0")  # R leaves its row numbers out of the header
+        last = len(self.columns) - 1
         self.width = max(len(self.columns), max(widths, key=widths.__getitem__, default=0))
         # Under an empty last column, a spare separator may be a cell that was pushed along.
         self.may_trail = all(len(row) > last and row[last].strip() for row in rows)
@@ -72,9 +78,24 @@ class _Delimited:
                 while block.count('"') % 2 and (more := next(blocks, "")):
                     block += more
                 batch = self._irregular(block, rows_read)
+            if '"' in block and block.count("\n") > len(batch):
+                self._check_quotes(batch, rows_read)
             yield batch
             rows_read += len(batch)
             block = next(blocks, "")
+
+    def _check_quotes(self, batch: pl.DataFrame, first_row: int) -> None:
+        """Refuse cells of several lines that are whole rows, caught between two stray quotes."""
+        for cells in batch:
+            breaks = cells.str.count_matches("\n", literal=True)
+            separators = cells.str.count_matches(self.separator, literal=True)
+            caught = ((breaks > 0) & (separators == breaks * (batch.width - 1))).arg_true()
+            if 2 * len(caught) > (breaks > 0).sum():
+                raise InputError(
+                    f"Row {first_row + caught[0]:,} of {self.text.name} has a quote in "
+                    f"{cells.name!r} that is closed only in a later row. Remove it, or double it "
+                    "and put quotes around the cell."
+                )
 
     def _regular(self, block: str) -> pl.DataFrame | None:
         if self.has_spaced_quotes:

@@ -96,7 +96,7 @@ def _part(path: Path, name: str, spelling: Spelling) -> Part:
     if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         from likelier.data.sources.workbooks import open_workbook  # noqa: PLC0415 - seldom needed
 
-        return open_workbook(path, name, spelling.sheet)
+        return open_workbook(path, name, spelling)
     text = TextFile(path, name, spelling.encoding, is_gzipped=start[:2] == b"\x1f\x8b")
-    part = open_records(text) or open_delimited(text, spelling.separator)
+    part = open_records(text) or open_delimited(text, spelling)
     return replace(part, notes=[*text.notes, *part.notes])

@@ -1,6 +1,7 @@
 """Data frames. Those in memory lend their columns to Polars, which is the quickest with them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
 
@@ -27,17 +28,24 @@ def open_frame(data: Any) -> list[Part] | nw.LazyFrame[Any]:
     if isinstance(frame, nw.LazyFrame):
         return frame
     if not isinstance(frame, nw.DataFrame):
-        if not hasattr(data, "__arrow_c_stream__"):
+        if not (hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema")):
             raise InputError(
                 f"Cannot analyse a {type(data).__name__}. Give a file's path, or a data frame."
             )
         frame = nw.from_native(pl.DataFrame(data))
+    held = frame.to_dict()
 
     def batches(columns: list[str]) -> Iterator[pl.DataFrame]:
         for start in range(0, len(frame), _HELD_ROWS):
-            yield frame[start : start + _HELD_ROWS, columns].to_polars()
+            yield pl.DataFrame({x: _lent(held[x][start : start + _HELD_ROWS]) for x in columns})
 
     return [Part(frame.columns, batches)]
+
+
+def _lent(column: nw.Series[Any]) -> pl.Series:
+    if column.implementation.is_polars() or not isinstance(column.dtype, nw.Decimal | nw.Unknown):
+        return column.to_polars()
+    return pl.Series([x if x is None else str(x) for x in column.to_list()], dtype=pl.String)
 
 
 def from_scan(scan: pl.LazyFrame) -> Part:
@@ -76,7 +84,8 @@ def _converted(column: Any) -> pl.Series:
         return pl.Series(column.to_numpy())
     holds_objects = dtype.kind == "O" and getattr(dtype, "storage", None) != "pyarrow"
     if not holds_objects and find_spec("pyarrow"):
-        return pl.Series(column)
+        with suppress(TypeError, ValueError, pl.exceptions.PolarsError):  # as for a zone of +05:30
+            return pl.Series(column)
     # Python's objects can be of mixed types, so they are read as a file's text would be.
     try:
         codes, values = column.factorize()

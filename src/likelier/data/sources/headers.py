@@ -7,7 +7,8 @@ from statistics import median_high
 from typing import NamedTuple
 
 from likelier.data.experiment import Note
-from likelier.errors import InputError, count_of
+from likelier.data.plain import plainly
+from likelier.errors import InputError, count_of, words_of
 
 HEAD_ROWS = 200  # in which the header is looked for
 _FIGURE = re.compile(r"\W*\d[\d\W]*")
@@ -21,8 +22,8 @@ class Header(NamedTuple):
     notes: list[Note]
 
 
-def find_header(rows: Sequence[Sequence[str]], name: str) -> Header:
-    """The row that heads the first rows of data."""
+def find_header(rows: Sequence[Sequence[str]], name: str, variant: str | None) -> Header:
+    """The row that heads the first rows of data. One that names the `variant` is preferred."""
     cells = [[cell.strip() for cell in row] for row in rows[:HEAD_ROWS]]
     sizes = (sum(map(bool, row)) for row in cells)
     filled = {place: size for place, size in enumerate(sizes) if size > 1}
@@ -35,17 +36,25 @@ def find_header(rows: Sequence[Sequence[str]], name: str) -> Header:
     # A header is as full as the data, but may leave an index unnamed.
     full = [x for x in filled if filled[x] + (not cells[x][0]) >= usual]
     wordy = [x for x in filled if not any(map(_FIGURE.fullmatch, cells[x]))]
-    named = [x for x in wordy if x in full and not _recurs(cells[x], cells)]
-    plain = [x for x in named if cells[x][0][:1] != "#"]
-    place, *later = plain or named[-1:] or [x for x in wordy if x == full[0] - 1] or full
-    for other in later if named else []:
-        # Names of groups may stand over the columns' own, and details of the export over a gap.
-        is_fuller = other == place + 1 and filled[other] > filled[place]
-        if is_fuller or (not any(cells[other - 1]) and other < len(cells) / 2):
-            place = other
+    possible = [x for x in wordy if x in full and not _recurs(cells[x], cells)]
+    plain = [x for x in possible if cells[x][0][:1] != "#"]
+    narrow = [x for x in wordy if x == full[0] - 1]
+    named = [x for x in wordy if _names_a_job(cells[x], variant) and filled[x] >= usual - 1]
+    # A title may have a word for a job too, but the table's header does not follow its data.
+    named = [x for x in named if x in full or not set(named) & set(full)]
+    place = (named or plain or possible[-1:] or narrow or full)[0]
+    # Names of groups may stand over the columns' own.
+    if place + 1 in (named or possible) and filled[place + 1] > filled[place]:
+        place += 1
     above = [row for row in cells[:place] if any(row) and not row[0].startswith("sep=")]
     message = f"Skipped {count_of(len(above), 'line')} above the header of {name}."
     return Header(place, _names(cells[place]), [Note("rows_skipped", message)] if above else [])
+
+
+def _names_a_job(row: list[str], variant: str | None) -> bool:
+    return bool(plainly("unit", row) or plainly("variant", row)) or (
+        variant is not None and words_of(variant) in map(words_of, row)
+    )
 
 
 def _recurs(row: list[str], rows: list[list[str]]) -> bool:

@@ -1,6 +1,5 @@
 """Excel workbooks. Cells become text with all their digits, and are then read as a CSV's are."""
 
-import math
 import re
 import zipfile
 from pathlib import Path
@@ -9,6 +8,7 @@ import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from likelier.data.experiment import Note
+from likelier.data.request import Spelling
 from likelier.data.sources.headers import find_header
 from likelier.data.sources.part import Part
 from likelier.errors import InputError, find_name, listed
@@ -18,8 +18,9 @@ MOST_CELLS = 10**8  # filled or not, since all take memory
 _EXTENT = re.compile(rb'dimension ref="[A-Z0-9]+:([A-Z]+)([0-9]+)"')
 
 
-def open_workbook(path: Path, name: str, wanted: str | None) -> Part:
+def open_workbook(path: Path, name: str, spelling: Spelling) -> Part:
     """The sheet that is asked for, or else the only one with a table."""
+    wanted = spelling.sheet
     try:
         if zipfile.is_zipfile(path):
             _check_size(path, name)
@@ -41,16 +42,16 @@ def open_workbook(path: Path, name: str, wanted: str | None) -> Part:
             "--sheet."
         )
     (sheet,) = sheets
-    rows = [[*map(_text, row)] for row in sheet.to_python(preserve_errors=True)]
+    cells = sheet.to_python(preserve_errors=True)
+    rows = [[*map(_text, row)] for row in cells]
     top, left = sheet.start or (0, 0)
-    place, columns, notes = find_header(rows, name)
+    place, columns, notes = find_header(rows, name, spelling.heading)
     for (first, column), (last, _) in sheet.merged_cell_ranges or []:
-        # A name that is merged down several rows is the name of each. A figure counts once.
+        # A name or date that is merged down several rows is that of each. A figure counts once.
         merged = rows[max(first - top, 0) : last - top + 1]
         if first - top > place and 0 <= column - left < sheet.width and merged:
-            label = merged[0][column - left]
-            for row in merged if label[:1].isalpha() else []:
-                row[column - left] = label
+            for row in [] if isinstance(cells[first - top][column - left], float | int) else merged:
+                row[column - left] = merged[0][column - left]
     if len(titles) > 1:
         notes.append(Note("sheet_assumed", f"Read {sheet.name!r}, the only sheet with a table."))
     table = pl.DataFrame(rows[place + 1 :], dict.fromkeys(columns, pl.String), orient="row")
@@ -59,10 +60,8 @@ def open_workbook(path: Path, name: str, wanted: str | None) -> Part:
 
 
 def _text(cell: object) -> str:
-    if isinstance(cell, float) and math.isfinite(cell):
-        # A fourth decimal keeps 1.234 from being taken for thousands.
-        text = repr(cell).removesuffix(".0")
-        return f"{text}0" if text[-4:-3] == "." and "e" not in text else text
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
     return str(getattr(cell, "value", cell))  # an error's value is its text, like #DIV/0!
 
 

@@ -1,45 +1,91 @@
 """Rows that add up other rows of totals, and would count their units twice."""
 
+import narwhals as nw
 import polars as pl
 
+from likelier.data.cells.strays import AVERAGE, TOTAL
 from likelier.data.experiment import Note
-from likelier.errors import InputError, count_of
+from likelier.errors import InputError, count_of, listed
 
+# These are fair names too, so only the figures can show that they mark a total.
+_MAYBE_TOTAL = "^(all( [a-z]+)?|overall|sum|totals? .*)$"
+_BLANK, _MAYBE, _AVERAGE, _TOTAL = range(1, 5)
 _LEAST_SHARE = 0.8  # exports count a unit once in a total, so it may fall short of the sum
-_MOST_LEVELS = 4  # of subtotals
 
 
-def without_totals(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[Note]]:
-    """The other rows, given each row's `file`, and its `mark` from `total_marks`."""
-    unnamed = (rows["variant"] == "") & rows["trials"].is_not_null()
-    if not (rows["mark"].max() or unnamed.any()):
+def mark(columns: list[str]) -> nw.Expr:
+    """The plainest sign, in these columns of text, that a row stands for other rows."""
+    marks = [nw.lit(0)]
+    signs = {_BLANK: "^$", _MAYBE: _MAYBE_TOTAL, _AVERAGE: AVERAGE, _TOTAL: TOTAL}
+    for name in columns:
+        text = nw.col(name).cast(nw.String).fill_null("").str.strip_chars().str.to_lowercase()
+        marks += [text.str.contains(x).cast(nw.Int32) * sign for sign, x in signs.items()]
+    return nw.max_horizontal(marks) if columns else marks[0]
+
+
+def without_totals(
+    rows: pl.DataFrame, sums: list[str], asks: bool
+) -> tuple[pl.DataFrame, list[Note]]:
+    """The other rows, given each row's `file` and `mark`. `sums` are the outcomes that add up."""
+    if not (rows["mark"].max() or (rows["variant"] == "").any()):
         return rows, []
-    files = rows.with_columns(unnamed=unnamed).partition_by("file")
-    kept = pl.concat(map(_of_file, files))
-    skipped = f"Skipped {count_of(len(rows) - len(kept), 'row')} that added up the others."
-    return kept, [Note("rows_skipped", skipped)] if len(kept) < len(rows) else []
+    marked = nw.from_native(rows).with_columns(own=mark(["variant"])).to_native()
+    files = marked.with_row_index("place").partition_by("file")
+    kept = pl.concat(_of_file(each, ["trials", *sums], asks) for each in files)
+    if len(kept) == len(rows):
+        return rows, []
+    gone = marked.with_row_index("place").join(kept, "place", "anti")
+    names = listed(dict.fromkeys(name or "no variant" for name in gone["variant"]))
+    message = f"Skipped {count_of(len(gone), 'row')} that added up the others, with {names}."
+    return kept.drop("own", "place"), [Note("rows_skipped", message)]
 
 
-def _of_file(rows: pl.DataFrame) -> pl.DataFrame:
-    is_sure, is_marked = pl.col("mark") == 2, (pl.col("mark") > 0) | pl.col("unnamed")
+def _of_file(rows: pl.DataFrame, figures: list[str], asks: bool) -> pl.DataFrame:
+    sign, own = pl.col("mark"), pl.col("own")
+    # A total or an average of no variant can be nothing else.
+    rows = rows.filter(~((own == _BLANK) & (sign >= _MAYBE)))
+    plain = rows.filter((own <= _MAYBE) & (own != _BLANK))
+    is_average = (pl.col("trials") - plain["trials"].mean()).abs() <= 0.5
+    rows = rows.filter(~((own == _AVERAGE) & is_average & (len(plain) > 1)).fill_null(False))
+    is_sure = (sign == _TOTAL) | ((own == _BLANK) & pl.col("trials").is_not_null())
     # "All" may name every row's audience, beside a real total.
-    for suspected in (is_marked, is_sure | pl.col("unnamed")):
+    for suspected in (is_sure | sign.is_in([_BLANK, _MAYBE]), is_sure | (sign == _MAYBE), is_sure):
         totals, rest = rows.filter(suspected), rows.filter(~suspected)
-        if totals.is_empty() or rest["variant"].n_unique() < min(2, rows["variant"].n_unique() - 1):
-            continue
-        if len(rest) < 2 or not rest["trials"].sum():
-            continue
-        times = float(totals["trials"].sum()) / float(rest["trials"].sum())
-        levels = round(times + 0.5 - 1e-12) if times <= _MOST_LEVELS else 0
-        is_near = levels and times >= _LEAST_SHARE * levels
-        if levels and (times == levels or (is_near and (totals["mark"] == 2).all())):
+        times = _times(totals, rest, figures)
+        is_telling = (totals["mark"] == _TOTAL).all() or (
+            len(rest) > len(totals) and len(figures) > 1
+        )
+        if is_telling and len(times) == 1 and min(times) >= 1 and min(times) % 1 == 0:
             return rest
-        if (levels == 1 and is_near) or (
-            suspected is not is_marked and (totals["mark"] == 2).any()
-        ):
-            owner = totals.sort("mark")["variant"][-1]
-            raise InputError(
-                f"A row{f' of {owner!r}' if owner else ''} looks like a total, but is not the sum "
-                "of the other rows. Remove it if it is one, and else reword it."
-            )
+    totals, rest = rows.filter(sign == _TOTAL), rows.filter(sign != _TOTAL)
+    is_near = all(_LEAST_SHARE <= x <= 1 for x in _times(totals, rest, figures) or [0])
+    if (totals["own"] == _TOTAL).all() and rest["variant"].n_unique() < 2:
+        totals = totals.clear()  # one of two variants is named so
+    elif is_near and (totals["own"] == _TOTAL).all():
+        return rest
+    if asks and len(doubted := pl.concat([totals.head(len(rest)), _overlapping(rows, figures)])):
+        raise InputError(
+            f"The row of {doubted['variant'][0]!r} with {doubted['trials'][0] or 0:,.0f} units is "
+            "labelled like a total, but is not the sum of the others. Remove such rows or, if "
+            "each row counts units of its own, use --totals separate."
+        )
     return rows
+
+
+def _overlapping(rows: pl.DataFrame, figures: list[str]) -> pl.DataFrame:
+    """Rows for "all" that are large enough to hold the rows beside them."""
+    is_all, trials = pl.col("mark") == _MAYBE, pl.col("trials")
+    named, rest = rows.filter(pl.col("own") == _MAYBE), rows.filter(pl.col("own") != _MAYBE)
+    shares = _times(named, rest, figures) if rest["variant"].n_unique() > 1 else set()
+    if shares and all(_LEAST_SHARE <= share <= 1 for share in shares):
+        return named
+    beside = trials.filter(~is_all).max().over(*(x for x in ("by", "variant") if x in rows))
+    is_largest = (trials > beside).fill_null(False)
+    found = rest.filter(is_all & is_largest)
+    return found if len(found) == rest.select(is_all.sum()).item() else found.clear()
+
+
+def _times(totals: pl.DataFrame, rest: pl.DataFrame, figures: list[str]) -> set[float]:
+    """How many times the other rows' figures those of the totals are."""
+    pairs = ((float(totals[key].sum()), float(rest[key].sum())) for key in figures)
+    return {round(own / others, 9) if others else 0 for own, others in pairs if own or others}

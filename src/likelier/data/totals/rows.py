@@ -9,7 +9,7 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
-from likelier.data.cells.strays import total_marks
+from likelier.data.cells.numbers import UNNAMED
 from likelier.data.columns import Field, choose_columns
 from likelier.data.experiment import Experiment
 from likelier.data.faults import MOST_GROUPS, Group, one_chance, refuse_empty
@@ -17,13 +17,14 @@ from likelier.data.figures import Figures, Measured, from_categories, from_figur
 from likelier.data.groups import Groups, Within, named
 from likelier.data.lines import EngineLines, collected, lines_of
 from likelier.data.lines.quotes import Quotes
-from likelier.data.metrics import Category, Mean, Metric, Rate
+from likelier.data.metrics import Category, Mean, Metric, Rate, Revenue
+from likelier.data.plain import plainly
 from likelier.data.request import Request
 from likelier.data.sources import Source, Table, column_names
 from likelier.data.sources.part import Part
-from likelier.data.totals.grand import without_totals
+from likelier.data.totals.grand import mark, without_totals
 from likelier.data.totals.running import separate_rows
-from likelier.errors import InputError
+from likelier.errors import InputError, words_of
 
 _SHORT = 50_000  # rows, which are quick enough to take one by one
 
@@ -33,7 +34,7 @@ class TotalRows:
 
     def __init__(self, source: Source, request: Request) -> None:
         metrics = {
-            name: Rate(metric.column) if type(metric) is Metric else metric
+            name: _of_totals(metric.column) if type(metric) is Metric else metric
             for name, metric in request.metrics.items()
         }
         if any(isinstance(metric, Mean) and metric.covariate for metric in metrics.values()):
@@ -48,10 +49,18 @@ class TotalRows:
         }
         self.lines = lines_of(source, self.columns, request)
         labels = {key: name for key, name in self.columns.labels.items() if key != "time"}
-        rows, self._notes = without_totals(named(self._read(), [*labels]))
-        rows = separate_rows(rows, [*self._sums], request)
+        rows = named(self._read(), [*labels])
+        for key in (key for key in labels if key.startswith("category")):
+            rows = rows.with_columns(
+                pl.when(pl.col(key).str.to_lowercase().is_in(UNNAMED))
+                .then(pl.lit(""))
+                .otherwise(key)
+                .alias(key)
+            )
+        rows, self._notes = without_totals(rows, [*self._sums], asks=request.totals != "separate")
+        rows = separate_rows(rows, [*self._sums], self.columns, request)
         rows = self._shortened(rows.select(*labels, *self.columns.numbers, "rows"))
-        self.groups = Groups(rows, labels)
+        self.groups = Groups(rows, labels, request.missing)
         self._notes += [*self.lines.notes, *self.groups.notes]
         self._quotes = Quotes(self.lines)
 
@@ -66,7 +75,7 @@ class TotalRows:
         empty = {x: sum(row[str(cells[x])] in (None, "") for row in rows) for x in sorted(cells)}
         for column, count in empty.items():
             refuse_empty(column, count, self.request.missing)
-        return {"empty_cells": empty, "notes": self._notes}
+        return {"empty_cells": empty, "notes": [*self._notes]}
 
     def part(self, names: list[str], within: Within) -> Experiment:
         """The summaries of a whole experiment, or of one segment or period."""
@@ -82,27 +91,39 @@ class TotalRows:
         return Experiment(names, np.array(units, float), metrics, probabilities=chances)
 
     def _read(self) -> pl.DataFrame:
+        """Every row of a short table. In a long one, rows that are alike are added up."""
+        is_running, numbers = self.request.totals == "running", self.columns.numbers.values()
         if isinstance(self.lines, EngineLines):
-            lines = self.lines.lines(rows=nw.lit(1))
-            is_timed = "time" in self.columns.labels
-            if self.request.totals == "running" and not is_timed:
+            if is_running and "time" not in self.columns.labels:
                 raise InputError("Rows in this engine have no order, so name their --time.")
-            if self.request.totals != "running":
-                if is_timed and lines.collect_schema()["time"] == nw.Datetime:
+            schema = self.lines.table.collect_schema()
+            texts = [name for name in schema if schema[name] == nw.String and name not in numbers]
+            lines = self.lines.lines(rows=nw.lit(1), mark=mark(texts), file=nw.lit(0))
+            if len(rows := collected(lines.head(_SHORT + 1))) > _SHORT:
+                if not is_running and lines.collect_schema().get("time") == nw.Datetime:
                     lines = lines.with_columns(nw.col("time").cast(nw.Date))
-                lines = self._added(lines)
-            rows = collected(lines.head(MOST_GROUPS + 1))
+                rows = collected(
+                    (lines if is_running else self._added(lines)).head(MOST_GROUPS + 1)
+                )
             if len(rows) > MOST_GROUPS:
                 raise InputError(f"Over {MOST_GROUPS:,} rows of totals differ, which is the limit.")
-            return self._floats(rows).with_columns(mark=total_marks(rows), file=0)
+            return self._floats(rows)
 
         def marked(batch: pl.DataFrame, part: Part, _: int) -> dict[str, Any]:
-            return {"mark": total_marks(batch), "file": pl.lit(id(part)), "rows": pl.lit(1)}
+            read = set(map(words_of, numbers))
+            texts = [x.name for x in batch if x.dtype == pl.String and words_of(x.name) not in read]
+            marks = nw.from_native(batch).with_columns(mark(texts).alias("\0")).to_native()["\0"]
+            copies = (
+                {"copy": batch.drop(pl.selectors.object()).hash_rows()}
+                if len(batch) <= _SHORT
+                else {}
+            )
+            return {"mark": marks, "file": pl.lit(id(part)), "rows": pl.lit(1), **copies}
 
         batches = map(self._floats, self.lines.batches(marked))
-        if self.request.totals != "running":
-            batches = map(self._shortened, batches)
-        return pl.concat(batches, how="diagonal_relaxed")
+        return pl.concat(
+            batches if is_running else map(self._shortened, batches), how="diagonal_relaxed"
+        )
 
     def _floats(self, rows: pl.DataFrame) -> pl.DataFrame:
         return rows.with_columns(pl.col(*self.columns.numbers, "rows").cast(pl.Float64))
@@ -164,3 +185,8 @@ class TotalRows:
             column = self.columns.numbers[key]
             raise InputError(f"Variant {row['variant']!r} has nothing in {column!r}. Fill it in.")
         return float(row[key])
+
+
+def _of_totals(column: str) -> Metric:
+    """A column of no stated kind counts successes, unless it is plainly money."""
+    return Revenue(column) if plainly("revenue", [column]) else Rate(column)

@@ -30,12 +30,9 @@ class Events:
         self.window, self.columns = parse_window(self._given.window), Columns()
         if name := self._column("name", plainly("event", self._names), is_needed=False):
             self.columns.labels["name"] = name
-        plain = (
-            [*filter(None, [plain_unit(self._names, is_needed=True)])]
-            if not (self._given.unit or self._shared(request.unit))
-            else []
-        )
-        self.columns.labels["unit"] = self._column("unit", self._shared(request.unit) or plain)
+        self._notes = self._match_units()
+        if own := self._shared(request.by):
+            self.columns.labels["test"] = own[0]
         self._spellings: dict[str, list[object]] = defaultdict(list)
         self._sizes: Counter[str] = Counter()
         self._count_names()
@@ -57,7 +54,10 @@ class Events:
             has_amounts = name != wanted.column or (
                 isinstance(metric, Mean) and not isinstance(metric, Count | Ratio)
             )
-            column = self._column("value", plainly("value", self._names), has_amounts)
+            is_off = self._given.value == "none" and not has_amounts
+            column = (
+                "" if is_off else self._column("value", plainly("value", self._names), has_amounts)
+            )
             reads = column and (has_amounts or isinstance(metric, Rate))
             cell = self.columns.add(column, replace(wanted, role="")) if reads else None
             found = replace(wanted, metric=metric, cell=cell, event=folded(name))
@@ -76,6 +76,11 @@ class Events:
         self.fields.append(found)
         return found
 
+    @property
+    def is_wanted(self) -> nw.Expr:
+        """Whether some metric is of an event."""
+        return nw.any_horizontal(*map(self._is_of, self.fields), ignore_nulls=True)
+
     def value(self, field: Field) -> nw.Expr:
         """A field's value on each event: null on those that it is not of."""
         value = nw.col(field.cell).cast(nw.Float64) if field.cell else nw.lit(1.0)
@@ -93,20 +98,29 @@ class Events:
         if nw.Date in (schema.get("time"), units.collect_schema().get("time")):
             since = since.cast(nw.Datetime)
         starts = starts.select(*unit, **({"since": since} if timed else {}))
-        wanted = nw.any_horizontal(*map(self._is_of, self.fields), ignore_nulls=True)
+        wanted, fields = (
+            self.is_wanted,
+            [field for field in query.fields if field.event is not None],
+        )
         events = events.filter(wanted).join(starts, on="unit")
+        if "test" in schema:  # an event that names an experiment is of that one alone
+            own, test = (nw.col(x).cast(nw.String).str.strip_chars() for x in ("by", "test"))
+            events = events.filter((test.fill_null("") == "") | (test == own))
         flags = self._timing(schema["time"].is_temporal()) if timed else {}
         counts = ~nw.any_horizontal(*flags.values(), ignore_nulls=True) if timed else wanted
         tallies = {name: tally(flag) for name, flag in flags.items()} | {"events_joined": nw.lit(1)}
-        values = {field: nw.when(counts).then(self.value(field)) for field in self.fields}
-        applies = {field: counts & self._is_of(field) for field in self.fields}
-        tallies |= {f"events_of_{field.key}": tally(applies[field]) for field in self.fields}
+        values = {field: nw.when(counts).then(self.value(field)) for field in fields}
+        applies = {field: counts & self._is_of(field) for field in fields}
+        tallies |= {f"events_of_{field.key}": tally(applies[field]) for field in fields}
+        rates = (field for field in fields if field.event and isinstance(field.metric, Rate))
+        tallies |= {f"events_zero_{x.key}": tally(values[x] == 0) for x in rates if x.cell}
         events = query.checked(events.with_columns(**tallies), values, applies)
-        ways = query.ways(self.fields) | dict.fromkeys(tallies, "total")
-        own = combined(events, unit, ways).select(*unit, *ways)
-        keys = [field.key for field in self.fields]
+        ways = query.ways(fields) | dict.fromkeys(tallies, "total")
+        totals = combined(events, unit, ways)
+        unordered = [x for x in totals.collect_schema() if x.startswith("unordered_")]
+        keys = [field.key for field in fields]
         again = {f"events_again_{key}": tally(nw.col(f"events_of_{key}") > 1) for key in keys}
-        units = units.join(own, on=unit, how="left")
+        units = units.join(totals.select(*unit, *ways, *unordered), on=unit, how="left")
         return units.with_columns(nw.col(keys).fill_null(0), **again)
 
     def unassigned(self, joined: float) -> int:
@@ -115,16 +129,17 @@ class Events:
         total = self._sizes.total() if "" in names else sum(self._sizes[str(x)] for x in names)
         return total - int(joined)
 
-    def notes(self, early: int, late: int, unassigned: int) -> list[Note]:
+    def notes(self, early: int, late: int, unassigned: int, zeros: int) -> list[Note]:
         """What was left out."""
         reasons = {
             "of units that were never assigned, or were in two variants": unassigned,
             "from before their unit's first assignment": early,
             "from after the window": late,
+            "of value 0, as no successes": zeros,
         }
         said = [f"{count_of(count, 'event')} {why}" for why, count in reasons.items() if count]
         left_out = [Note("events_left_out", f"Left out {'; '.join(said)}.")] if said else []
-        return [*self.lines.notes, *left_out]
+        return [*self._notes, *self.lines.notes, *left_out]
 
     def _is_of(self, field: Field) -> nw.Expr:
         if field.event:
@@ -134,6 +149,11 @@ class Events:
     def _timing(self, are_dates: bool) -> dict[str, nw.Expr]:
         time, since, window = nw.col("time"), nw.col("since"), self.window
         flags = {"events_untimed": time.is_null(), "events_early": time < since}
+        if not are_dates:
+            larger = nw.max_horizontal(time, since)
+            flags["events_far"] = (larger > 1e11) & (
+                nw.min_horizontal(time, since).is_between(1e8, larger / 100)
+            )
         if window is None:
             return flags
         if are_dates != isinstance(window, timedelta):
@@ -143,6 +163,26 @@ class Events:
             end = since.dt.offset_by(f"{window.total_seconds():.0f}s")
             return flags | {"events_late": time >= end}
         return flags | {"events_late": time >= since + window}
+
+    def _match_units(self) -> list[Note]:
+        """Find the events' column for the assignments' unit, and say so if it has another name."""
+        if self.request.unit == "none":
+            raise InputError(
+                "Events are matched to assignments by their unit, so name it with --unit."
+            )
+        unit = self.request.unit or plain_unit(self._assigned, is_needed=True)
+        same, ids = (
+            self._shared(unit),
+            plainly("unit", self._names) + plainly("other unit", self._names),
+        )
+        # An "id" beside a "user_id" is the event's own.
+        candidates = (
+            same if set(same) & set(ids) else same + ids or plainly("joined unit", self._names)
+        )
+        own = self.columns.labels["unit"] = self._column("unit", candidates)
+        if self._given.unit or own in same or not unit:
+            return []
+        return [Note("columns_assumed", f"Matched the events' {own!r} to {unit!r}.")]
 
     def _count_names(self) -> None:
         lines = lines_of(self.source, self.columns, self.request)

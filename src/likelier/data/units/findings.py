@@ -7,10 +7,11 @@ from typing import Any
 
 import narwhals as nw
 
+from likelier.data.cells.names import name_of
 from likelier.data.columns import Field
 from likelier.data.experiment import Note
 from likelier.data.faults import Group, refuse_empty
-from likelier.data.groups import Within
+from likelier.data.groups import Within, joined_note
 from likelier.data.lines import collected
 from likelier.data.lines.quotes import Quotes
 from likelier.data.metrics import Category, Metric, Rate
@@ -31,7 +32,11 @@ class Findings:
     ) -> None:
         self._passes, self.fields, self._not_rates = passes, fields, not_rates
         self.request, self.events = passes.query.request, passes.events
-        self._trials, self._notes = plainly("trials", columns), passes.lines.notes
+        self._trials, self._notes = plainly("trials", columns), [*passes.lines.notes]
+        if others := [
+            name_of(x) for kept, *own in passes.joined for x in own if name_of(x) != name_of(kept)
+        ]:
+            self._notes.append(joined_note(others, passes.lines.columns.labels["variant"]))
         self._quotes = Quotes(passes.lines), Quotes((self.events or passes).lines)
 
     def of(self, groups: list[Group], within: Within, notes: list[Note]) -> dict[str, Any]:
@@ -61,6 +66,16 @@ class Findings:
                 f"The unit column {labels['unit']!r} is empty in {count_of(rows, 'row')}. "
                 "Fill it in, or use --unit none to count every row as a unit."
             )
+        if _total(groups, "rounded"):
+            raise InputError(
+                f"Ids in {labels['unit']!r} have been rounded, like 1.23E+15, so different units "
+                "look alike. Export them again as text, or use --unit none if each row is a unit."
+            )
+        if _total(groups, "events_far"):
+            raise InputError(
+                "One table's times are a thousand times the other's, as milliseconds are to "
+                "seconds. Put both in one unit."
+            )
         if rows := _total(groups, "untimed") + _total(groups, "events_untimed"):
             raise InputError(f"The time is empty in {count_of(rows, 'row')}. Fill it in.")
         used = labels | {field.key: field.column for field in self.fields}
@@ -68,7 +83,7 @@ class Findings:
             if units := _total(groups, f"unordered_{key}"):
                 raise InputError(
                     f"{column!r} differs between the rows of {count_of(units, 'unit')}, and rows "
-                    "in this engine have no order. Say which comes first with --time."
+                    "in this engine have no order. Name a --time that tells which comes first."
                 )
 
     def _check_field(
@@ -129,7 +144,14 @@ class Findings:
             )
         if not self._passes.sums["events_joined"].sum():
             raise InputError("No event is of an assigned unit. Do both tables have the same ids?")
-        return self.events.notes(early, late, unassigned)
+        zeros = {x: _total(groups, f"events_zero_{x.key}") for x in self.fields if x.event}
+        for field, count in zeros.items():
+            if count and count == _total(groups, f"events_of_{field.key}"):
+                raise InputError(
+                    f"Every {field.column!r} event has the value 0, which means no. If they are "
+                    "successes, use --event-value none."
+                )
+        return self.events.notes(early, late, unassigned, sum(zeros.values()))
 
     @cached_property
     def _ids_lost_zeros(self) -> bool:

@@ -6,7 +6,6 @@ import polars as pl
 
 from likelier.data.cells.names import unit_id
 from likelier.data.sources import Table
-from likelier.errors import InputError
 
 
 class Ids:
@@ -58,17 +57,10 @@ def _small(ids: pl.Series) -> pl.Series:
     return (ids if is_countable else pl.Series([None] * len(ids))).cast(pl.UInt32, strict=False)
 
 
-def refuse_rounded(ids: pl.Series, column: str) -> None:
-    """Refuse ids that have lost their last digits, which would make one unit of many."""
-    rounded = ids.clear()
-    if ids.dtype.is_float():
-        rounded = ids.filter(
-            ids.is_finite() & (ids.abs() > 2 ** (53 if ids.dtype == pl.Float64 else 24))
-        )
-    elif ids.dtype == pl.String:
-        rounded = ids.filter(ids.str.contains(r"^\d([.,]\d+)?[eE]\+\d+$"))
-    if len(rounded):
-        raise InputError(
-            f"The ids in {column!r} have been rounded, like {rounded[0]}, so different units look "
-            "alike. Export them again as text, or use --unit none if each row is a unit."
-        )
+def is_rounded(dtype: nw.dtypes.DType) -> nw.Expr:
+    """Whether a unit's id has lost its last digits, which would make one unit of many."""
+    if dtype.is_float():
+        return nw.col("unit").abs() > 2.0 ** (53 if dtype == nw.Float64 else 24)
+    if dtype == nw.String:
+        return nw.col("unit").str.contains("^[0-9]([.,][0-9]+)?[eE][+](1[1-9]|[2-9][0-9])$")
+    return nw.lit(False)

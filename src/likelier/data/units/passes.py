@@ -1,19 +1,21 @@
 """Running the query: in the table's engine, or here in batches, or here on all the rows."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any
 
 import narwhals as nw
 import polars as pl
 
 from likelier.data.cells.names import folded, name_of, unit_id
-from likelier.data.cells.times import read_times
+from likelier.data.cells.times import days_to_their_ends, read_times
 from likelier.data.faults import MOST_GROUPS
 from likelier.data.groups import named
 from likelier.data.lines import EngineLines, Lines, LocalLines, collected
 from likelier.data.sources import Table
 from likelier.data.units.events import Events
-from likelier.data.units.ids import Ids, refuse_rounded, with_ids
+from likelier.data.units.ids import Ids, with_ids
 from likelier.data.units.query import Query
 from likelier.errors import InputError
 
@@ -29,6 +31,7 @@ class Passes:
         self.lines, self.query, self.events = lines, query, events
         self.has_units = "unit" in lines.columns.labels
         self.tables: list[Table] = []  # all the lines, and all the events, where they were needed
+        self.joined: list[list[Any]] = []  # spellings of variants, the one that was kept first
         self._can_part = isinstance(lines, LocalLines) and not (events or query.capped)
         sums = self._in_batches(lines) if self._can_part and isinstance(lines, LocalLines) else None
         self.sums = self._whole() if sums is None else sums
@@ -91,21 +94,21 @@ class Passes:
             lines = nw.from_native(rows.filter(~is_alone).lazy())
             alone = [self._of_batch(rows.filter(is_alone))]
         self._combined = lines
-        sums = self._summed(lines, fold=False)
-        labels = [sums[key].unique() for key in (*self.query.experiment, "variant")]
+        sums = self._summed(lines, {})
         # A unit with "A" in one row and "a" in the next is in one variant.
-        forms = ({folded(name_of(label)) for label in own} for own in labels)
-        if self.has_units and list(map(len, forms)) != list(map(len, labels)):
-            sums = self._summed(lines, fold=True)
+        forms = {"variant": lambda label: folded(name_of(label)), "by": name_of}
+        alike = {key: _alike(sums, key, form) for key, form in forms.items() if key in sums}
+        if self.has_units and (alike := {key: own for key, own in alike.items() if own}):
+            sums, self.joined = self._summed(lines, alike), alike.get("variant", [])
         sums = sums.with_columns(pl.selectors.decimal().exclude(self.query.keys).cast(pl.Int64))
         if not self.has_units:
             sums = sums.with_columns(rows="units", variants=1)
         return pl.concat([named(sums, self.query.keys), *alone], how="diagonal_relaxed")
 
-    def _summed(self, lines: Table, fold: bool) -> pl.DataFrame:
+    def _summed(self, lines: Table, alike: dict[str, list[list[Any]]]) -> pl.DataFrame:
         units = self.query.rows(lines)
         if self.has_units:
-            units = self.query.units(units, fold)
+            units = self.query.units(units, alike)
         if self.events:
             units = self.events.joined(units, self.tables[1], self.query)
         return collected(self.query.sums(units).head(MOST_GROUPS + 1))
@@ -119,12 +122,12 @@ class Passes:
             return engines
         local = [each for each in readers if isinstance(each, LocalLines)]
         frames = [each.whole(self.has_units and each is self.lines) for each in local]
-        for frame, each in zip(frames, local, strict=True):
-            if self.has_units:
-                refuse_rounded(frame["unit"], each.columns.labels["unit"])
+        if self.events:
+            frames[1] = nw.from_native(frames[1]).filter(self.events.is_wanted).to_native()
         if "time" in frames[0]:
-            as_numbers = isinstance(self.events and self.events.window, float)
-            times = read_times([x["time"] for x in frames], self.query.request.spelling, as_numbers)
+            times = read_times([frame["time"] for frame in frames], self.query.request.spelling)
+            if self.events:
+                times[1] = days_to_their_ends(times[1], frames[1]["time"])
             frames = [x.with_columns(time=own) for x, own in zip(frames, times, strict=True)]
         if frames[0]["variant"].dtype == pl.String:  # it groups in half the time
             frames[0] = frames[0].with_columns(pl.col("variant").cast(pl.Categorical))
@@ -135,7 +138,7 @@ class Passes:
         if not self.has_units:
             return tables
         schemas = [table.collect_schema() for table in tables]
-        if self.events and "time" in schemas[0]:
+        if "time" in schemas[0]:
             _check_times([schema["time"] for schema in schemas])
         dtypes = [schema["unit"] for schema in schemas]
         if dtypes[0] == dtypes[-1]:
@@ -145,11 +148,22 @@ class Passes:
         return [table.with_columns(unit=unit) for table in tables]
 
 
+def _alike(sums: pl.DataFrame, key: str, form: Callable[[Any], str]) -> list[list[Any]]:
+    """Each set of labels that have one form, the commonest first."""
+    sizes: Counter[Any] = Counter()
+    for label, units in sums.select(key, "units").rows():
+        sizes[label] += units
+    spellings = defaultdict(list)
+    for label in sorted((x for x in sizes if isinstance(x, str)), key=lambda x: (-sizes[x], x)):
+        spellings[form(label)].append(label)
+    return [labels for labels in spellings.values() if len(labels) > 1]
+
+
 def _check_times(dtypes: list[nw.dtypes.DType]) -> None:
     zoned = {bool(dtype.time_zone) for dtype in dtypes if isinstance(dtype, nw.Datetime)}
     are_dates = all(dtype in (nw.Date, nw.Datetime) for dtype in dtypes) and len(zoned) < 2
     if not (are_dates or all(dtype.is_numeric() for dtype in dtypes)):
         raise InputError(
-            f"The assignments' times are {dtypes[0]} and the events' {dtypes[1]}. Cast both to one "
-            "type of timestamp."
+            f"The times are of type {' and '.join(map(str, dtypes))}. Cast them to one type of "
+            "timestamp."
         )

@@ -6,14 +6,25 @@ from typing import Any
 
 import narwhals as nw
 
+from likelier.data.cells.numbers import UNNAMED
 from likelier.data.columns import Field
 from likelier.data.figures import LARGEST_VALUE
 from likelier.data.metrics import Category, Mean, Rate, Ratio
 from likelier.data.request import Request
 from likelier.data.sources import Table
+from likelier.data.units.ids import is_rounded
 
 _TEXT = (nw.String, nw.Categorical, nw.Enum)
-_TALLIES = ("rows", "anonymous", "untimed", "empty_", "impossible_", "unordered_", "events_")
+_TALLIES = (
+    "rows",
+    "anonymous",
+    "rounded",
+    "untimed",
+    "empty_",
+    "impossible_",
+    "unordered_",
+    "events_",
+)
 
 
 def is_impossible(field: Field, value: nw.Expr) -> nw.Expr:
@@ -63,34 +74,36 @@ class Query:
         for field in (field for field in self.fields if field.event is None):
             cell = str(field.cell)
             is_label = isinstance(field.metric, Category)
-            values[field] = _label(cell, schema) if is_label else nw.col(cell).cast(nw.Float64)
+            values[field] = (
+                _label(cell, schema, UNNAMED) if is_label else nw.col(cell).cast(nw.Float64)
+            )
         # An outcome is empty in a row, but a covariate only if it is so in all of a unit's rows.
         outcomes = [
             [x for x in own if x.role != "covariate" and x in values] for own in self.metrics
         ]
         return self._completed(self.checked(lines, values, {}), outcomes) if values else lines
 
-    def units(self, rows: Table, fold: bool) -> Table:
+    def units(self, rows: Table, alike: dict[str, list[list[Any]]]) -> Table:
         """One line for each unit and variant, with the number of variants that the unit was in.
 
-        With `fold`, a variant is the same in any letter case.
+        `alike` has the spellings that are one variant or experiment.
         """
         schema = rows.collect_schema()
         tallies = {"rows": nw.lit(1), "anonymous": tally(nw.col("unit").is_null())}
+        tallies |= {"rounded": tally(is_rounded(schema["unit"]))}
         kept = {"time": "min"} if "time" in schema else {}
         if kept:
             tallies["untimed"] = tally(nw.col("time").is_null())
         rows = rows.with_columns(**tallies, **{x: _label(x, schema) for x in self._of_units})
-        variant = "variant"
-        if fold:
-            texts = [x for x in (*self.experiment, variant) if schema[x] in _TEXT]
-            rows = rows.with_columns(nw.col(*texts).cast(nw.String).str.strip_chars())
-            variant, kept = "form", kept | {"variant": "min"}
-            rows = rows.with_columns(form=nw.col("variant").cast(nw.String).str.to_lowercase())
+        for key, spellings in alike.items():
+            name = nw.col(key).cast(nw.String)
+            for commonest, *others in spellings:
+                name = nw.when(nw.col(key).is_in(others)).then(nw.lit(commonest)).otherwise(name)
+            rows = rows.with_columns(name.alias(key))
         ways = self.ways([field for field in self.fields if field.event is None])
         ways |= dict.fromkeys(self._of_units, "first") | dict.fromkeys(tallies, "total") | kept
         unit = [*self.experiment, "unit"]
-        units = combined(rows, [*unit, variant], ways)
+        units = combined(rows, [*unit, "variant"], ways)
         return units.with_columns(variants=nw.col("rows").count().over(unit))
 
     def ways(self, fields: list[Field]) -> dict[str, str]:
@@ -168,7 +181,6 @@ class Query:
 def combined(rows: Table, keys: list[str], ways: dict[str, str]) -> Table:
     """One line for each value of the keys. "first" is the earliest value that is not empty."""
     names = rows.collect_schema().names()
-    order = next((name for name in ("time", "order") if name in names), None)
     firsts = [key for key, way in ways.items() if way == "first"]
     added = [key for key, way in ways.items() if way == "sum"]
     methods = {"first": "min", "total": "sum"}
@@ -176,23 +188,26 @@ def combined(rows: Table, keys: list[str], ways: dict[str, str]) -> Table:
     statistics |= {f"filled_{key}": nw.col(key).count() for key in added}
     # The sum of no values is no value.
     after: dict[str, nw.Expr] = {x: nw.when(nw.col(f"filled_{x}") > 0).then(x) for x in added}
-    if order == "order":  # the lines are in Polars, whose "any" value is the first
+    if firsts and "order" in names:  # the lines are in Polars, whose "any" value is the first
+        rows = rows.sort("time", "order") if "time" in names else rows
         statistics |= {key: nw.col(key).any_value(ignore_nulls=True) for key in firsts}
-    elif firsts and order:
-        filled = {f"at_{key}": nw.when(~nw.col(key).is_null()).then(order) for key in firsts}
-        rows = rows.with_columns(**filled).with_columns(nw.col(*filled).min().over(keys))
-        earliest = {x: nw.when(nw.col(order) == nw.col(f"at_{x}")).then(x) for x in firsts}
-        rows = rows.with_columns(**earliest)
-    elif firsts:  # rows in an engine have no order, which matters only where they differ
+    elif firsts:  # rows in an engine have no order but their time's
+        if "time" in names:
+            filled = {f"at_{key}": nw.when(~nw.col(key).is_null()).then("time") for key in firsts}
+            rows = rows.with_columns(**filled).with_columns(nw.col(*filled).min().over(keys))
+            earliest = {x: nw.when(nw.col("time") == nw.col(f"at_{x}")).then(x) for x in firsts}
+            rows = rows.with_columns(**earliest)
         statistics |= {f"last_{key}": nw.col(key).max() for key in firsts}
         after |= {f"unordered_{x}": tally(nw.col(x) != nw.col(f"last_{x}")) for x in firsts}
     lines = rows.group_by(keys).agg(**statistics)
     return lines.with_columns(**after) if after else lines
 
 
-def _label(key: str, schema: nw.Schema) -> nw.Expr:
+def _label(key: str, schema: nw.Schema, empty: Sequence[str] = ("",)) -> nw.Expr:
     if schema[key] in _TEXT:
-        return nw.when(nw.col(key).cast(nw.String).str.strip_chars() != "").then(key)
+        return nw.when(
+            ~nw.col(key).cast(nw.String).str.strip_chars().str.to_lowercase().is_in(empty)
+        ).then(key)
     return nw.col(key).fill_nan(None) if schema[key].is_float() else nw.col(key)
 
 

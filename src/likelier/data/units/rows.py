@@ -51,7 +51,7 @@ class Rows:
                 self.fields[name] = [as_rates.pop(name)]
         labels = {key: name for key, name in self.columns.labels.items() if key in query.keys}
         labels |= {field.key: field.column for field in query.fields if field.key in query.keys}
-        self.groups = Groups(passes.sums, labels, partial(merged, query=query))
+        self.groups = Groups(passes.sums, labels, request.missing, partial(merged, query=query))
         fields = [*(field for own in self.fields.values() for field in own), *chance]
         self._findings = Findings(passes, fields, [*as_rates.values()], names)
 
