@@ -67,17 +67,17 @@ def test_a_lift_of_30_percent_is_proven_within_two_weeks():
 def test_the_forecast_is_near_the_median_of_going_on(pairs, options):
     now, random = compare(*pairs, **options).verdict, np.random.default_rng(3)
     won, tried = np.array(pairs).T
-    daily = now.more_units // 2 // 4  # four looks by the forecast
+    daily = now.more_units // 2 // 8  # eight looks by the forecast
 
     def days_to_next_status():
         rates = random.beta(1 + won, 1 + tried - won)
-        for day, (more_won, more_tried) in enumerate(looks(random, rates, daily, 9), 1):
+        for day, (more_won, more_tried) in enumerate(looks(random, rates, daily, 17), 1):
             later = compare(*zip(won + more_won, tried + more_tried, strict=True), **options)
             if later.verdict.status not in (now.status, "continue"):
                 return day
         return np.inf
 
-    assert 2 <= np.median([days_to_next_status() for _ in range(120)]) <= 8
+    assert 4 <= np.median([days_to_next_status() for _ in range(150)]) <= 16
 
 
 @pytest.mark.parametrize("shares", [(1000, 1000), (1800, 200)])

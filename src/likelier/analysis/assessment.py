@@ -99,5 +99,6 @@ class Assessment:
         variance = self.evidence.variance
         if isinstance(self.model.summary, Counts):  # an observed rate can be 0 or 1
             variance = [rate * (1 - rate) for rate in estimate]
-        forecast = Forecast(estimate, [max(x, 1e-200) for x in variance], self.evidence.units)
+        variance = [max(x, 1e-200) for x in variance]
+        forecast = Forecast(estimate, self.evidence.mean, variance, self.evidence.units)
         return self.periods.forecast(forecast) if self.periods else forecast

@@ -1,27 +1,32 @@
 """About how many more units a test needs, if its traffic keeps the same shares.
 
-These are normal approximations, taken at the median of the gaps that a larger test would show.
+These are normal approximations, taken at the median of the gaps that a growing test would show.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
 from likelier.stats.evidence import is_proof
 from likelier.stats.normal import expected_excess
 from likelier.stats.posterior import Array
 
-GROWTH = 1 + np.concatenate([[0], np.geomspace(0.02, 1e6, 80)])  # the test's size, now and later
+GROWTH = 1 + np.concatenate(
+    [[0], np.geomspace(0.02, 30, 60), np.geomspace(40, 1e6, 20)]
+)  # the test's size, now and later
 _GROWTH_AND_ONE = np.stack([GROWTH, np.ones_like(GROWTH)])
-_MEDIAN_SQUARE = float(ndtri(0.75)) ** 2  # of a standard normal
+# The share of a gap's drift, as a variance, that adds to its square. At one later look the median
+# would be 0.45, but looks on the way catch its peaks. This is fitted to simulated tests.
+_DRIFT = 0.75
 
 
 @dataclass(frozen=True)
 class Forecast:
-    """A test as it stands: each variant's estimate, the variance of one unit, and its units."""
+    """A test as it stands: each variant's estimate and mean, a unit's variance, and its units."""
 
     estimate: list[float]
+    observed: list[float]
     variance: list[float]
     units: list[float]
 
@@ -41,7 +46,12 @@ class Forecast:
         """More units until the variant is told from the control, or the control from all."""
         rivals = self._others(control) if variant == control else [control]
         gap, error = self._against(variant, rivals)
-        scores = gap / error
+        # Proof is on the data alone, in which what pooling discounts now fades only slowly.
+        discounted = [
+            [abs(self.observed[variant] - self.observed[x]) - now]
+            for x, now in zip(rivals, gap[:, 0].tolist(), strict=True)
+        ]
+        scores = (gap + discounted / GROWTH) / error
         closest = int(scores[:, 0].argmin())
         size = self._size(variant, rivals[closest]) * GROWTH
         return self._more_units(is_proof(scores[closest], size, len(self.units) - 1))
@@ -50,9 +60,12 @@ class Forecast:
         """The sizes of the gaps to these variants, and their standard errors, (others, sizes)."""
         squares = np.array([[(self.estimate[x] - self.estimate[variant]) ** 2] for x in others])
         both = self._variances(variant, others)
-        # The gap will drift as it is learnt; this is close to the median of its square.
-        square = np.hypot(squares, _MEDIAN_SQUARE * (both[:, :1] - both))
-        return np.sqrt(square), np.sqrt(both)
+        # The gap will drift as it is learnt. The more close rivals, the less a lead can widen.
+        drift = _DRIFT
+        if len(others) > 1:
+            misfit = squares / both[:, :1]
+            drift *= 2 / (1 + np.exp((misfit.min() - misfit) / 2).sum())
+        return np.sqrt(squares + drift * (both[:, :1] - both)), np.sqrt(both)
 
     def _others(self, variant: int) -> list[int]:
         return [x for x in range(len(self.units)) if x != variant]
