@@ -13,7 +13,7 @@ from likelier.analysis.periods import Periods
 
 DAYS, DAILY_UNITS, FLOOR = 20, 5000, 0.01
 BASE = np.linspace(0.045, 0.055, DAYS)
-RUNS = int(sys.argv[1]) if len(sys.argv) > 1 else 400
+RUNS = int(sys.argv[1]) if len(sys.argv) > 1 else 300
 
 
 def thompson(random, won, units, day):

@@ -11,7 +11,7 @@ from likelier.analysis.numbers import significant
 from likelier.analysis.priors import as_belief
 from likelier.analysis.result import Check
 from likelier.analysis.settings import Settings
-from likelier.errors import InputError, listed
+from likelier.errors import listed
 from likelier.stats.beta import Beta
 from likelier.stats.classical import p_value
 from likelier.stats.counts import Counts
@@ -97,8 +97,8 @@ def metric_checks(assessment: Assessment, settings: Settings) -> Iterator[Check]
 def threshold_checks(deciding: Assessment, settings: Settings) -> Iterator[Check]:
     """A threshold that looks like a percentage without its sign."""
     threshold, base = settings.threshold, deciding.model.threshold_base
-    if deciding.kind == "rate" and threshold.value >= 1:
-        raise InputError(f"For a rate, --threshold must be below 1. Did you mean {threshold}%?")
+    if deciding.kind == "rate":
+        settings.refuse_threshold_past_a_rate()
     if not threshold.relative and 0 < _LARGE_THRESHOLD * base < threshold.value:
         yield Check(
             "large_threshold",

@@ -80,6 +80,13 @@ class Settings:
             guardrail_margin=_small_amount(guardrail_margin, "--guardrail-margin", _MARGIN),
         )
 
+    def refuse_threshold_past_a_rate(self) -> None:
+        """Where the metric is a rate, such a threshold has lost its percent sign."""
+        if self.threshold.value >= 1:
+            raise InputError(
+                f"For a rate, --threshold must be below 1. Did you mean {self.threshold}%?"
+            )
+
 
 _THRESHOLD, _MARGIN = Amount(0.001, relative=True), Amount(0.05, relative=True)
 

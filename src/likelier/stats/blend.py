@@ -8,14 +8,14 @@ from scipy.special import expit
 
 from likelier.stats.posterior import Array, Family, Scale
 
-_PRIOR_LOG_ODDS = np.log(0.05 / 0.95)  # of being from the wider population
+PRIOR_LOG_ODDS = np.log(0.05 / 0.95)  # of being from the wider population
 _CERTAIN = 23.0  # log odds past which the other part, at 1e-10, gets no panels
 _FLOOR = -200.0  # keeps far tails out of the subnormal numbers
 
 
 def log_either(usual: Array, wide: Array) -> Array:
     """A variant's log likelihood, up to a constant, from those under the two populations."""
-    wide = wide + _PRIOR_LOG_ODDS
+    wide = wide + PRIOR_LOG_ODDS
     # This is logaddexp, at a third of its cost.
     either: Array = np.maximum(usual, wide)
     either += np.log1p(np.exp(np.maximum(-np.abs(usual - wide), _FLOOR)))
@@ -34,7 +34,7 @@ class Blend:
     @classmethod
     def given(cls, usual: Family, wide: Family, log_evidence: Array, log_breadth: Array) -> Self:
         """The posterior, from each variant's log likelihood ratio for the wider population."""
-        return cls(usual, wide, _PRIOR_LOG_ODDS + log_evidence, log_breadth)
+        return cls(usual, wide, PRIOR_LOG_ODDS + log_evidence, log_breadth)
 
     @property
     def scale(self) -> Scale:

@@ -6,12 +6,15 @@ comparisons with the control share α between them.
 """
 
 import math
+from typing import TypeVar
 
 import numpy as np
 from scipy.special import ndtri
 
 from likelier.stats.posterior import Array
 from likelier.stats.summaries import Summary
+
+Figure = TypeVar("Figure", float, Array)
 
 FALSE_CLAIM_RATE = 0.05
 # Differences in standard deviations of one unit, from a fraction of a percent on a large site
@@ -56,11 +59,18 @@ class Evidence:
 
     def standard_error(self, j: int, k: int) -> float:
         """Of a gap: Welch's or the pooled, as either alone errs too often at uneven splits."""
-        units, variance, size = self.units, self.variance, self.size(j, k)
-        welch = variance[j] / units[j] + variance[k] / units[k]
-        squares = variance[j] * units[j] + variance[k] * units[k]
-        squares += size * (self.mean[j] - self.mean[k]) ** 2
-        return math.sqrt(max(welch, squares / (units[j] + units[k]) / size))
+        units, variance, gap = self.units, self.variance, self.mean[j] - self.mean[k]
+        return math.sqrt(max(welch_and_pooled(gap, variance[j], variance[k], units[j], units[k])))
+
+
+def welch_and_pooled(
+    gap: Figure, variance: Figure, other_variance: Figure, units: float, other_units: float
+) -> tuple[Figure, Figure]:
+    """A gap's variance, from each variant's own variance and from their common one."""
+    welch = variance / units + other_variance / other_units
+    return welch, variance / other_units + other_variance / units + gap * gap / (
+        units + other_units
+    )
 
 
 def is_proof(score: Array | float, size: Array | float, comparisons: int) -> Array:

@@ -11,7 +11,7 @@ from likelier.stats.student import Normals
 
 # The wider population's added standard deviation, in the median variant's standard errors. A rate
 # of 3% on 14,000 units gets the same.
-_WIDER = 6.0
+WIDER_ERRORS = 6.0
 _MOST_SPREAD = 1e7  # in the data's own range: with three variants the tail falls only as 1 / τ²
 _SIDES = np.array([-6.0, 6.0])  # standard deviations
 
@@ -19,7 +19,7 @@ _SIDES = np.array([-6.0, 6.0])  # standard deviations
 def pooled_means(estimates: Normals, robust: bool, learnt: SpreadPrior | None = None) -> Posterior:
     """Pool one row of three or more observed means, whose standard errors are above zero."""
     observed, errors = estimates.centre[0], estimates.width[0]
-    added = (_WIDER * np.median(errors)) ** 2 if robust else 0.0
+    added = (WIDER_ERRORS * np.median(errors)) ** 2 if robust else 0.0
 
     def log_likelihoods(location: Array, variance: Array) -> Array:
         total = variance[..., None] + errors**2

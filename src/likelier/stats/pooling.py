@@ -17,7 +17,7 @@ from likelier.stats.posterior import Array, Posterior
 from likelier.stats.spread import SpreadPrior
 
 _LOGITS = (-48.0, 48.0)  # past any mean that a permitted count can suggest
-_WIDER = 0.3  # the standard deviation that the wider population adds to a logit
+WIDER_LOGIT = 0.3  # the standard deviation that the wider population adds to a logit
 _MOST_SPREAD = 1e7  # the tail falls at least as fast as 1 / spread²
 
 
@@ -76,7 +76,7 @@ def pooled(
 
 def _wider(logit: Array, spread: Array) -> Array:
     """The wider population's spread. A logit's variance is near spread² / (mean (1 - mean))."""
-    wider: Array = np.sqrt(spread**2 + _WIDER**2 * expit(logit) * expit(-logit))
+    wider: Array = np.sqrt(spread**2 + WIDER_LOGIT**2 * expit(logit) * expit(-logit))
     return wider
 
 

@@ -1,0 +1,122 @@
+"""The test that a plan is for, read from what users type."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Self
+
+import numpy as np
+
+from likelier.analysis.settings import Amount, Settings
+from likelier.data.figures import LARGEST_VALUE
+from likelier.errors import InputError
+from likelier.stats.posterior import Array
+
+MOST_VARIANTS, MOST_DAYS, MOST_DAILY_UNITS = 30, 1_000, 10**9
+
+
+@dataclass(frozen=True)
+class Design:
+    """The truth, the traffic and the rule for stopping."""
+
+    kind: str
+    baseline: float
+    lift: float  # negative where lower is better
+    improved: float  # the rate or mean of the variant that has the lift
+    sd: float | None
+    daily_units: int
+    variants: int
+    threshold: Amount | None
+    max_error: float | None
+    days: int
+    seed: int
+
+    @classmethod
+    def parse(
+        cls,
+        baseline: float | str,
+        lift: float | str,
+        daily_units: int,
+        variants: int,
+        sd: float | None,
+        lower_is_better: bool,
+        threshold: float | str | None,
+        max_error: float | str | None,
+        days: int,
+        seed: int,
+    ) -> Self:
+        """Check the options, alone and together."""
+        settings = Settings.parse(None, threshold, max_error, False, None, None, False, False)
+        level, share = Amount.parse(baseline, "--baseline").value, _lift(lift, lower_is_better)
+        improved = level + share * abs(level)
+        if sd is None:
+            _check_rates(level, improved, baseline, lift)
+            settings.refuse_threshold_past_a_rate()
+        else:
+            sd = Amount.parse(sd, "--sd").value
+            _check_means(level, improved, sd)
+        return cls(
+            kind="rate" if sd is None else "mean",
+            baseline=level,
+            lift=share,
+            improved=improved,
+            sd=sd,
+            daily_units=_whole(daily_units, "--daily-units", 1, MOST_DAILY_UNITS),
+            variants=_whole(variants, "--variants", 2, MOST_VARIANTS),
+            threshold=settings.threshold if max_error is None else None,
+            max_error=settings.max_error,
+            days=_whole(days, "--days", 1, MOST_DAYS),
+            seed=_whole(seed, "--seed", 0, 2**32),
+        )
+
+    @property
+    def sign(self) -> int:
+        """-1 where lower is better."""
+        return 1 if self.lift > 0 else -1
+
+    @property
+    def truth(self) -> Array:
+        """Each variant's rate or mean. The control is the first, and the best the last."""
+        return np.array([self.baseline] * (self.variants - 1) + [self.improved])
+
+
+def _lift(given: float | str, lower_is_better: bool) -> float:
+    lift = Amount.parse(given, "--lift")
+    if abs(lift.value) >= 1 and not lift.relative:
+        raise InputError(f"--lift is a share of the baseline. Did you mean {lift}%?")
+    if not lift.value:
+        raise InputError("--lift is the smallest change that matters, such as 10%, so not 0.")
+    if lift.value < 0 and not lower_is_better:
+        raise InputError(
+            f"A --lift of {given} is a fall. If that is the aim, add --lower-is-better."
+        )
+    return -abs(lift.value) if lower_is_better else lift.value
+
+
+def _check_rates(level: float, improved: float, baseline: float | str, lift: float | str) -> None:
+    if not 0 < level < 1:
+        raise InputError(
+            f"A rate is above 0% and below 100%, so --baseline cannot be {baseline}. Write it "
+            "like 3% or 0.03. For a mean, give its standard deviation with --sd."
+        )
+    if not 0 < improved < 1:
+        raise InputError(
+            f"A lift of {lift} would take the rate from {100 * level:g}% to {100 * improved:g}%. "
+            "Give a smaller --lift."
+        )
+
+
+def _check_means(level: float, improved: float, sd: float) -> None:
+    if not level:
+        raise InputError("A lift is a share of the baseline, so --baseline cannot be 0.")
+    sizes = (abs(level), abs(improved - level), sd)
+    if not (1 / LARGEST_VALUE < min(sizes) <= max(sizes) < LARGEST_VALUE and sd > 1e-9 * sizes[0]):
+        raise InputError(
+            f"A mean of {level:g} with a standard deviation of {sd:g} cannot be planned for. --sd "
+            "is how much single units differ: above 0, and in the units of --baseline."
+        )
+
+
+def _whole(given: object, option: str, least: int, most: int) -> int:
+    if not (isinstance(given, Real) and least <= float(given) <= most and given % 1 == 0):
+        raise InputError(f"{option} is a whole number from {least} to {most:,}, not {given!r}.")
+    return int(float(given))
