@@ -1,0 +1,85 @@
+"""How traffic is divided. Each way gives its shares, and draws choices that follow them.
+
+A draw needs no integral, so one choice is quick. Arrays have a row for each run.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from likelier.stats.decision import contest_by_row
+from likelier.stats.panels import tabulate
+from likelier.stats.posterior import Array, Family, Precision
+
+_MOST_DENSITIES = 1_000  # tabulated at once: more would no longer fit the processor's cache
+
+
+class Allocation(Protocol):
+    """A distribution over the variants, in each run."""
+
+    def shares(self, precision: Precision) -> Array:
+        """Each variant's chance of being chosen, (runs, variants)."""
+
+    def draw(self, random: np.random.Generator) -> Array:
+        """One variant's place for each run."""
+
+
+@dataclass
+class Weighted:
+    """In proportion to these weights."""
+
+    weights: Array
+
+    def shares(self, precision: Precision) -> Array:
+        shares: Array = self.weights / self.weights.sum(axis=-1, keepdims=True)
+        return shares
+
+    def draw(self, random: np.random.Generator) -> Array:
+        ends = self.weights.cumsum(axis=-1)
+        chosen: Array = (ends > random.random((len(ends), 1)) * ends[:, -1:]).argmax(axis=-1)
+        return chosen
+
+
+def largest(scores: Array) -> Weighted:
+    """The variant with the largest score. Ties share equally."""
+    return Weighted(scores == scores.max(axis=-1, keepdims=True))
+
+
+@dataclass
+class LargestDraw:
+    """The variant whose draw from its distribution is largest: as shares, P(best)."""
+
+    family: Family
+
+    def shares(self, precision: Precision) -> Array:
+        runs, variants = self.family.shape
+        step = max(_MOST_DENSITIES // variants, 1)
+        chances = []
+        for start in range(0, runs, step):
+            part = self.family.take(slice(start, start + step), slice(None))
+            chances.append(contest_by_row(part, tabulate(part, precision), 1, (slice(None), 0))[0])
+        return Weighted(np.concatenate(chances)).shares(precision)
+
+    def draw(self, random: np.random.Generator) -> Array:
+        chosen: Array = self.family.draw(random).argmax(axis=-1)
+        return chosen
+
+
+@dataclass
+class Mixed:
+    """One allocation, but with this chance another."""
+
+    usual: Allocation
+    other: Allocation
+    chance: float | Array  # one for all runs, or (runs,)
+
+    def shares(self, precision: Precision) -> Array:
+        chance = np.reshape(self.chance, (-1, 1))
+        usual, other = self.usual.shares(precision), self.other.shares(precision)
+        shares: Array = (1 - chance) * usual + chance * other
+        return shares
+
+    def draw(self, random: np.random.Generator) -> Array:
+        usual, other = self.usual.draw(random), self.other.draw(random)
+        return np.where(random.random(len(usual)) < self.chance, other, usual)

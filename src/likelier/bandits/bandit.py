@@ -1,0 +1,211 @@
+"""`Bandit`: a policy at work, in memory."""
+
+import copy
+import os
+import threading
+from collections.abc import Iterable
+from typing import Any, Self, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from likelier.analysis.mcmc_settings import _whole
+from likelier.analysis.result import Result
+from likelier.bandits import files
+from likelier.bandits.allocations import Allocation
+from likelier.bandits.options import Tuning
+from likelier.bandits.outcome import analyse
+from likelier.bandits.policies import allocate, policy_named
+from likelier.bandits.state import State
+from likelier.bandits.tallies import TALLIES, Figures
+from likelier.errors import InputError, count_of, find_name, listed
+from likelier.stats.posterior import FINE, Array
+
+_MOST_CHOICES = 10**7  # at once
+
+
+class Bandit:
+    """Chooses variants, and shifts traffic to the better ones as their rewards come in.
+
+    Any number of threads may share one.
+
+    >>> bandit = Bandit(["red", "blue"], seed=1)
+    >>> bandit.update("red", [1, 1, 1, 0, 0])
+    >>> bandit.update("blue", 0)
+    >>> round(bandit.shares()["red"], 4)
+    0.7857
+
+    Args:
+        variants: Their names. The first is the control.
+        policy: even, epsilon-greedy, ucb1, thompson, top-two or pooled-thompson.
+        kind: "rate" for rewards of 0 or 1, or "mean" for any amounts.
+        lower_is_better: The rewards are of something bad, such as churn.
+        prior: A Beta for rates, a Student for means, or a Normal with `precision`: one for all, or
+            {variant: prior}. epsilon-greedy and ucb1 choose without it.
+        precision: One over the variance of a reward, where that is known.
+        reward_range: The least and greatest possible amount, which ucb1 needs.
+        epsilon: The share of traffic that epsilon-greedy sends at random; by default 0.1.
+        decay: Makes epsilon fall, to half after this many rewards and a third after twice as many.
+        floor: The least share of traffic that each variant keeps.
+        seed: Makes the choices repeatable.
+
+    Raises:
+        InputError: The options make no sense; the message says why.
+    """
+
+    def __init__(
+        self,
+        variants: Iterable[object],
+        policy: str = "thompson",
+        *,
+        kind: str = "rate",
+        lower_is_better: bool = False,
+        prior: object = None,
+        precision: float | None = None,
+        reward_range: tuple[float, float] | None = None,
+        epsilon: float | str | None = None,
+        decay: float | None = None,
+        floor: float | str = 0,
+        seed: int | None = None,
+    ) -> None:
+        policy, kind = policy_named(policy), find_name(kind, TALLIES, "kind")
+        tuning = Tuning.parse([policy], kind, epsilon, decay, floor, reward_range)
+        seed = None if seed is None else _whole(seed, "seed", least=0)
+        self.__setstate__(
+            State(variants, policy, kind, tuning, prior, precision, lower_is_better, seed)
+        )
+
+    @property
+    def variants(self) -> list[str]:
+        """The variants that can be chosen."""
+        with self._lock:
+            return [self._state.names[place] for place in self._state.active]
+
+    @overload
+    def choose(self, count: None = None) -> str: ...
+    @overload
+    def choose(self, count: int) -> list[str]: ...
+    def choose(self, count: int | None = None) -> str | list[str]:
+        """The variant for the next unit, or a list of them for so many units."""
+        state = self._state
+        if count is None:
+            with self._lock:
+                chosen: int = self._allocation().draw(state.random).item()
+                return state.names[state.active[chosen]]
+        if _whole(count, "count", least=0) > _MOST_CHOICES:
+            raise InputError(f"Choose at most {_MOST_CHOICES:,} at once, or go by shares().")
+        with self._lock:
+            places = state.random.choice(state.active, count, p=self._shares())
+            return [state.names[place] for place in places.tolist()]
+
+    def shares(self) -> dict[str, float]:
+        """Each variant's chance of being chosen next."""
+        with self._lock:
+            names = [self._state.names[place] for place in self._state.active]
+            return dict(zip(names, self._shares().tolist(), strict=True))
+
+    def update(self, variant: object, reward: ArrayLike, period: object = None) -> None:
+        """Record one unit's reward, or a list of units' rewards, in any order and at any delay.
+
+        Every unit needs its reward, also when that is 0. Its `period` is when the variant was
+        chosen for it, such as the date: without periods, shifted traffic can prove no win.
+        """
+        figures = self._figures(reward)
+        with self._lock:
+            place = self._state.place(variant)
+            if figures is not None:
+                self._state.record(place, figures, None if period is None else str(period))
+                self._forget()
+
+    def add(self, variant: object, prior: object = None) -> None:
+        """Add a variant, or bring back a retired one with its rewards."""
+        with self._lock:
+            self._state.add(str(variant), prior)
+            self._forget()
+
+    def retire(self, variant: object) -> None:
+        """Stop choosing a variant. It still takes late rewards, and stays in the result."""
+        with self._lock:
+            self._state.retire(self._state.place(variant))
+            self._forget()
+
+    def result(
+        self,
+        *,
+        control: str | None = None,
+        threshold: float | str | None = None,
+        max_error: float | str | None = None,
+        pooling: str | None = None,
+    ) -> Result:
+        """The verdict on the rewards so far. The options are those of `compare`."""
+        return analyse(self.__getstate__(), control, threshold, max_error, pooling)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write it as JSON. A file that is already there is replaced whole, or not at all."""
+        with self._saving:  # or an older state could land after a newer one
+            files.write(self.__getstate__().to_dict(), path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a file that `save` wrote, and go on exactly as the saved bandit would have."""
+        bandit = cls.__new__(cls)
+        bandit.__setstate__(files.read(path))
+        return bandit
+
+    def __repr__(self) -> str:
+        rewards = count_of(self._state.tally.units.sum(), "reward")
+        return f"<Bandit: {self._state.policy} on {listed(self.variants)}, with {rewards}>"
+
+    def __getstate__(self) -> State:
+        with self._lock:
+            return copy.deepcopy(self._state)
+
+    def __setstate__(self, state: State) -> None:
+        self._state, self._lock, self._saving = state, threading.Lock(), threading.Lock()
+        self._forget()
+
+    def _forget(self) -> None:
+        self._known_allocation: Allocation | None = None
+        self._known_shares: Array | None = None
+
+    def _allocation(self) -> Allocation:
+        if self._known_allocation is None:
+            state = self._state
+            self._known_allocation = allocate(state.policy, state.seen(), state.tuning)
+        return self._known_allocation
+
+    def _shares(self) -> Array:
+        if self._known_shares is None:
+            self._known_shares = self._allocation().shares(FINE)[0]
+        return self._known_shares
+
+    def _figures(self, given: Any) -> Figures | None:
+        """The figures of one reward or several, and None for an empty list."""
+        state = self._state
+        if type(given) in (int, float, bool) and self._is_possible(given):  # the quick way
+            return state.tally.of_reward(float(given))
+        rewards = _numbers(given)
+        if rewards is None or not (possible := self._is_possible(rewards)).all():
+            wrong = given if rewards is None else rewards[possible.argmin()].item()
+            rule = f"a number from {state.tuning.least:g} to {state.tuning.greatest:g}"
+            if state.kind == "rate":
+                rule = '0 or 1 (for amounts, make the bandit with kind="mean")'
+            raise InputError(f"A reward is {rule}, not {wrong!r:.80}. Nothing was recorded.")
+        return state.tally.of_rewards(rewards) if len(rewards) else None
+
+    def _is_possible(self, reward: Any) -> Any:
+        if self._state.kind == "rate":
+            return (reward == 0) | (reward == 1)
+        return (self._state.tuning.least <= reward) & (reward <= self._state.tuning.greatest)
+
+
+def _numbers(given: Any) -> Array | None:
+    """One number or a flat list of them, as an array. Text is no number, though it may parse."""
+    try:
+        values = np.atleast_1d(given)
+        is_text = values.dtype.kind == "O" and any(isinstance(x, str | bytes) for x in values.flat)
+        if values.dtype.kind not in "biufO" or values.ndim > 1 or is_text or given is None:
+            return None
+        return values.astype(float)
+    except (TypeError, ValueError, OverflowError):
+        return None

@@ -1,0 +1,135 @@
+"""What a simulation assumes: the variants' true values, and how their traffic comes in."""
+
+import secrets
+import string
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from likelier.analysis.mcmc_settings import _whole
+from likelier.analysis.settings import Amount, named_numbers
+from likelier.bandits.options import numbers, variant_names
+from likelier.data.figures import LARGEST_VALUE
+from likelier.errors import InputError
+from likelier.stats.counts import MOST_UNITS
+from likelier.stats.posterior import Array
+
+_UPDATES, _RUNS = 200, 200  # by default
+_MOST_UPDATES = 10**7  # of one run: from a quarter of an hour up
+_MOST_BYTES = 2 * 10**9
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """The size of a simulation, and when its policies learn. A step is one unit."""
+
+    steps: int
+    runs: int
+    batch: int  # the steps from one update to the next
+    delay: int  # the steps until a reward is known
+    seed: int
+
+    @classmethod
+    def parse(
+        cls,
+        steps: int,
+        runs: int | None,
+        batch: int | None,
+        delay: int,
+        seed: int | None,
+        truth: "Truth",
+    ) -> Self:
+        """Check the options, and refuse a simulation that is too large before any of it is done."""
+        rows, variants = truth.start.shape
+        steps = _whole(steps, "--steps", least=1)
+        batch = -(-steps // _UPDATES) if batch is None else _whole(batch, "--batch", least=1)
+        runs = (_RUNS if rows == 1 else rows) if runs is None else _whole(runs, "--runs", least=1)
+        traffic = cls(
+            steps,
+            runs,
+            min(batch, steps),
+            _whole(delay, "--delay", least=0),
+            secrets.randbits(32) if seed is None else _whole(seed, "--seed", least=0),
+        )
+        if rows not in (1, runs):
+            raise InputError(f"The table has {rows:,} rows, one for each run. Drop runs={runs}.")
+        if steps > MOST_UNITS:
+            raise InputError(f"The limit is {MOST_UNITS:,} steps. Lower --steps.")
+        if steps // batch > _MOST_UPDATES:
+            raise InputError(
+                f"Each run would be updated more than {_MOST_UPDATES:,} times, which is the limit. "
+                "Raise --batch, or lower --steps."
+            )
+        # A policy's own arrays, and up to two tables for each batch whose rewards are on their way.
+        waiting = min(traffic.delay, steps) // batch
+        if 8 * (runs * variants * (50 + 8 * waiting) + 200 * waiting) > _MOST_BYTES:
+            raise InputError(
+                f"{runs:,} runs of {variants:,} variants would take more than "
+                f"{_MOST_BYTES / 1e9:g} GB of memory. Lower --runs"
+                f"{' or --delay, or raise --batch' if waiting else ''}."
+            )
+        return traffic
+
+
+@dataclass(frozen=True)
+class Truth:
+    """Each variant's true rate or mean, with one row for all runs or a row for each."""
+
+    names: list[str]
+    start: Array
+    change: Array  # from the first step to the last, at a steady pace
+    sd: Array | None  # of normal rewards; None for rates
+    lower_is_better: bool
+
+    @classmethod
+    def parse(
+        cls, rates: Any, means: Any, sd: Any, drift: float | str, lower_is_better: bool
+    ) -> Self:
+        """Check that the values are possible, from the first step to the last."""
+        if (rates is None) == (means is None) or (means is None) != (sd is None):
+            raise InputError("Give either --rates, as 0.2,0.25, or both --means and --sd.")
+        names, start = _values(rates, "--rates") if means is None else _values(means, "--means")
+        amount = Amount.parse(drift, "--drift")
+        change = amount.value * (np.abs(start) if amount.relative else np.ones_like(start))
+        least, greatest = (0, 1) if means is None else (-LARGEST_VALUE, LARGEST_VALUE)
+        for values, mend in (
+            (start, "Write 5% as 0.05 or 5%; for amounts, use --means and --sd."),
+            (start + change, "That is where --drift would take it: make the drift smaller."),
+        ):
+            if (wrong := ~((least <= values) & (values <= greatest))).any():
+                raise InputError(
+                    f"A {'rate' if means is None else 'mean'} is from {least:g} to {greatest:g}, "
+                    f"not {values[wrong][0]:g}. {mend}"
+                )
+        deviations = None if sd is None else np.array(numbers(sd, "--sd"))
+        if deviations is not None and (
+            len(deviations) not in (1, len(names)) or deviations.min() < 0
+        ):
+            raise InputError(
+                f"--sd takes one number from 0 up for all variants, or one for each, not {sd!r}."
+            )
+        return cls(names, start, change, deviations, bool(lower_is_better))
+
+    @property
+    def kind(self) -> str:
+        """The kind of reward."""
+        return "rate" if self.sd is None else "mean"
+
+
+def _values(given: Any, option: str) -> tuple[list[str], Array]:
+    """The variants' names, and a table of their values."""
+    if isinstance(given, Mapping) or (isinstance(given, str) and "=" in given):
+        named = named_numbers(given, option, "A=0.2,B=0.25")
+        return variant_names(named), np.array([[*named.values()]])
+    try:
+        table = np.array(given, float)
+    except (TypeError, ValueError, OverflowError):
+        table = np.zeros(0)
+    if table.ndim != 2 or not table.size:
+        table = np.array([numbers(given, option)])
+    letters, count = string.ascii_uppercase, table.shape[1]
+    return variant_names(
+        [*letters[:count]] if count <= len(letters) else range(1, count + 1)
+    ), table

@@ -1,0 +1,101 @@
+"""What a simulation returns, and how it is gathered from the runs."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from likelier.analysis.records import Printable
+from likelier.bandits.allocations import largest
+from likelier.bandits.runs import Runs
+from likelier.stats.posterior import COARSE
+
+MOST_POINTS = 200  # of a series
+
+
+@dataclass(frozen=True)
+class SimulatedVariant:
+    """One variant, on average over the runs."""
+
+    name: str
+    value: float  # its true rate or mean, before any drift
+    share: float  # of all the steps
+
+
+@dataclass(frozen=True)
+class Series:
+    """The runs on average. Reward and shares are of the steps since the point before."""
+
+    steps: list[int]
+    regret: list[float]  # so far
+    reward: list[float]  # a step
+    best_share: list[float]
+    shares: list[list[float]]  # by variant, then point
+
+
+@dataclass(frozen=True, repr=False)
+class Simulation(Printable):
+    """What one policy earned. Regret is the expected reward lost, against the best variant."""
+
+    policy: str
+    regret: float
+    regret_error: float | None  # the standard error of that mean
+    regret_p99: float
+    reward: float  # expected, a step
+    best_share: float  # of all the steps, that went to a best variant
+    best_leads: float  # the share of runs in which a best variant ends with the best mean
+    variants: list[SimulatedVariant]
+    kind: str
+    lower_is_better: bool
+    steps: int
+    runs: int
+    batch: int
+    delay: int
+    seed: int
+    series: Series
+
+
+class Simulations(Printable, list[Simulation]):
+    """Several policies on the same problem."""
+
+
+def gather(runs: Runs, progress: Callable[[float], object]) -> Simulation:
+    """Play the runs, and keep their totals and a series of bounded length."""
+    truth, traffic = runs.truth, runs.traffic
+    sign = -1 if truth.lower_is_better else 1
+    regrets, units = np.zeros(traffic.runs), np.zeros(runs.seen.table.shape[1:])
+    # Drift keeps the order of the variants, unless it is of 100% or more.
+    middle = sign * (truth.start + truth.change / 2)
+    is_best = middle == middle.max(axis=-1, keepdims=True)
+    spacing = traffic.batch * math.ceil(traffic.steps / traffic.batch / MOST_POINTS)
+    points, reward = [], 0.0
+    for end, given, values in runs:
+        units += given
+        signed = sign * values
+        regrets += np.vecdot(given, signed.max(axis=-1, keepdims=True) - signed)
+        reward += (given * values).sum()
+        if end % spacing == 0 or end == traffic.steps:
+            points.append([end, regrets.sum(), reward, (units * is_best).sum(), *units.sum(axis=0)])
+            progress(end / traffic.steps)
+
+    totals = np.array(points).T
+    steps, regret = totals[0], totals[1] / traffic.runs
+    overall = (totals[2:, -1] / (traffic.runs * traffic.steps)).tolist()
+    lately = (np.diff(totals[2:], prepend=0) / (traffic.runs * np.diff(steps, prepend=0))).tolist()
+    leaders = largest(np.where(runs.seen.units > 0, runs.seen.mean, -np.inf)).shares(COARSE)
+    values = truth.start.mean(axis=0).tolist()
+    return Simulation(
+        policy=runs.policy,
+        regret=regret.item(-1),
+        regret_error=float(regrets.std(ddof=1)) / traffic.runs**0.5 if traffic.runs > 1 else None,
+        regret_p99=float(np.quantile(regrets, 0.99)),
+        reward=overall[0],
+        best_share=overall[1],
+        best_leads=float(np.vecdot(leaders, is_best).mean()),
+        variants=[*map(SimulatedVariant, truth.names, values, overall[2:])],
+        kind=truth.kind,
+        lower_is_better=truth.lower_is_better,
+        series=Series([*map(int, steps)], regret.tolist(), lately[0], lately[1], lately[2:]),
+        **vars(traffic),
+    )

@@ -1,0 +1,115 @@
+"""Simulations as a page, and for a spreadsheet."""
+
+import csv
+import io
+
+from likelier.analysis.numbers import Display, percent, significant
+from likelier.analysis.records import Printable
+from likelier.analysis.result import Check
+from likelier.bandits.simulation import Simulation, Simulations
+from likelier.errors import count_of
+from likelier.report.exports import _inert
+from likelier.report.page import Cell, Page, Table, printable
+
+_CLEAR = 2  # standard errors of a difference
+_RUNS_FOR_TAIL = 100
+_FOOTNOTE = (
+    "Regret is the expected reward lost in a run, against always showing the best variant: its "
+    "mean, that mean's standard error, and what 99% of runs stay under. The best variant leads in "
+    "a run that ends with its observed mean on top."
+)
+
+
+def simulation_page(result: Printable) -> Page:
+    """The setting, what each policy lost, and where it sent the traffic."""
+    each = _each(result)
+    first, checks = each[0], []
+    if first.runs < _RUNS_FOR_TAIL:
+        message = (
+            f"With {count_of(first.runs, 'run')}, a rare bad one is likely missed, which flatters "
+            f"the regret and its 99th percentile. Raise --runs to {_RUNS_FOR_TAIL} or more."
+        )
+        checks.append(Check("few_runs", "note", message))
+    lead = f"{_finding(each)} {_setting(first)}".strip()
+    return Page("simulation", lead, checks, [_earnings(each), _traffic(each)])
+
+
+def simulation_csv(result: Printable) -> str:
+    """A row for each policy, with a column for each variant's share."""
+    rows = [
+        {key: value for key, value in vars(each).items() if key not in ("variants", "series")}
+        | {_inert(f"share_{variant.name}"): variant.share for variant in each.variants}
+        for each in _each(result)
+    ]
+    sheet = io.StringIO()
+    csv.writer(sheet, lineterminator="\n").writerows([rows[0], *(row.values() for row in rows)])
+    return sheet.getvalue().removesuffix("\n")
+
+
+def _each(result: Printable) -> list[Simulation]:
+    assert isinstance(result, Simulation | Simulations)
+    return [result] if isinstance(result, Simulation) else result
+
+
+def _finding(each: list[Simulation]) -> str:
+    """Which policy lost least, where the runs can tell."""
+    if len(each) < 2 or each[0].runs < 2:
+        return ""
+    least, *others = sorted(each, key=lambda x: x.regret)
+    close = [
+        x.policy
+        for x in others
+        if (x.regret - least.regret) ** 2
+        <= _CLEAR**2 * ((x.regret_error or 0) ** 2 + (least.regret_error or 0) ** 2)
+    ]
+    if len(close) == len(others):
+        return "These runs cannot tell the policies apart."
+    doubt = f", though these runs cannot tell it from {' or '.join(close)}" if close else ""
+    return f"Of these policies, {least.policy} loses the least{doubt}."
+
+
+def _setting(first: Simulation) -> str:
+    every = "step" if first.batch == 1 else f"{first.batch:,} steps"
+    late = f", with rewards {count_of(first.delay, 'step')} late" if first.delay else ""
+    return (
+        f"{count_of(first.runs, 'run')} of {count_of(first.steps, 'step')}, updated every {every}"
+        f"{late}{'; lower is better' if first.lower_is_better else ''}; seed {first.seed}."
+    )
+
+
+def _earnings(each: list[Simulation]) -> Table:
+    header = ["Policy", "Regret", "Error", "99th pct", "Reward a step", "To best", "Best leads"]
+    rows = [
+        [
+            x.policy,
+            significant(x.regret, 3),
+            "" if x.regret_error is None else significant(x.regret_error, 2),
+            significant(x.regret_p99, 3),
+            _value(x.reward, x),
+            percent(x.best_share),
+            percent(x.best_leads),
+        ]
+        for x in each
+    ]
+    return _table("Earnings", header, rows)
+
+
+def _traffic(each: list[Simulation]) -> Table:
+    first = each[0]
+    rows = [
+        [printable(variant.name), _value(variant.value, first)]
+        + [percent(x.variants[place].share) for x in each]
+        for place, variant in enumerate(first.variants)
+    ]
+    return _table("Traffic", ["Variant", first.kind.title(), *(x.policy for x in each)], rows)
+
+
+def _table(title: str, header: list[str], rows: list[list[str]]) -> Table:
+    return Table(title, [*map(Cell, header)], [[*map(Cell, row)] for row in rows], [_FOOTNOTE])
+
+
+def _value(value: float, simulation: Simulation) -> str:
+    """A rate or mean, finely enough to show differences far smaller than the variants'."""
+    values = [variant.value for variant in simulation.variants]
+    fineness = (max(values) - min(values) or abs(values[0]) or 1) / 10
+    return Display(simulation.kind, [(0, fineness)]).value(value)
