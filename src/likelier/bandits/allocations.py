@@ -8,11 +8,13 @@ from typing import Protocol
 
 import numpy as np
 
+from likelier.stats.beta import Betas
 from likelier.stats.decision import contest_by_row
 from likelier.stats.panels import tabulate
 from likelier.stats.posterior import Array, Family, Precision
 
-_MOST_DENSITIES = 1_000  # tabulated at once: more would no longer fit the processor's cache
+_MOST_DENSITIES = 200  # tabulated at once: more would no longer fit the processor's cache
+_FEW_DRAWS = 10  # quicker one by one than as an array, which NumPy takes long to check
 
 
 class Allocation(Protocol):
@@ -62,7 +64,11 @@ class LargestDraw:
         return Weighted(np.concatenate(chances)).shares(precision)
 
     def draw(self, random: np.random.Generator) -> Array:
-        chosen: Array = self.family.draw(random).argmax(axis=-1)
+        family = self.family
+        if isinstance(family, Betas) and len(family.a) == 1 and family.a.size <= _FEW_DRAWS:
+            draws = [*map(random.beta, family.a[0].tolist(), family.b[0].tolist())]
+            return np.array([draws.index(max(draws))])
+        chosen: Array = family.draw(random).argmax(axis=-1)
         return chosen
 
 

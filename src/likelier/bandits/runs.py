@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ from likelier.stats.beta import Beta
 from likelier.stats.posterior import COARSE, Array
 
 _FEW_STEPS = 25  # quicker to draw one by one than to integrate for their shares
+# Shares come out good to about 1e-4, in two thirds of the time.
+ROUGH = replace(COARSE, scores=np.array([4.8]), roughness=1e-2)
 
 
 class Stretch(NamedTuple):
@@ -59,7 +62,7 @@ class Runs:
     def _units(self, allocation: Allocation, sizes: list[int]) -> list[Array]:
         """The units that each variant gets, in stretches of these sizes."""
         if sum(sizes) > _FEW_STEPS:
-            shares = allocation.shares(COARSE)
+            shares = allocation.shares(ROUGH)
             return [self.random.multinomial(size, shares) for size in sizes]
         runs = np.arange(self.traffic.runs)
         counts = [np.zeros(self.seen.table.shape[1:], int) for _ in sizes]
