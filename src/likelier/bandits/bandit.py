@@ -22,6 +22,7 @@ from likelier.errors import InputError, count_of, find_name, listed
 from likelier.stats.posterior import FINE, Array
 
 _MOST_CHOICES = 10**7  # at once
+_SCALARS = {int, float, bool, np.int64, np.float64, np.bool_}
 
 
 class Bandit:
@@ -171,6 +172,7 @@ class Bandit:
     def _allocation(self) -> Allocation:
         if self._known_allocation is None:
             state = self._state
+            state.chosen_since_reward = True
             self._known_allocation = allocate(state.policy, state.seen(), state.tuning)
         return self._known_allocation
 
@@ -182,7 +184,7 @@ class Bandit:
     def _figures(self, given: Any) -> Figures | None:
         """The figures of one reward or several, and None for an empty list."""
         state = self._state
-        if type(given) in (int, float, bool) and self._is_possible(given):  # the quick way
+        if type(given) in _SCALARS and self._is_possible(given):  # the quick way
             return state.tally.of_reward(float(given))
         rewards = _numbers(given)
         if rewards is None or not (possible := self._is_possible(rewards)).all():

@@ -1,5 +1,6 @@
 """A bandit's rewards, analysed as an experiment."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
 
@@ -30,28 +31,38 @@ def analyse(
             state.names, measured.summary.units, {state.kind: measured}, periods=periods
         )
 
-    base, notes = choose_control(state.names, control, user_ordered=True)
     whole = experiment(state.tally.table, {})
     if len(state.periods) > 1:  # within a single period, the comparison is of the plain sums
-        rewards = whole.units.sum()
-        whole = experiment(
-            np.array(reduce(state.tally.merged, state.periods.values())),  # type: ignore[arg-type]
-            {name: experiment(table, {}) for name, table in state.periods.items()},
-        )
-        if left_out := rewards - whole.units.sum():
-            message = f"The result leaves out {count_of(left_out, 'reward')} given with no period."
-            notes.append(Check("no_period", "warning", message))
-
-    prior = state.shared_prior
-    if len(set(state.priors)) > 1:
-        prior = None
-        message = "The variants' own priors steer the traffic, and are no part of this result."
-        notes.append(Check("priors_unused", "note", message))
-    if retired := [name for i, name in enumerate(state.names) if i not in state.active]:
-        message = f"Retired variants are compared with the rest: {listed(retired)}."
-        notes.append(Check("retired", "note", message))
-
+        summed = reduce(lambda x, y: np.array(state.tally.merged(x, y)), state.periods.values())
+        whole = experiment(summed, {name: experiment(x, {}) for name, x in state.periods.items()})
+    is_shared = set(state.priors) == {state.shared_prior}
+    prior = state.shared_prior if is_shared and not whole.periods else None
     settings = Settings.parse("any", threshold, max_error, False, pooling, prior, False, False)
+    base, notes = choose_control(state.names, control, user_ordered=True)
+    notes += _checks(state, whole, uses_prior=prior is not None)
     lower = whole.metrics if state.tally.lower_is_better else ()
     adapted = state.policy != "even" or state.variants_changed
     return Evaluation(whole, base, settings, notes, lower, adapted=adapted).result()
+
+
+def _checks(state: State, whole: Experiment, uses_prior: bool) -> Iterator[Check]:
+    if left_out := state.tally.units.sum() - whole.units.sum():
+        message = f"The result leaves out {count_of(left_out, 'reward')} given with no period."
+        yield Check("no_period", "warning", message)
+    if whole.periods and state.moved_within_period and state.policy != "even":
+        yield Check(
+            "moved_within_period",
+            "note",
+            "The shares also moved within periods, so the comparison holds only if the base level "
+            "is steady within each. Keep periods as short as a day, or an hour on heavy traffic.",
+        )
+    if not uses_prior and set(state.priors) != {state.belief(None)}:
+        yield Check(
+            "priors_unused",
+            "note",
+            "The priors steer the traffic, and are no part of this result, which can take only one "
+            "prior for all variants, and none with periods.",
+        )
+    if retired := [name for place, name in enumerate(state.names) if place not in state.active]:
+        message = f"Retired variants are compared with the rest: {listed(retired)}."
+        yield Check("retired", "note", message)

@@ -79,6 +79,7 @@ class Truth:
 
     names: list[str]
     start: Array
+    drift: Amount
     change: Array  # from the first step to the last, at a steady pace
     sd: Array | None  # of normal rewards; None for rates
     lower_is_better: bool
@@ -110,7 +111,7 @@ class Truth:
             raise InputError(
                 f"--sd takes one number from 0 up for all variants, or one for each, not {sd!r}."
             )
-        return cls(names, start, change, deviations, bool(lower_is_better))
+        return cls(names, start, amount, change, deviations, bool(lower_is_better))
 
     @property
     def kind(self) -> str:

@@ -48,6 +48,10 @@ class Simulation(Printable):
     variants: list[SimulatedVariant]
     kind: str
     lower_is_better: bool
+    drift: str | None
+    epsilon: float | None
+    decay: float | None
+    floor: float
     steps: int
     runs: int
     batch: int
@@ -62,7 +66,7 @@ class Simulations(Printable, list[Simulation]):
 
 def gather(runs: Runs, progress: Callable[[float], object]) -> Simulation:
     """Play the runs, and keep their totals and a series of bounded length."""
-    truth, traffic = runs.truth, runs.traffic
+    truth, traffic, tuning = runs.truth, runs.traffic, runs.tuning
     sign = -1 if truth.lower_is_better else 1
     regrets, units = np.zeros(traffic.runs), np.zeros(runs.seen.table.shape[1:])
     # Drift keeps the order of the variants, unless it is of 100% or more.
@@ -85,6 +89,7 @@ def gather(runs: Runs, progress: Callable[[float], object]) -> Simulation:
     lately = (np.diff(totals[2:], prepend=0) / (traffic.runs * np.diff(steps, prepend=0))).tolist()
     leaders = largest(np.where(runs.seen.units > 0, runs.seen.mean, -np.inf)).shares(COARSE)
     values = truth.start.mean(axis=0).tolist()
+    has_epsilon = runs.policy == "epsilon-greedy"
     return Simulation(
         policy=runs.policy,
         regret=regret.item(-1),
@@ -96,6 +101,10 @@ def gather(runs: Runs, progress: Callable[[float], object]) -> Simulation:
         variants=[*map(SimulatedVariant, truth.names, values, overall[2:])],
         kind=truth.kind,
         lower_is_better=truth.lower_is_better,
+        drift=str(truth.drift) if truth.drift.value else None,
+        epsilon=tuning.epsilon if has_epsilon else None,
+        decay=tuning.decay if has_epsilon else None,
+        floor=tuning.floor,
         series=Series([*map(int, steps)], regret.tolist(), lately[0], lately[1], lately[2:]),
         **vars(traffic),
     )

@@ -17,6 +17,7 @@ from likelier.stats.beta import Beta
 from likelier.stats.posterior import Array
 
 MOST_PERIODS = 10_000  # over a year of hours; more is likely a time given for a period
+_HISTORY = ("variants_changed", "chosen_since_reward", "moved_within_period")
 
 
 class State:
@@ -44,11 +45,12 @@ class State:
         if isinstance(prior, Mapping):
             own = {find_name(name, self.names, "variant"): each for name, each in prior.items()}
             prior = None
-        self.shared_prior = None if prior is None else self._belief(prior)
-        self.priors = [self._belief(own.get(name, prior)) for name in self.names]
+        self.shared_prior = None if prior is None else self.belief(prior)
+        self.priors = [self.belief(own.get(name, prior)) for name in self.names]
         self.tally = TALLIES[kind].empty(self.priors, 1, bool(lower_is_better), self.precision)
         self.periods: dict[str, Array] = {}  # tables like the tally's
         self.variants_changed = False
+        self.chosen_since_reward = self.moved_within_period = False
         self.random = np.random.default_rng(seed)
 
     def seen(self) -> Tally:
@@ -74,7 +76,10 @@ class State:
                         f"and a bandit keeps at most {MOST_PERIODS:,} of them."
                     )
                 self.periods[period] = np.zeros_like(self.tally.table)
+            elif self.chosen_since_reward:
+                self.moved_within_period = True
             tables.append(self.periods[period])
+        self.chosen_since_reward = False
         for table in tables:
             own = table[:, 0, place]
             own[:] = self.tally.merged(own.tolist(), figures)
@@ -84,7 +89,7 @@ class State:
         self.tuning.check_floor(len(self.active) + 1)
         if name not in self.names:
             names = variant_names([*self.names, name])
-            self.priors.append(self._belief(self.shared_prior if prior is None else prior))
+            self.priors.append(self.belief(self.shared_prior if prior is None else prior))
             self.names, table = names, _widened(self.tally.table)
             self.tally = self.tally.empty(
                 self.priors, 1, self.tally.lower_is_better, self.precision
@@ -120,7 +125,7 @@ class State:
             "lower_is_better": self.tally.lower_is_better,
             "variants": list(self.names),
             "active": list(self.active),
-            "variants_changed": self.variants_changed,
+            "history": {name: getattr(self, name) for name in _HISTORY},
             "shared_prior": self.shared_prior and _written(self.shared_prior),
             "priors": [*map(_written, self.priors)],
             "rewards": figures(self.tally.table),
@@ -147,22 +152,24 @@ class State:
             rows = [figures[name] for name in state.tally.figures]
             return np.array(rows, float).reshape(state.tally.table.shape)
 
-        state.active, state.variants_changed = saved["active"], saved["variants_changed"]
-        state.shared_prior = saved["shared_prior"] and state._belief(saved["shared_prior"])
+        state.active = saved["active"]
+        vars(state).update({name: saved["history"][name] for name in _HISTORY})
+        state.shared_prior = saved["shared_prior"] and state.belief(saved["shared_prior"])
         state.tally.table = table(saved["rewards"])
         state.periods = {period["name"]: table(period) for period in saved["periods"]}
         words = {key: int(text, 16) for key, text in saved["random"]["state"].items()}
         state.random.bit_generator.state = saved["random"] | {"state": words}
         return state
 
-    def _belief(self, given: object) -> Any:
+    def belief(self, given: object) -> Any:
+        """A prior of the family that suits the rewards; for None, the default."""
         if self.kind == "rate":
             return as_belief(given, Beta())
-        belief = (
-            as_belief(given, Student()) if self.precision is None else as_belief(given, Normal())
-        )
-        if not all(x == np.inf or abs(x) <= LARGEST_VALUE for x in astuple(belief)):
-            raise InputError(f"{belief} has a number over {LARGEST_VALUE:g}. Use a larger unit.")
+        default: Any = Student() if self.precision is None else Normal()
+        belief = as_belief(given, default)
+        is_too_sure = isinstance(belief, Normal) and belief.sd < 1 / LARGEST_VALUE
+        if is_too_sure or any(LARGEST_VALUE < abs(x) < np.inf for x in astuple(belief)):
+            raise InputError(f"The numbers of {belief} are too extreme. Use another unit.")
         return belief
 
 

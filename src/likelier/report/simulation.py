@@ -38,7 +38,7 @@ def simulation_csv(result: Printable) -> str:
     """A row for each policy, with a column for each variant's share."""
     rows = [
         {key: value for key, value in vars(each).items() if key not in ("variants", "series")}
-        | {_inert(f"share_{variant.name}"): variant.share for variant in each.variants}
+        | {str(_inert(f"share_{variant.name}")): variant.share for variant in each.variants}
         for each in _each(result)
     ]
     sheet = io.StringIO()
@@ -53,7 +53,7 @@ def _each(result: Printable) -> list[Simulation]:
 
 def _finding(each: list[Simulation]) -> str:
     """Which policy lost least, where the runs can tell."""
-    if len(each) < 2 or each[0].runs < 2:
+    if len(each) < 2 or each[0].runs < _RUNS_FOR_TAIL:
         return ""
     least, *others = sorted(each, key=lambda x: x.regret)
     close = [
@@ -70,15 +70,19 @@ def _finding(each: list[Simulation]) -> str:
 
 def _setting(first: Simulation) -> str:
     every = "step" if first.batch == 1 else f"{first.batch:,} steps"
-    late = f", with rewards {count_of(first.delay, 'step')} late" if first.delay else ""
-    return (
-        f"{count_of(first.runs, 'run')} of {count_of(first.steps, 'step')}, updated every {every}"
-        f"{late}{'; lower is better' if first.lower_is_better else ''}; seed {first.seed}."
-    )
+    parts = [
+        f"{count_of(first.runs, 'run')} of {count_of(first.steps, 'step')}, updated every {every}",
+        first.delay and f"rewards {count_of(first.delay, 'step')} late",
+        first.drift and f"a drift of {first.drift}",
+        first.floor and f"a floor of {percent(first.floor)}",
+        first.lower_is_better and "lower is better",
+        f"seed {first.seed}.",
+    ]
+    return "; ".join(str(part) for part in parts if part)
 
 
 def _earnings(each: list[Simulation]) -> Table:
-    header = ["Policy", "Regret", "Error", "99th pct", "Reward a step", "To best", "Best leads"]
+    header = ["Policy", "Regret", "Std error", "99th pct", "Reward a step", "To best", "Best leads"]
     rows = [
         [
             x.policy,
