@@ -38,6 +38,12 @@ def test_a_late_reward_goes_to_the_variant_that_it_names():
     assert bandit.shares()["A"] == approx(2 / 3)
 
 
+def test_a_seed_is_apart_from_the_same_seed_of_the_rewards():
+    chosen = np.array(lk.Bandit(["A", "B"], seed=1).choose(2000))
+    won = np.random.default_rng(1).random(2000) < 0.5
+    assert won[chosen == "A"].mean() == approx(0.5, abs=0.06)
+
+
 def test_rewards_one_by_one_in_any_order_equal_all_at_once():
     values = np.random.default_rng(1).normal(1e9, [[2], [3]], (2, 300))
     single, whole = (lk.Bandit(["A", "B"], "even", kind="mean") for _ in range(2))

@@ -190,11 +190,11 @@ def test_every_format_holds_the_result():
 
 def test_the_command_passes_on_its_options():
     done = run(
-        "simulate --means a=-1,b=2 --sd 3 --drift 10% --lower-is-better --policy epsilon-greedy"
-        " --policy ucb1 --epsilon 30% --decay 50 --floor 1% --reward-range=-9,9 --steps 90"
+        "simulate --means a=-1,b=2 --sd 3 --drift -10% --lower-is-better --policy epsilon-greedy"
+        " --policy ucb1 --epsilon 30% --decay 50 --floor 1% --reward-range -9,9 --steps 90"
         " --runs 4 --batch 3 --delay 5 --seed 2 --format json"
     )
-    truth = {"means": {"a": -1, "b": 2}, "sd": 3, "drift": "10%", "lower_is_better": True}
+    truth = {"means": {"a": -1, "b": 2}, "sd": 3, "drift": "-10%", "lower_is_better": True}
     tuning = {"epsilon": 0.3, "decay": 50, "floor": 0.01, "reward_range": (-9, 9)}
     traffic = {"steps": 90, "runs": 4, "batch": 3, "delay": 5, "seed": 2}
     expected = lk.simulate(policy=["epsilon-greedy", "ucb1"], **truth, **tuning, **traffic)

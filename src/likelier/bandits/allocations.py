@@ -13,7 +13,7 @@ from likelier.stats.decision import contest_by_row
 from likelier.stats.panels import tabulate
 from likelier.stats.posterior import Array, Family, Precision
 
-_MOST_DENSITIES = 200  # tabulated at once: more would no longer fit the processor's cache
+_MOST_DENSITIES = 100  # tabulated at once: more would no longer fit the processor's cache
 _FEW_DRAWS = 10  # quicker one by one than as an array, which NumPy takes long to check
 
 

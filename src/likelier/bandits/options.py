@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
+
 from likelier.analysis.settings import Amount
 from likelier.data.experiment import MOST_VARIANTS
 from likelier.data.figures import LARGEST_VALUE
@@ -67,6 +69,14 @@ class Tuning:
                 f"{variants:,} variants cannot each get {100 * self.floor:g}% of the traffic. "
                 "Lower --floor, or have fewer."
             )
+
+
+def generator(seed: int | None) -> np.random.Generator:
+    """Random numbers that are unrelated to `default_rng(seed)`.
+
+    A user may draw rewards with that, and they would then depend on the choices' own draws.
+    """
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=tuple(b"likelier")))
 
 
 def variant_names(given: Iterable[object]) -> list[str]:

@@ -41,7 +41,7 @@ def analyse(
     base, notes = choose_control(state.names, control, user_ordered=True)
     notes += _checks(state, whole, uses_prior=prior is not None)
     lower = whole.metrics if state.tally.lower_is_better else ()
-    adapted = state.policy != "even" or state.variants_changed
+    adapted = bool(whole.units.any()) and (state.policy != "even" or state.variants_changed)
     return Evaluation(whole, base, settings, notes, lower, adapted=adapted).result()
 
 

@@ -1,6 +1,5 @@
 """The policies. Each is a function from a tally of rewards to an allocation of traffic."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -15,7 +14,7 @@ from likelier.stats.student import Normals
 
 # Found by simulation. Less of either earns a little more on average, and makes bad runs worse.
 _OPTIMISM, _NARROWING = 0.8, 0.2
-_POOLING_ROUNDS = 3  # more change little
+_POOLING_ROUNDS = 5  # more change little
 
 
 def even(seen: Tally, tuning: Tuning) -> Allocation:
@@ -79,7 +78,7 @@ def pooled_thompson(seen: Tally, tuning: Tuning) -> Allocation:
         lead = trust * (mean - typical[:, None])
         spread = (usual_spread + (lead**2 + doubt).sum(axis=-1, keepdims=True)) / (variants + 1)
     # The rise grows without end while a variant is passed over, so none is dropped for good.
-    neglect = (units.sum(axis=-1, keepdims=True) + 1) / ((units + 1) * math.sqrt(variants))
+    neglect = (units.sum(axis=-1, keepdims=True) + 1) / (2 * (units + 1))
     rise = np.sqrt(_OPTIMISM * doubt * np.log(np.maximum(neglect, 1)))
     return LargestDraw(Normals(*placed(lead + rise, _NARROWING * np.sqrt(doubt))))
 

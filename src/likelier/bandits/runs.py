@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from likelier.bandits.allocations import Allocation
-from likelier.bandits.options import Tuning
+from likelier.bandits.options import Tuning, generator
 from likelier.bandits.policies import allocate
 from likelier.bandits.scenario import Traffic, Truth
 from likelier.bandits.tallies import TALLIES, Figures
@@ -37,7 +37,7 @@ class Runs:
         self.policy, self.tuning, self.truth, self.traffic = policy, tuning, truth, traffic
         priors = [Beta() if truth.sd is None else Student()] * len(truth.names)
         self.seen = TALLIES[truth.kind].empty(priors, traffic.runs, truth.lower_is_better)
-        self.random = np.random.default_rng(traffic.seed)
+        self.random = generator(traffic.seed)
 
     def __iter__(self) -> Iterator[Stretch]:
         steps, batch, delay = self.traffic.steps, self.traffic.batch, self.traffic.delay

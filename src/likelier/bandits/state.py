@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from likelier.analysis.priors import as_belief
-from likelier.bandits.options import Tuning, positive, variant_names
+from likelier.bandits.options import Tuning, generator, positive, variant_names
 from likelier.bandits.policies import policy_named
 from likelier.bandits.tallies import TALLIES, Figures, Tally
 from likelier.data.figures import LARGEST_VALUE
@@ -51,7 +51,7 @@ class State:
         self.periods: dict[str, Array] = {}  # tables like the tally's
         self.variants_changed = False
         self.chosen_since_reward = self.moved_within_period = False
-        self.random = np.random.default_rng(seed)
+        self.random = generator(seed)
 
     def seen(self) -> Tally:
         """The rewards of the variants that can be chosen."""

@@ -23,8 +23,8 @@ from likelier.stats.summaries import Moments
 Figures = Sequence[Any] | Array  # one variant's as numbers, or many variants' as arrays
 
 # Until the data tells, variants are taken to differ as estimates from so many outcomes would:
-# by a quarter of a rare rate, or by a third of an amount's standard deviation.
-_USUAL_OUTCOMES, _USUAL_UNITS = 16, 10
+# by a quarter of a rare rate, or by a tenth of an amount's standard deviation.
+_USUAL_OUTCOMES, _USUAL_UNITS = 16, 100
 
 
 class Estimates(NamedTuple):

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from cyclopts import Group
+from cyclopts import Group, Parameter
 from rich.console import Console
 from rich.progress import Progress
 
@@ -14,6 +14,7 @@ _TRUTH, _POLICY, _RUNS, _OUTPUT = map(
     Group.create_ordered, ("Variants", "Policies", "Runs", "Output")
 )
 Text = str | None
+_SIGNED = Parameter(allow_leading_hyphen=True)  # or -1,2 would be read as an option
 
 
 def simulate(
@@ -21,12 +22,16 @@ def simulate(
     rates: Annotated[
         Text, option(_TRUTH, "RATES", "The true rates, as 0.02,0.03 or old=2%,new=3%.")
     ] = None,
-    means: Annotated[Text, option(_TRUTH, "MEANS", "Or the true means of normal rewards.")] = None,
+    means: Annotated[
+        Text, option(_TRUTH, "MEANS", "Or the true means of normal rewards."), _SIGNED
+    ] = None,
     sd: Annotated[
         Text, option(_TRUTH, "SD", "Their standard deviation: one for all, or one for each.")
     ] = None,
     drift: Annotated[
-        str, option(_TRUTH, "AMOUNT", "How far all move during a run: as 0.01, or relative as 20%.")
+        str,
+        option(_TRUTH, "AMOUNT", "How far all move during a run: as 0.01, or relative as 20%."),
+        _SIGNED,
     ] = "0",
     lower_is_better: Annotated[
         bool, option(_TRUTH, None, "The rewards are of something bad, such as churn.")
@@ -48,7 +53,9 @@ def simulate(
     ] = None,
     floor: Annotated[str, option(_POLICY, "SHARE", "The least traffic for each variant.")] = "0",
     reward_range: Annotated[
-        Text, option(_POLICY, "LOW,HIGH", "The range of rewards, which ucb1 needs for means.")
+        Text,
+        option(_POLICY, "LOW,HIGH", "The range of rewards, which ucb1 needs for means."),
+        _SIGNED,
     ] = None,
     steps: Annotated[int, option(_RUNS, "N", "The units in one run. By default 10,000.")] = 10_000,
     runs: Annotated[int | None, option(_RUNS, "N", "How often to run. By default 200.")] = None,

@@ -82,7 +82,15 @@ def _setting(first: Simulation) -> str:
 
 
 def _earnings(each: list[Simulation]) -> Table:
-    header = ["Policy", "Regret", "Std error", "99th pct", "Reward a step", "To best", "Best leads"]
+    header = [
+        Cell("Policy"),
+        Cell("Regret", "mean"),
+        Cell("Standard", "error"),
+        Cell("99th", "percentile"),
+        Cell("Reward", "a step"),
+        Cell("Traffic", "to best"),
+        Cell("Best", "leads"),
+    ]
     rows = [
         [
             x.policy,
@@ -105,11 +113,12 @@ def _traffic(each: list[Simulation]) -> Table:
         + [percent(x.variants[place].share) for x in each]
         for place, variant in enumerate(first.variants)
     ]
-    return _table("Traffic", ["Variant", first.kind.title(), *(x.policy for x in each)], rows)
+    header = ["Variant", first.kind.title(), *(x.policy for x in each)]
+    return _table("Traffic", [*map(Cell, header)], rows)
 
 
-def _table(title: str, header: list[str], rows: list[list[str]]) -> Table:
-    return Table(title, [*map(Cell, header)], [[*map(Cell, row)] for row in rows], [_FOOTNOTE])
+def _table(title: str, header: list[Cell], rows: list[list[str]]) -> Table:
+    return Table(title, header, [[*map(Cell, row)] for row in rows], [_FOOTNOTE])
 
 
 def _value(value: float, simulation: Simulation) -> str:
