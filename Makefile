@@ -20,7 +20,10 @@ bench: .venv/tools .venv-peers/ready
 	$(BIN)/python bench/run.py .venv-peers/bin/python $(DATA)
 	$(BIN)/python bench/tables.py .venv-peers/bin/python
 	$(BIN)/python bench/mcmc.py .venv-peers/bin/python
+	$(BIN)/python bench/bandits.py .venv-peers/bin/python
 	$(BIN)/python bench/error_rates.py
+	$(BIN)/python bench/periods.py
+	$(BIN)/python bench/planning.py
 	$(if $(DATA),$(BIN)/python bench/winners_curse.py $(DATA))
 
 .venv/product: pyproject.toml constraints.txt

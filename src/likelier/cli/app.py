@@ -40,11 +40,21 @@ app = App(
 )
 app.register_install_completion_command()
 app.command(learn_prior)
-# By name, so that no other command waits for its import.
+# By name, so that no other command waits for their imports.
 app.command(
     "likelier.cli.mcmc:mcmc",
     help="Check the exact answers by sampling the same model.",
     help_epilogue="For example: likelier mcmc A=28/1055 B=45/1057 C=69/1065 --pair C B --seed 1",
+)
+app.command(
+    "likelier.cli.plan:plan",
+    help="Tell how long a test will take, and what it will risk.",
+    help_epilogue="For example: likelier plan --baseline 3% --lift 10% --daily-units 2000",
+)
+app.command(
+    "likelier.cli.simulate:simulate",
+    help="See what each bandit policy would earn on your traffic.",
+    help_epilogue="For example: likelier simulate --rates 2%,2.5%,3% --steps 100000",
 )
 
 

@@ -2,15 +2,26 @@
 
 import json
 from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any
 
 from likelier.analysis.records import Printable
-from likelier.analysis.result import Result, Results
 from likelier.errors import find_name
 from likelier.report import markup
-from likelier.report.exports import to_csv
 from likelier.report.page import Page
-from likelier.report.tables import analysis_page
 from likelier.report.terminal import to_text
+
+# By the result's type, and by name, so that none waits for another's imports.
+_PAGES = {
+    **dict.fromkeys(["Result", "Results"], "tables:analysis_page"),
+    **dict.fromkeys(["Simulation", "Simulations"], "simulation:simulation_page"),
+    "McmcResult": "mcmc:mcmc_page",
+    "Plan": "plan:plan_page",
+}
+_SHEETS = {
+    **dict.fromkeys(["Result", "Results"], "exports:to_csv"),
+    **dict.fromkeys(["Simulation", "Simulations"], "simulation:simulation_csv"),
+}
 
 
 def render(result: Printable, format: str) -> str:
@@ -20,8 +31,8 @@ def render(result: Printable, format: str) -> str:
         "json": lambda: json.dumps(result.to_dict(), indent=2, allow_nan=False),
         "markdown": lambda: markup.to_markdown(page_of(result)),
     }
-    if isinstance(result, Result | Results):
-        formats["csv"] = lambda: to_csv(result)
+    if type(result).__name__ in _SHEETS:
+        formats["csv"] = lambda: _late(_SHEETS, result)
     return formats[find_name(format, formats, "format")]()
 
 
@@ -32,8 +43,9 @@ def to_html(result: Printable) -> str:
 
 def page_of(result: Printable) -> Page:
     """What every layout shows of the result."""
-    if isinstance(result, Result | Results):
-        return analysis_page(result)
-    from likelier.report.mcmc import mcmc_page  # noqa: PLC0415 - nothing else needs its imports
+    page: Page = _late(_PAGES, result)
+    return page
 
-    return mcmc_page(result)  # type: ignore[arg-type]
+
+def _late(functions: dict[str, str], result: Printable) -> Any:
+    return resolve_name(f"likelier.report.{functions[type(result).__name__]}")(result)
