@@ -209,6 +209,8 @@ class Effects:
         crossed += level_noise.sum(axis=0) @ by_variant + level_noise.sum(axis=1) @ by_period
         covariance: Array = (by_variant.T * noise.sum(axis=0)) @ by_variant + crossed + crossed.T
         covariance += (by_period.T * noise.sum(axis=1)) @ by_period + (level_noise * by_level).sum()
+        # Beside a variant of three units, the variance of one with a billion can round to nothing.
+        covariance += np.eye(len(covariance)) * 1e-15 * covariance.max()
         return covariance
 
 
