@@ -33,7 +33,7 @@ def plan_page(plan: Plan) -> Page:
 
 def _premise(design: Design) -> str:
     scale, unit = (100, "%") if design.kind == "rate" else (1, "")
-    before, after = (f"{scale * x:,.8g}{unit}" for x in (design.baseline, design.improved))
+    before, after = (f"{scale * x:,.10g}{unit}" for x in (design.baseline, design.improved))
     who = (
         "the new variant" if design.variants == 2 else f"one of {design.variants - 1} new variants"
     )
@@ -61,11 +61,12 @@ def _risk(plan: Plan) -> str:
     if wrong is None or loss is None:
         return ""
     lead_in = "If you stop at the first safe choice, you miss the better variant"
+    tests = "tests" if plan.by_day[-1].safe >= 0.99 else "the tests that reach one"
     if wrong < 0.005:
-        return f"{lead_in} in under 0.5% of tests."
+        return f"{lead_in} in under 0.5% of {tests}."
     points = " percentage points" if design.kind == "rate" else ""
     return (
-        f"{lead_in} in about {_share(wrong)} of tests. Averaged over all, that loses "
+        f"{lead_in} in about {_share(wrong)} of {tests}. On average, that loses "
         f"{Display(design.kind, []).difference(loss)}{points}, or "
         f"{significant(100 * loss / abs(design.baseline), 2)}% of the baseline."
     )
