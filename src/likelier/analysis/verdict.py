@@ -8,6 +8,7 @@ from likelier.analysis.assessment import Assessment
 from likelier.analysis.guardrails import uncleared
 from likelier.analysis.result import Status, Verdict
 from likelier.analysis.settings import Settings
+from likelier.stats.forecast import Forecast
 
 
 def reach_verdict(
@@ -25,14 +26,14 @@ def reach_verdict(
     if not ranked:
         return Verdict("continue", None, wording.no_comparison(deciding))
 
-    forecast, threshold = deciding.forecast(decision.estimate), None
+    threshold = None
     if settings.max_error is None:
         base = deciding.model.threshold_base if settings.threshold.relative else 1
         limit = threshold = settings.threshold.value * base
-        risks, units_to_shrink = decision.expected_loss, forecast.units_to_shrink_loss
+        risks, units_to_shrink = decision.expected_loss, Forecast.units_to_shrink_loss
     else:
         limit, risks = settings.max_error, [1 - chance for chance in decision.prob_best]
-        units_to_shrink = forecast.units_to_shrink_error
+        units_to_shrink = Forecast.units_to_shrink_error
     safe = [variant for variant in ranked if risks[variant] < limit]
     proven = [variant for variant in ranked if variant in deciding.proven]
 
@@ -58,10 +59,10 @@ def reach_verdict(
         return Verdict(status, None, waiting, threshold=threshold)
 
     more = None
-    if status == "safe":
-        more = forecast.units_to_prove(ranked[0], control) if deciding.evidence.can_prove else None
-    elif status != "winner":
-        more = units_to_shrink(choice, limit / risks[choice])
+    if status == "safe" and deciding.evidence.can_prove:
+        more = deciding.forecast(decision.estimate).units_to_prove(ranked[0], control)
+    elif status in ("leader", "continue"):
+        more = units_to_shrink(deciding.forecast(decision.estimate), choice, limit / risks[choice])
     summary = wording.Wording(deciding, decision, choice, settings, limit, more).summary(status)
     name = None if status == "continue" else deciding.variants[choice]
     return Verdict(status, name, summary, more, threshold)

@@ -12,9 +12,8 @@ from likelier.stats.evidence import is_proof
 from likelier.stats.normal import expected_excess
 from likelier.stats.posterior import Array
 
-GROWTH = 1 + np.concatenate(
-    [[0], np.geomspace(0.02, 30, 60), np.geomspace(40, 1e6, 20)]
-)  # the test's size, now and later
+# The test's size, now and later, in steps that are finer where most forecasts fall.
+GROWTH = 1 + np.concatenate([[0], np.geomspace(0.02, 30, 60), np.geomspace(40, 1e6, 20)])
 _GROWTH_AND_ONE = np.stack([GROWTH, np.ones_like(GROWTH)])
 # The share of a gap's drift, as a variance, that adds to its square. At one later look the median
 # would be 0.45, but looks on the way catch its peaks. This is fitted to simulated tests.
@@ -46,26 +45,27 @@ class Forecast:
         """More units until the variant is told from the control, or the control from all."""
         rivals = self._others(control) if variant == control else [control]
         gap, error = self._against(variant, rivals)
+        rival = rivals[0]
+        if len(rivals) > 1:
+            closest = int((gap / error)[:, 0].argmin())
+            rival, gap, error = rivals[closest], gap[closest:], error[closest:]
         # Proof is on the data alone, in which what pooling discounts now fades only slowly.
-        discounted = [
-            [abs(self.observed[variant] - self.observed[x]) - now]
-            for x, now in zip(rivals, gap[:, 0].tolist(), strict=True)
-        ]
-        scores = (gap + discounted / GROWTH) / error
-        closest = int(scores[:, 0].argmin())
-        size = self._size(variant, rivals[closest]) * GROWTH
-        return self._more_units(is_proof(scores[closest], size, len(self.units) - 1))
+        discounted = abs(self.observed[variant] - self.observed[rival]) - gap.item(0)
+        scores, size = (gap[0] + discounted / GROWTH) / error[0], self._size(variant, rival)
+        return self._more_units(is_proof(scores, size * GROWTH, len(self.units) - 1))
 
     def _against(self, variant: int, others: list[int]) -> tuple[Array, Array]:
         """The sizes of the gaps to these variants, and their standard errors, (others, sizes)."""
-        squares = np.array([[(self.estimate[x] - self.estimate[variant]) ** 2] for x in others])
+        squares = [(self.estimate[x] - self.estimate[variant]) ** 2 for x in others]
         both = self._variances(variant, others)
+        now = both[:, 0].tolist()
         # The gap will drift as it is learnt. The more close rivals, the less a lead can widen.
         drift = _DRIFT
         if len(others) > 1:
-            misfit = squares / both[:, :1]
+            misfit = np.divide(squares, now)
             drift *= 2 / (1 + np.exp((misfit.min() - misfit) / 2).sum())
-        return np.sqrt(squares + drift * (both[:, :1] - both)), np.sqrt(both)
+        at_last = np.array([[square + drift * x] for square, x in zip(squares, now, strict=True)])
+        return np.sqrt(at_last - drift * both), np.sqrt(both)
 
     def _others(self, variant: int) -> list[int]:
         return [x for x in range(len(self.units)) if x != variant]
