@@ -8,6 +8,7 @@ from typing import Self
 
 from likelier.data.metrics import KINDS
 from likelier.errors import InputError
+from likelier.files import write_whole
 from likelier.stats.spread import SpreadPrior
 
 _FORMAT, _VERSION = "likelier prior", 1
@@ -26,13 +27,7 @@ class LearntPrior:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it as JSON. A file that is already there is replaced whole, or not at all."""
         text = json.dumps({"format": _FORMAT, "version": _VERSION} | asdict(self), indent=2)
-        draft = Path(f"{path}.{os.getpid()}.part")
-        try:
-            draft.write_text(f"{text}\n", encoding="utf-8")
-            draft.replace(path)
-        except OSError as error:
-            draft.unlink(missing_ok=True)
-            raise InputError(f"Cannot write {path}: {error.strerror}. Check the path.") from None
+        write_whole(path, f"{text}\n".encode())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

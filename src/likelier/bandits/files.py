@@ -2,33 +2,21 @@
 
 import json
 import os
-import secrets
 import zlib
 from pathlib import Path
 from typing import Any
 
 from likelier.bandits.state import State
 from likelier.errors import InputError
+from likelier.files import write_whole
 
 _FORMAT, _VERSION = "likelier bandit", 1
 
 
 def write(state: dict[str, Any], path: str | os.PathLike[str]) -> None:
-    """Write a draft beside the file, and put it in the file's place once it is on the disk."""
+    """Save a state, with what `read` needs to trust it."""
     saved = {"format": _FORMAT, "version": _VERSION, "checksum": _checksum(state), "state": state}
-    draft = Path(f"{os.fspath(path)}.{secrets.token_hex(4)}.part")
-    try:
-        file = draft.open("x", encoding="utf-8")
-        try:
-            with file:
-                file.write(f"{json.dumps(saved, allow_nan=False)}\n")
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Check the path.") from None
+    write_whole(path, f"{json.dumps(saved, allow_nan=False)}\n".encode())
 
 
 def read(path: str | os.PathLike[str]) -> State:
