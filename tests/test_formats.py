@@ -61,8 +61,8 @@ def test_the_table_puts_the_verdict_first_and_fits_a_terminal(five_pages):
     table = text.split("\n\n")[1].splitlines()
     assert text.startswith("LEADER  Switch to C")
     assert max(map(len, table)) <= 80
-    assert table[8].split() == ["C", "6.5%", "6.3%", "+113%", "99.97%", "64.2%", "0.22"]
-    assert table[9].split()[-1] == "proven"
+    assert table[9].split() == ["C", "6.5%", "6.3%", "+113%", "99.97%", "64.2%", "0.22"]
+    assert table[10].split()[-1] == "proven"
 
 
 @pytest.mark.parametrize(

@@ -54,6 +54,8 @@ _LATE = {"Bandit": "likelier.bandits.bandit", "simulate": "likelier.bandits.simu
 
 
 def __getattr__(name: str) -> object:
+    if name == "charts":
+        return import_module("likelier.charts")
     if name not in _LATE:
         raise AttributeError(f"module 'likelier' has no attribute {name!r}")
     return getattr(import_module(_LATE[name]), name)

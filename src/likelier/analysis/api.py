@@ -1,6 +1,8 @@
 """`compare` and `analyze`: figures or rows in, a result out."""
 
+import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from typing import Any, overload
@@ -16,7 +18,7 @@ from likelier.data.experiment import Experiment
 from likelier.data.metrics import Metrics
 from likelier.data.request import EventColumns, Request, Spelling
 from likelier.errors import InputError
-from likelier.stats.population import CAREFUL, QUICK
+from likelier.stats.population import CAREFUL, QUICK, Effort
 
 
 def compare(
@@ -65,13 +67,15 @@ def compare(
     Raises:
         InputError: The figures or options make no sense; the message says why.
     """
+    given = dict(locals())
     settings = Settings.parse(
         split, threshold, max_error, single_look, pooling, prior, assume_model, classical
     )
     experiment = Experiment.of_one_metric(counts, kind, precision, parse_scores(scores))
     base, notes = choose_control(experiment.variants, control, user_ordered=True)
     lower = experiment.metrics if lower_is_better else ()
-    return Evaluation(experiment, base, settings, notes, lower).result()
+    result = Evaluation(experiment, base, settings, notes, lower).result()
+    return result._made_by(compare, given | {"counts": dict(counts)})
 
 
 @overload
@@ -113,6 +117,7 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
     decimal: str | None = None,
     dates: str | None = None,
     time_zone: str | None = None,
+    history: bool = False,
     on_read: Callable[[int], object] | None = None,
     progress: Callable[[Sequence[str]], Iterable[str]] = iter,
     control: str | None = None,
@@ -164,6 +169,7 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
         decimal: "point" or "comma", where a file does not show what 1,234 means.
         dates: "day-first" or "month-first", where a file does not show what 01/02 means.
         time_zone: That of times with none, where others have one.
+        history: Also decide the test as it stood on up to 20 dates, for charts over time.
         on_read: Called with the number of rows so far, as a file or frame is read.
         progress: Wraps the experiments' names as they are worked through, as tqdm does.
         control: The variant that the others are measured against; by default one with a word like
@@ -176,6 +182,7 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
     Raises:
         InputError: The data or options make no sense; the message says why.
     """
+    given = locals() | {"data": _path(data), "events": _path(events)}
     from likelier.analysis.reading import read  # noqa: PLC0415 - `compare` starts faster without
 
     settings = Settings.parse(
@@ -219,16 +226,28 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
         scores=parse_scores(scores),
     )
     wanted = metric if metrics is None else metrics
-    request, experiments = read(data, events, request, wanted, describe)
+    request, experiments = read(data, events, request, wanted, describe, history)
     lower, guardrails = request.lower_is_better, request.guardrails
 
-    def start(name: str) -> Evaluation:
-        if isinstance(experiment := experiments[name], InputError):
+    def start(experiment: Experiment | InputError, effort: Effort = QUICK) -> Evaluation:
+        if isinstance(experiment, InputError):
             raise experiment
         base, notes = choose_control(experiment.variants, control, user_ordered=False)
         notes = [*row_checks(experiment, missing), *notes]
-        return Evaluation(
-            experiment, base, settings, notes, lower, guardrails, CAREFUL if by is None else QUICK
-        )
+        return Evaluation(experiment, base, settings, notes, lower, guardrails, effort)
 
-    return start("").result() if by is None else evaluate_many(progress(list(experiments)), start)
+    if by is not None:
+        results = evaluate_many(progress(list(experiments)), lambda name: start(experiments[name]))
+        return results._made_by(analyze, given)
+    evaluation = start(experiments[""], CAREFUL)
+    result = evaluation.result()
+    for day, look in evaluation.experiment.history.items():
+        with suppress(InputError):
+            result._history[day] = start(look).result()
+    return result._made_by(analyze, given)
+
+
+def _path(data: object) -> object:
+    """The paths, or an ellipsis for a frame, which a result must not keep alive."""
+    paths = data if isinstance(data, list | tuple) else [data]
+    return data if all(isinstance(x, str | os.PathLike | None) for x in paths) else ...

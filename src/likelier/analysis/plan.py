@@ -40,6 +40,7 @@ def plan(
     Raises:
         InputError: The figures or options make no sense; the message says why.
     """
+    given = dict(locals())
     # Late, so that `import likelier` does not wait for them.
     from likelier.analysis.plan_design import Design  # noqa: PLC0415
     from likelier.analysis.plan_result import Plan  # noqa: PLC0415
@@ -48,4 +49,4 @@ def plan(
     design = Design.parse(
         baseline, lift, daily_units, variants, sd, lower_is_better, threshold, max_error, days, seed
     )
-    return Plan.of(design, simulate(design))
+    return Plan.of(design, simulate(design))._made_by(plan, given)

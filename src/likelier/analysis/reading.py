@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from typing import Any
 
 from likelier.data.experiment import Experiment
-from likelier.data.guess import guess_columns, pooled_experiments
+from likelier.data.guess import Guess, guess_columns, pooled_experiments
 from likelier.data.metrics import Metrics, parse_metrics
 from likelier.data.request import Request
-from likelier.data.sources import opened
-from likelier.data.tables import summarise
+from likelier.data.sources import Source, opened
+from likelier.data.tables import history, summarise
 from likelier.errors import InputError
 
 
@@ -19,40 +20,38 @@ def read(
     request: Request,
     metrics: Metrics | None,
     describe: Callable[[Request, Metrics], Request],
+    with_history: bool = False,
 ) -> tuple[Request, dict[str, Experiment | InputError]]:
     """The request with its columns settled and its metrics described, and each experiment."""
+    if events is not None and not metrics:
+        raise InputError("Say which event is the outcome, with --metric.")
     with ExitStack() as files:
         source = files.enter_context(
             opened(data, replace(request.spelling, heading=request.variant))
         )
         logged = None if events is None else files.enter_context(opened(events, request.spelling))
-        if request.variant and metrics:
-            request = describe(request, metrics)
-            found = summarise(source, request, logged)
-            labels = [request.variant, request.by, request.segment, request.period]
-            for each in (x for x in found.values() if isinstance(x, Experiment)):
-                each.notes.extend([] if request.by else pooled_experiments(source, labels))
-            return request, found
-        if events is not None and not metrics:
-            raise InputError("Say which event is the outcome, with --metric.")
-        options = {
-            x: getattr(request, x) for x in ("variant", "trials", "unit", "by", "segment", "period")
-        }
-        named = {key: column for key, column in options.items() if column}
-        outcomes = [
-            x for metric in parse_metrics(metrics).values() for x in metric.roles().values()
-        ]
-        guess = guess_columns(
-            source, {*named, *["metric"] * bool(metrics)}, [*named.values(), *outcomes]
-        )
-        taken = {key: column for key, column in guess.taken.items() if key != "metric"}
-        settled = describe(replace(request, **taken), metrics or guess.taken["metric"])  # type: ignore[arg-type]
+        guess = None if request.variant and metrics else _guessed(source, request, metrics)
+        taken: Any = dict(guess.taken) if guess else {}
+        metrics = metrics or taken.pop("metric")
+        settled = describe(replace(request, **taken), metrics)
         experiments = summarise(source, settled, logged)
-    if "by" in taken:
-        if len(experiments) > 1:
-            raise guess.refusal(f"The column {taken['by']!r} names several experiments.")
-        experiments = {"": experiments.popitem()[1]}
-    return settled, {
-        name: replace(x, notes=[guess.note, *x.notes]) if isinstance(x, Experiment) else x
-        for name, x in experiments.items()
-    }
+        if guess and "by" in taken:
+            if len(experiments) > 1:
+                raise guess.refusal(f"The column {taken['by']!r} names several experiments.")
+            experiments = {"": experiments.popitem()[1]}
+        for experiment in (each for each in experiments.values() if isinstance(each, Experiment)):
+            labels = [settled.variant, settled.segment, settled.period]
+            experiment.notes[:0] = [guess.note] if guess else []
+            experiment.notes.extend([] if settled.by else pooled_experiments(source, labels))
+            if with_history and not request.by:
+                experiment.history.update(history(source, settled, logged))
+    return settled, experiments
+
+
+def _guessed(source: Source, request: Request, metrics: Metrics | None) -> Guess:
+    options = ("variant", "trials", "unit", "by", "segment", "period")
+    named = {key: column for key in options if (column := getattr(request, key))}
+    outcomes = [x for metric in parse_metrics(metrics).values() for x in metric.roles().values()]
+    return guess_columns(
+        source, {*named, *["metric"] * bool(metrics)}, [*named.values(), *outcomes]
+    )

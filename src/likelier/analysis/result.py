@@ -1,6 +1,7 @@
 """What an analysis returns. Numbers are unrounded, and None where undefined."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ from likelier.analysis.settings import Amount
 from likelier.errors import InputError, find_name, find_pair
 from likelier.stats.margins import prob_exceeds
 from likelier.stats.posterior import Array, Posterior
+from likelier.stats.summaries import Summary
 
 if TYPE_CHECKING:
     from likelier.stats.joint import JointNormal
@@ -107,6 +109,7 @@ class MetricResult:
     segments: list[SegmentResult]
     periods: int  # that the variants are compared within, or 0
     _posterior: "Posterior | JointNormal | None" = field(repr=False, compare=False)
+    _summary: Summary = field(repr=False, compare=False)
 
 
 @dataclass(repr=False)
@@ -118,6 +121,7 @@ class Result(Printable):
     checks: list[Check]
     metrics: list[MetricResult]
     name: str | None = None  # among many experiments
+    _history: dict[date, "Result"] = field(default_factory=dict, compare=False)
 
     def prob_better(
         self, variant: str, other: str, by: float | str = 0, metric: str | None = None

@@ -58,17 +58,19 @@ def simulate(
     Raises:
         InputError: The options make no sense, or ask too much; the message says why.
     """
+    given = dict(locals())
     truth = Truth.parse(rates, means, sd, drift, lower_is_better)
     traffic = Traffic.parse(steps, runs, batch, delay, seed, truth)
     if policy is None:
         has_range = truth.kind == "rate" or reward_range is not None
         policy = [name for name in POLICIES if has_range or name != "ucb1"]
-    given = policy if isinstance(policy, Iterable) and not isinstance(policy, str) else [policy]
-    if not (names := dict.fromkeys(map(policy_named, given))):
+    wanted = policy if isinstance(policy, Iterable) and not isinstance(policy, str) else [policy]
+    if not (names := dict.fromkeys(map(policy_named, wanted))):
         raise InputError("The list of policies is empty. Name one, or leave it out to run all.")
     tuning = Tuning.parse(names, truth.kind, epsilon, decay, floor, reward_range)
     tuning.check_floor(len(truth.names))
     results = [
         gather(Runs(name, tuning, truth, traffic), partial(progress, name)) for name in names
     ]
-    return results[0] if isinstance(policy, str) else Simulations(results)
+    result = results[0] if isinstance(policy, str) else Simulations(results)
+    return result._made_by(simulate, given | {"seed": traffic.seed})

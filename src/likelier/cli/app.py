@@ -23,6 +23,7 @@ from likelier.cli.options import (
     option,
 )
 from likelier.cli.output import reading_progress, show
+from likelier.cli.saving import NO_FILES, Saving
 from likelier.errors import UnclearColumnsError
 from likelier.report.page import printable
 
@@ -45,6 +46,11 @@ app.command(
     "likelier.cli.mcmc:mcmc",
     help="Check the exact answers by sampling the same model.",
     help_epilogue="For example: likelier mcmc A=28/1055 B=45/1057 C=69/1065 --pair C B --seed 1",
+)
+app.command(
+    "likelier.cli.pictures:chart",
+    help="Draw a chart or an animation that needs no data.",
+    help_epilogue="For example: likelier chart betas 1,1 2,5 51,51 --output betas.png",
 )
 app.command(
     "likelier.cli.plan:plan",
@@ -79,6 +85,7 @@ def compare(
     ] = False,
     shared: Shared = _DEFAULTS,
     format: Format = "table",
+    saving: Saving = NO_FILES,
 ) -> None:
     """Decide a test from each variant's counts.
 
@@ -88,6 +95,7 @@ def compare(
       likelier compare A=5000:12.4:30.1 B=5000:13.9:33.0
       likelier compare A=450/9000 B=71/1000 --split A=90,B=10 --format json
     """
+    to_save = saving.checked()
     result = lk.compare(
         parse_counts(counts),
         kind=kind,
@@ -96,6 +104,7 @@ def compare(
         **vars(shared),
     )
     show(result, format)
+    to_save.write(result)
 
 
 @app.command
@@ -139,6 +148,7 @@ def analyze(
     ] = None,
     shared: Shared = _DEFAULTS,
     format: Format = "table",
+    saving: Saving = NO_FILES,
 ) -> None:
     """Decide a test from a file with a row for each unit, or rows of totals.
 
@@ -148,6 +158,7 @@ def analyze(
       likelier analyze daily.csv --variant ad --metric clicks --trials views
       likelier analyze assigned.csv --events events.csv --metric purchase --window 7d
     """
+    to_save = saving.checked()
     with reading_progress() as (on_read, progress):
         result = lk.analyze(
             files,
@@ -161,12 +172,14 @@ def analyze(
             covariate=covariate,
             cap=cap,
             precision=precision,
+            history=to_save.need_history,
             on_read=on_read,
             progress=progress,
             lower_is_better=lower_is_better or False,
             **vars(shared),
         )
     show(result, format)
+    to_save.write(result)
 
 
 def main() -> None:

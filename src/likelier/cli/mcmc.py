@@ -6,10 +6,11 @@ from cyclopts import Group, Parameter
 
 from likelier.analysis.mcmc import mcmc as cross_check
 from likelier.cli.counts import parse_counts
-from likelier.cli.options import option
+from likelier.cli.options import OUTPUT, option
 from likelier.cli.output import show
+from likelier.cli.saving import NO_FILES, Saving
 
-_MODEL, _CHAINS, _OUTPUT = map(Group.create_ordered, ("Model", "Chains", "Output"))
+_MODEL, _CHAINS = map(Group.create_ordered, ("Model", "Chains"))
 
 
 def mcmc(
@@ -40,16 +41,18 @@ def mcmc(
     pair: Annotated[
         list[tuple[str, str]] | None,
         option(
-            _OUTPUT,
+            OUTPUT,
             "NAME NAME",
             "A difference to report. Repeat it for more. By default, each from the control.",
         ),
     ] = None,
     format: Annotated[
-        Literal["table", "json", "markdown"], option(_OUTPUT, "FORMAT", "How to print the result.")
+        Literal["table", "json", "markdown"], option(OUTPUT, "FORMAT", "How to print the result.")
     ] = "table",
+    saving: Saving = NO_FILES,
 ) -> None:
     """Check the exact answers by sampling the same model."""
+    to_save = saving.checked()
     result = cross_check(
         parse_counts(counts),
         pooling=pooling,
@@ -64,3 +67,4 @@ def mcmc(
         seed=seed,
     )
     show(result, format)
+    to_save.write(result)

@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
-DATA, VERDICT, MODEL, OUTPUT, EVENTS, FILES = map(
-    Group.create_ordered, ("Data", "Verdict", "Model", "Output", "Events", "Files")
+DATA, VERDICT, MODEL, EVENTS, FILES = map(
+    Group.create_ordered, ("Data", "Verdict", "Model", "Events", "Files")
 )
+OUTPUT = Group("Output")  # with no order, so that it comes last in every command
 
 
 def option(group: Group, metavar: str | None, help: str) -> Parameter:

@@ -5,10 +5,11 @@ from typing import Annotated, Literal
 from cyclopts import Group, Parameter
 
 from likelier.analysis.plan import plan as plan_test
-from likelier.cli.options import option
+from likelier.cli.options import OUTPUT, option
 from likelier.cli.output import show
+from likelier.cli.saving import NO_FILES, Saving
 
-_TEST, _RULE, _OUTPUT = map(Group.create_ordered, ("Test", "Verdict", "Output"))
+_TEST, _RULE = map(Group.create_ordered, ("Test", "Verdict"))
 _SIGNED = Parameter(allow_leading_hyphen=True)
 
 
@@ -38,12 +39,14 @@ def plan(
     max_error: Annotated[
         str | None, option(_RULE, "CHANCE", "Stop instead on the chance of a mistake, as 1%.")
     ] = None,
-    seed: Annotated[int, option(_OUTPUT, "N", "Simulate other tests. By default 0.")] = 0,
+    seed: Annotated[int, option(OUTPUT, "N", "Simulate other tests. By default 0.")] = 0,
     format: Annotated[
-        Literal["table", "json", "markdown"], option(_OUTPUT, "FORMAT", "How to print the plan.")
+        Literal["table", "json", "markdown"], option(OUTPUT, "FORMAT", "How to print the plan.")
     ] = "table",
+    saving: Saving = NO_FILES,
 ) -> None:
     """Tell how long a test will take, and what it will risk."""
+    to_save = saving.checked()
     result = plan_test(
         baseline,
         lift,
@@ -57,3 +60,4 @@ def plan(
         seed=seed,
     )
     show(result, format)
+    to_save.write(result)

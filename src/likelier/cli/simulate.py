@@ -7,12 +7,11 @@ from rich.console import Console
 from rich.progress import Progress
 
 from likelier.bandits.simulator import simulate as run_policies
-from likelier.cli.options import option
+from likelier.cli.options import OUTPUT, option
 from likelier.cli.output import show
+from likelier.cli.saving import NO_FILES, Saving
 
-_TRUTH, _POLICY, _RUNS, _OUTPUT = map(
-    Group.create_ordered, ("Variants", "Policies", "Runs", "Output")
-)
+_TRUTH, _POLICY, _RUNS = map(Group.create_ordered, ("Variants", "Policies", "Runs"))
 Text = str | None
 _SIGNED = Parameter(allow_leading_hyphen=True)  # or -1,2 would be read as an option
 
@@ -66,10 +65,12 @@ def simulate(
     seed: Annotated[int | None, option(_RUNS, "N", "Makes the simulation repeatable.")] = None,
     format: Annotated[
         Literal["table", "json", "csv", "markdown"],
-        option(_OUTPUT, "FORMAT", "How to print the result."),
+        option(OUTPUT, "FORMAT", "How to print the result."),
     ] = "table",
+    saving: Saving = NO_FILES,
 ) -> None:
     """See what each bandit policy would earn on your traffic."""
+    to_save = saving.checked()
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Simulating")
@@ -92,3 +93,4 @@ def simulate(
             progress=lambda name, done: bar.update(task, description=name, completed=100 * done),
         )
     show(result, format)
+    to_save.write(result)

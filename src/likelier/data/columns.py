@@ -84,6 +84,11 @@ def choose_columns(
             dated = sorted(dated, key=lambda x: words_of(x) in ("week", "time"))[:1]
         if len(dated) == 1:
             columns.labels["time"] = dated[0]
+    if request.by_day:
+        days = [columns.labels.get("time"), *plainly("time", spare), columns.labels.get("period")]
+        if not any(days):
+            raise InputError("No column holds dates. Name one with --time.")
+        columns.labels["day"] = next(filter(None, days))
     return columns, fields
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any, NamedTuple, Self
 
 from likelier.data.figures import Measured, from_given
@@ -33,6 +34,7 @@ class Experiment:
     conflicts: int = 0  # units seen in two variants, and left out
     empty_cells: dict[str, int] = field(default_factory=dict)  # by column
     caps: dict[str, float] = field(default_factory=dict)  # by metric
+    history: dict[date, "Experiment"] = field(default_factory=dict)  # as it stood on some days
     notes: list[Note] = field(default_factory=list)
 
     def __post_init__(self) -> None:

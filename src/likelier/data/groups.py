@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from copy import copy
+from typing import Self
 
 import polars as pl
 
@@ -59,6 +61,17 @@ class Groups:
         if "by" not in self._groups:
             return [{}]
         return [{"by": name} for name in sorted(self._groups["by"].unique())]
+
+    @property
+    def days(self) -> list[str]:
+        """The days on which units came in, in order."""
+        return sorted(self._groups["day"].unique())
+
+    def until(self, day: str) -> Self:
+        """The groups of the units that had come in by the end of a day."""
+        earlier = copy(self)
+        earlier._groups, earlier._levels = self._groups.filter(pl.col("day") <= day), {}
+        return earlier
 
     def of(self, within: Within, *keys: str) -> list[Group]:
         """The groups of each variant, apart by any further keys."""

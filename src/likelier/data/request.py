@@ -65,6 +65,7 @@ class Request:
     guardrails: Collection[str] = ()
     lower_is_better: Collection[str] = ()
     events: EventColumns | None = None
+    by_day: bool = False  # for a history
     spelling: Spelling = field(default_factory=Spelling)
     on_read: Callable[[int], object] | None = None
 

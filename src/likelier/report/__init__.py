@@ -7,6 +7,7 @@ from typing import Any
 
 from likelier.analysis.records import Printable
 from likelier.errors import find_name
+from likelier.files import AnyPath, check_writable, write_whole
 from likelier.report import markup
 from likelier.report.page import Page
 from likelier.report.terminal import to_text
@@ -39,6 +40,17 @@ def render(result: Printable, format: str) -> str:
 def to_html(result: Printable) -> str:
     """The result for a notebook."""
     return markup.to_html(page_of(result))
+
+
+def write_report(result: Printable, path: AnyPath, command: str | None) -> None:
+    """The result as one HTML file."""
+    check_writable(path, ".html", ".htm")
+    # Late, since Matplotlib takes half a second.
+    from likelier.report.document import to_document  # noqa: PLC0415
+    from likelier.report.sections import sections_of  # noqa: PLC0415
+
+    page = page_of(result)
+    write_whole(path, to_document(result, page, *sections_of(result, page), command).encode())
 
 
 def page_of(result: Printable) -> Page:

@@ -13,7 +13,7 @@ def to_markdown(page: Page) -> str:
     """The verdict, the checks and the tables, for a ticket or a wiki."""
 
     def line(cells: list[Cell], joined: str) -> str:
-        texts = (joined.format(*cell).strip() if cell.detail else cell.text for cell in cells)
+        texts = (joined.format(*cell[:2]).strip() if cell.detail else cell.text for cell in cells)
         return f"| {' | '.join(map(_literal, texts))} |"
 
     blocks = [f"**{page.status.title()}.** {_literal(page.lead)}"]

@@ -14,6 +14,7 @@ class Cell(NamedTuple):
 
     text: str = ""
     detail: str = ""
+    bar: tuple[float, float, float] | None = None  # an interval's ends and middle, for a terminal
 
 
 class Table(NamedTuple):

@@ -31,11 +31,12 @@ def analysis_page(result: Result | Results) -> Page:
     """One experiment in full, or many in a line each."""
     if isinstance(result, Results):
         return _overview(result)
-    tables = [table for metric in result.metrics for table in _tables(metric, result.control)]
+    tables = [table for metric in result.metrics for table in metric_tables(metric, result.control)]
     return Page(result.verdict.status, printable(result.verdict.summary), result.checks, tables)
 
 
-def _tables(metric: MetricResult, control: str | None) -> Iterator[Table]:
+def metric_tables(metric: MetricResult, control: str | None) -> Iterator[Table]:
+    """One metric's tables, with that of its segments last."""
     display = Display(metric.kind, [each.interval for each in metric.variants if each.interval])
     name = printable(metric.name)
     if (
@@ -154,7 +155,7 @@ def _overview(results: Results) -> Page:
         for variant in chosen:
             cells = [
                 Cell(printable(variant.name)),
-                _lift(variant)[0],
+                _lift(variant)[0]._replace(bar=None),
                 Cell(_shown(variant.prob_best, chance)),
             ]
         flagged = dict.fromkeys(check.code for check in result.checks if check.level != "note")
@@ -174,7 +175,10 @@ def _overview(results: Results) -> Page:
     table = Table(
         f"Verdicts{' (within periods)' if within else ''}", header, rows, [note], labels=3
     )
-    return Page("overview", f"{count_of(len(results), 'experiment')}: {tally}.", [], [table])
+    # What was assumed of the whole table is noted in every experiment.
+    read = [result.checks for result in results if result.metrics]
+    shared = [check for check in read[0] if all(check in checks for checks in read)] if read else []
+    return Page("overview", f"{count_of(len(results), 'experiment')}: {tally}.", shared, [table])
 
 
 def _observed(variant: VariantResult | SegmentVariant, display: Display) -> Cell:
@@ -185,8 +189,10 @@ def _lift(variant: VariantResult | SegmentVariant) -> list[Cell]:
     def lift(value: float) -> str:
         return signed_percent(value, variant.lift_interval or (0, 0))
 
+    ends, middle = variant.lift_interval, variant.lift
+    bar = None if ends is None or middle is None else (ends[0], middle, ends[1])
     return [
-        Cell(_shown(variant.lift, lift), _range(variant.lift_interval, lift)),
+        Cell(_shown(variant.lift, lift), _range(variant.lift_interval, lift), bar),
         Cell(_shown(variant.prob_beats_control, chance), "proven" if variant.proven else ""),
     ]
 

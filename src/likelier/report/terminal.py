@@ -1,6 +1,7 @@
 """A page for a terminal. Everything is passed as `Text`, so that no name is read as markup."""
 
 import io
+import math
 from itertools import zip_longest
 
 from rich.cells import cell_len, chop_cells
@@ -22,6 +23,8 @@ _STYLES = {
 _PROSE_WIDTH = 88
 _LEAST_NAME_WIDTH = 14
 _GAP = "  "
+_SIGNS, _ASCII = "─│┼●", "-|+o"  # a line, zero, zero on the line, and the middle
+_WIDEST_BAR = 1  # a lift, past which the scale is squeezed so that small ones still show
 
 
 def print_page(page: Page, console: Console) -> None:
@@ -42,7 +45,7 @@ def print_page(page: Page, console: Console) -> None:
     for table in page.tables:
         console.print()
         paragraph(Text(table.title, "bold"))
-        console.print(_lay_out(table, console.width), soft_wrap=True)
+        console.print(_lay_out(table, console.width, console.options.ascii_only), soft_wrap=True)
     if page.footnote:
         console.print()
         paragraph(Text(page.footnote, "dim"))
@@ -61,21 +64,29 @@ def to_text(page: Page) -> str:
     return text.getvalue().rstrip()
 
 
-def _lay_out(table: Table, room: int) -> Text:
+def _lay_out(table: Table, room: int, ascii_only: bool) -> Text:
     """Long names fold to fit. Figures run past the edge instead: a cut one would mislead.
 
     Rich's own table takes a millisecond a row, and would cut them.
     """
     columns = zip(table.header, *table.rows, strict=True)
-    widths = [max(cell_len(text) for cell in cells for text in cell) for cells in columns]
+    widths = [max(cell_len(text) for cell in cells for text in cell[:2]) for cells in columns]
+    signs = _ASCII if ascii_only else _SIGNS
+    bars = [cell.bar for row in table.rows for cell in row if cell.bar]
     spare = room - sum(widths[table.labels :]) - len(_GAP) * (len(widths) - 1)
     for index in sorted(range(table.labels), key=widths.__getitem__, reverse=True):
         others = sum(widths[: table.labels]) - widths[index]
         widths[index] = min(widths[index], max(spare - others, _LEAST_NAME_WIDTH))
 
+    reach = min([0, *(bar[0] for bar in bars)]), max([0, *(bar[2] for bar in bars)])
+
     def lines(row: list[Cell], styles: tuple[str, str]) -> list[Text]:
-        laid_out = []
-        for texts, style in zip(zip(*row, strict=True), styles, strict=True):
+        laid_out, sized = [], zip(row, widths, strict=True)
+        cells = [
+            (x.text, x.detail, _bar(x.bar, reach, width, signs) if x.bar else "")
+            for x, width in sized
+        ]
+        for texts, style in zip(zip(*cells, strict=True), (*styles, "cyan"), strict=True):
             pieces = [
                 chop_cells(text, width) for text, width in zip(texts, widths, strict=True) if width
             ]
@@ -88,6 +99,24 @@ def _lay_out(table: Table, room: int) -> Text:
                 laid_out.append(Text(_GAP.join(padded).rstrip(), style))
         return laid_out
 
-    rule = Text("─" * (sum(widths) + len(_GAP) * (len(widths) - 1)))
+    rule = Text(signs[0] * (sum(widths) + len(_GAP) * (len(widths) - 1)))
     body = (line for row in table.rows for line in lines(row, ("", "dim")))
     return Text("\n").join([*lines(table.header, ("bold", "dim")), rule, *body])
+
+
+def _bar(
+    bar: tuple[float, float, float], reach: tuple[float, float], width: int, signs: str
+) -> str:
+    """An interval on the table's common scale. It touches zero's mark only if it holds zero."""
+    least, most = (math.asinh(end / _WIDEST_BAR) for end in reach)
+    step = (most - least) / (width - 3) or 1
+    zero = math.ceil(-least / step)
+
+    def place(value: float) -> int:
+        steps = math.asinh(value / _WIDEST_BAR) / step
+        return zero + int(math.copysign(max(round(abs(steps)), value != 0), value))
+
+    (low, middle, high), marks = map(place, bar), [" "] * width
+    marks[low : high + 1] = signs[0] * (high + 1 - low)
+    marks[middle], marks[zero] = signs[3], signs[2 if low <= zero <= high else 1]
+    return "".join(marks)

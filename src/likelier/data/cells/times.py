@@ -67,6 +67,14 @@ def read_times(columns: list[pl.Series], spelling: Spelling) -> list[pl.Series]:
     return [x.dt.date() if (x.dt.truncate("1d") == x).all() else x for x in times]
 
 
+def as_days(column: pl.Series, spelling: Spelling) -> pl.Series:
+    """The date of each time."""
+    (times,) = read_times([column], spelling)
+    if times.has_nulls() or not times.dtype.is_temporal():
+        raise InputError("Not every row has a date.")
+    return times.cast(pl.Date).alias(column.name)
+
+
 def days_to_their_ends(times: pl.Series, written: pl.Series) -> pl.Series:
     """Among times with hours, a bare date stands for its last moment, so that it is never early."""
     if written.dtype != pl.String or times.dtype != pl.Datetime:

@@ -21,6 +21,10 @@ class EngineLines:
     def lines(self, table: Table | None = None, **extra: nw.Expr) -> Table:
         """The lines of the table, or of one made from it, less those that are blank."""
         read = {key: self._label(name) for key, name in self.columns.labels.items()}
+        if "day" in read:
+            if not self._schema[self.columns.labels["day"]].is_temporal():
+                raise wrong_type(self.columns.labels["day"], "no dates")
+            read["day"] = read["day"].cast(nw.Date)
         read |= {key: self._number(name) for key, name in self.columns.numbers.items()}
         blank = nw.all_horizontal(nw.col(*read).is_null(), ignore_nulls=False)
         return (self.table if table is None else table).select(**read, **extra).filter(~blank)

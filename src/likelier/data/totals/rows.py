@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from likelier.data.cells.numbers import UNNAMED
+from likelier.data.cells.times import as_days
 from likelier.data.columns import Field, choose_columns
 from likelier.data.experiment import Experiment
 from likelier.data.faults import MOST_GROUPS, Group, one_chance, refuse_empty
@@ -59,6 +60,8 @@ class TotalRows:
             )
         rows, self._notes = without_totals(rows, [*self._sums], asks=request.totals != "separate")
         rows = separate_rows(rows, [*self._sums], self.columns, request)
+        if request.by_day:
+            rows = named(rows.with_columns(as_days(rows["day"], request.spelling)), ["day"])
         rows = self._shortened(rows.select(*labels, *self.columns.numbers, "rows"))
         self.groups = Groups(rows, labels, request.missing)
         self._notes += [*self.lines.notes, *self.groups.notes]

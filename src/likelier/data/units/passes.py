@@ -9,7 +9,7 @@ import narwhals as nw
 import polars as pl
 
 from likelier.data.cells.names import folded, name_of, unit_id
-from likelier.data.cells.times import days_to_their_ends, read_times
+from likelier.data.cells.times import as_days, days_to_their_ends, read_times
 from likelier.data.faults import MOST_GROUPS
 from likelier.data.groups import named
 from likelier.data.lines import EngineLines, Lines, LocalLines, collected
@@ -32,7 +32,9 @@ class Passes:
         self.has_units = "unit" in lines.columns.labels
         self.tables: list[Table] = []  # all the lines, and all the events, where they were needed
         self.joined: list[list[Any]] = []  # spellings of variants, the one that was kept first
-        self._can_part = isinstance(lines, LocalLines) and not (events or query.capped)
+        self._can_part = isinstance(lines, LocalLines) and not (
+            events or query.capped or query.request.by_day
+        )
         sums = self._in_batches(lines) if self._can_part and isinstance(lines, LocalLines) else None
         self.sums = self._whole() if sums is None else sums
 
@@ -129,6 +131,10 @@ class Passes:
             if self.events:
                 times[1] = days_to_their_ends(times[1], frames[1]["time"])
             frames = [x.with_columns(time=own) for x, own in zip(frames, times, strict=True)]
+        if "day" in frames[0]:
+            frames[0] = frames[0].with_columns(
+                as_days(frames[0]["day"], self.query.request.spelling)
+            )
         if frames[0]["variant"].dtype == pl.String:  # it groups in half the time
             frames[0] = frames[0].with_columns(pl.col("variant").cast(pl.Categorical))
         return [nw.from_native(frame.lazy()) for frame in frames]

@@ -51,7 +51,7 @@ class Query:
         self.metrics, self.request = metrics, request
         self.fields = [field for fields in metrics for field in fields]
         self.experiment = ["by"] if "by" in labels else []
-        self._of_units = [key for key in ("segment", "period") if key in labels]
+        self._of_units = [key for key in ("segment", "period", "day") if key in labels]
         categories = [field.key for field in self.fields if isinstance(field.metric, Category)]
         self.keys = [*self.experiment, "variant", *self._of_units, *categories]
 
@@ -102,6 +102,7 @@ class Query:
             rows = rows.with_columns(name.alias(key))
         ways = self.ways([field for field in self.fields if field.event is None])
         ways |= dict.fromkeys(self._of_units, "first") | dict.fromkeys(tallies, "total") | kept
+        ways |= {"day": "min"} if "day" in ways else {}
         unit = [*self.experiment, "unit"]
         units = combined(rows, [*unit, "variant"], ways)
         return units.with_columns(variants=nw.col("rows").count().over(unit))

@@ -1,0 +1,65 @@
+"""`--report` and `--chart`: files beside the printed result."""
+
+import shlex
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from likelier.analysis.records import Printable
+from likelier.cli.options import OUTPUT, option
+from likelier.errors import InputError
+from likelier.files import check_writable
+
+if TYPE_CHECKING:
+    from likelier.cli.pictures import Picture
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Saving:
+    report: Annotated[
+        Path | None, option(OUTPUT, "FILE.html", "Also write one page to forward, with charts.")
+    ] = None
+    chart: Annotated[
+        list[tuple[str, Path]] | None,
+        option(OUTPUT, "NAME FILE", "Also write a chart, as: --chart lifts lifts.png."),
+    ] = None
+
+    def checked(self) -> "Files":
+        """The files to write, once it is known that they can be."""
+        if self.report:
+            check_writable(self.report, ".html", ".htm")
+        if not self.chart:
+            return Files(self.report, [])
+        from likelier.cli.pictures import Picture  # noqa: PLC0415 - Matplotlib takes half a second
+
+        try:
+            words = [(shlex.split(name), path) for name, path in self.chart]
+        except ValueError as error:
+            raise InputError(f"--chart cannot read its name and arguments: {error}.") from None
+        return Files(self.report, [Picture(*each, of_result=True) for each in words])
+
+
+@dataclass
+class Files:
+    """A report and charts."""
+
+    report: Path | None
+    pictures: "list[Picture]"
+
+    @property
+    def need_history(self) -> bool:
+        return bool(self.report) or any(picture.needs_history for picture in self.pictures)
+
+    def write(self, result: Printable) -> None:
+        """Write them all."""
+        if self.report:
+            result.report(self.report, shlex.join(["likelier", *sys.argv[1:]]))
+        for picture in self.pictures:
+            picture.write(result)
+
+
+NO_FILES = Saving()

@@ -1,0 +1,1 @@
+"""The charts of `likelier.charts`, by subject."""

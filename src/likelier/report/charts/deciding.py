@@ -1,0 +1,170 @@
+"""Charts for choosing a variant."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import FixedLocator, NullLocator
+
+from likelier.analysis.numbers import chance
+from likelier.analysis.result import Result
+from likelier.errors import InputError, find_name
+from likelier.report.charts import style
+from likelier.report.charts.curves import draw, frame
+from likelier.report.charts.style import BLUE, GREY, INK, PALE, RED, Target, canvas, finish, nothing
+from likelier.report.charts.subject import Subject
+from likelier.stats import curves
+
+_MOST_CURVES, _MOST_FAINT = 7, 60
+
+
+def posteriors(result: Result, *, metric: str | None = None, ax: Target = None) -> Axes:
+    """Each variant's posterior. Among many, the control and the leaders stand out."""
+    subject = Subject(result, metric)
+    title = f"Likely values of {subject.label}"
+    if subject.posterior is None:
+        return nothing(ax, title)
+    ax, shown = canvas(ax), subject.leading(_MOST_FAINT)
+    named = subject.leading(_MOST_CURVES if len(shown) <= _MOST_CURVES else 4)
+    faint = [place for place in shown if place not in named]
+    pen = {"color": PALE, "linewidth": 1, "label": f"{len(faint)} others"}
+    others = [draw(ax, curves.marginal(subject.posterior, x), False, **pen) for x in faint]
+    key = [
+        draw(ax, curves.marginal(subject.posterior, place), not faint, **pen)
+        for place, pen in subject.pens(named).items()
+    ]
+    frame(ax, subject.is_rate)
+    return finish(ax, title + subject.of_all(shown), _better(subject), key + others[:1])
+
+
+def difference(
+    result: Result,
+    variant: str | None = None,
+    other: str | None = None,
+    *,
+    metric: str | None = None,
+    ax: Target = None,
+) -> Axes:
+    """The posterior of one variant minus another, with the chance on each side of zero."""
+    subject = Subject(result, metric)
+    if subject.posterior is None or (pair := subject.pair(variant, other)) is None:
+        return nothing(ax, f"The difference in {subject.label}")
+    ax, curve = canvas(ax), curves.difference(subject.posterior, *pair)
+    names = [subject.names[place] for place in pair]
+    draw(ax, curve, False, color=INK, linewidth=1.2)
+    ax.axvline(0, color=INK, linewidth=1)
+    better = result.prob_better(names[0], names[1], metric=subject.metric.name)
+    wins, key = (curve.values > 0) != subject.metric.lower_is_better, []
+    sides = zip(names, (wins, ~wins), (better, 1 - better), (BLUE, style.ORANGE), strict=True)
+    for name, side, odds, colour in sides:
+        label = f"{style.short(name)} is better: {chance(odds)}"
+        key.append(ax.fill_between(*curve, where=side, color=colour, alpha=0.45, lw=0, label=label))
+    frame(ax, subject.is_rate, [0], signed=True)
+    unit = ", in percentage points" if subject.is_rate else ""
+    title = " minus ".join(style.short(name, 18) for name in names)
+    return finish(ax, title, f"Difference in {subject.label}{unit}", key)
+
+
+def prob_best(result: Result, *, metric: str | None = None, ax: Target = None) -> Axes:
+    """Each variant's chance of being the best."""
+    subject, title = Subject(result, metric), "The chance of being the best"
+    if not (shown := subject.leading(style.MOST_ROWS)):
+        return nothing(ax, title)
+    ax, chances = canvas(ax, len(shown)), [subject.variants[x].prob_best or 0 for x in shown]
+    colours = [GREY if place == subject.control else BLUE for place in shown]
+    ax.barh(range(len(shown)), chances, 0.6, color=colours)
+    ax.set_xlim(0, 1)
+    ax.set_xticks([0, 0.5, 1], ["0", "50%", "100%"])
+    style.label_rows(ax, [*map(subject.named, shown)], [*map(chance, chances)])
+    return finish(ax, title + subject.of_all(shown), f"On {subject.label}")
+
+
+def expected_loss(result: Result, *, metric: str | None = None, ax: Target = None) -> Axes:
+    """The risk of choosing each variant, against the threshold of caring."""
+    subject, title = Subject(result, metric), "The risk of each choice"
+    leading = subject.leading(style.MOST_ROWS)
+    if not (shown := [x for x in leading if subject.variants[x].expected_loss is not None]):
+        return nothing(ax, title)
+    losses = [subject.variants[place].expected_loss or 0 for place in shown]
+    ax, least = canvas(ax, len(shown)), subject.display.least_loss
+    colours = [GREY if place == subject.control else BLUE for place in shown]
+    ax.scatter(np.maximum(losses, least), range(len(shown)), color=colours, zorder=3)
+    ax.grid(axis="y", color=PALE, linewidth=0.6)
+    ax.set_xscale("log")
+    limit = result.verdict.threshold if subject.metric is result.metrics[0] else None
+    key = [ax.axvline(limit, **_threshold(subject, limit))] if limit else []
+    ends = [max(loss, least) for loss in losses] + ([limit] if limit else [])
+    low, high = np.log10([min(ends), max(ends)])
+    ax.set_xlim(10 ** (np.floor(low) - 0.3), 10 ** (np.ceil(high) + 0.3))
+    _decades(ax.xaxis, subject, 3)
+    style.label_rows(ax, [*map(subject.named, shown)], [*map(subject.display.loss, losses)])
+    return finish(ax, title + subject.of_all(leading), _loss_label(subject), key)
+
+
+_FIGURES = {
+    "prob_best": "The chance of being the best",
+    "expected_loss": "The risk of each choice",
+    "lift": "Lift over the control",
+    "estimate": "Likely values",
+}
+
+
+def over_time(result: Result, figure: str = "prob_best", *, ax: Target = None) -> Axes:
+    """How prob_best, expected_loss, lift or estimate moved. It needs `analyze(history=True)`."""
+    subject, figure = Subject(result, None), find_name(figure, _FIGURES, "figure")
+    if not result._history:
+        raise InputError(
+            "This result has no history. That needs analyze(..., history=True), and two dates or "
+            "more in a column that is plainly named or given as --time."
+        )
+    ax, shown, days = canvas(ax), subject.leading(5), np.array([*result._history], "datetime64[D]")
+    key = []
+    for place, pen in subject.pens(shown).items():
+        looks = [look.metrics[0].variants[place] for look in result._history.values()]
+        values = np.array([getattr(look, figure) for look in looks], float)
+        if np.isnan(values).all():
+            continue
+        least = subject.display.least_loss if figure == "expected_loss" else -np.inf
+        key += ax.plot(days, np.maximum(values, least), marker=".", **pen)
+        if interval := {"lift": "lift_interval", "estimate": "interval"}.get(figure):
+            ends = np.array([getattr(look, interval) or (None, None) for look in looks], float)
+            ax.fill_between(days, *ends.T, color=pen["color"], alpha=0.1, linewidth=0)
+    ticks = days[:: math.ceil(len(days) / 4)]
+    ax.set_xticks(ticks, [f"{day.day} {day:%b}" for day in ticks.tolist()])
+    ax.grid(axis="y", color=PALE, linewidth=0.6)
+    if figure == "expected_loss":
+        ax.set_yscale("log")
+        limit = result.verdict.threshold
+        key += [ax.axhline(limit, **_threshold(subject, limit))] if limit else []
+        _decades(ax.yaxis, subject, 5)
+        ax.set_ylabel("Percentage points" if subject.is_rate else "", color=GREY)
+    else:
+        if figure == "lift":
+            ax.axhline(0, color=INK, linewidth=1)
+        ax.set_ylim(*((-0.02, 1.02) if figure == "prob_best" else ax.get_ylim()))
+        style.scaled(ax.yaxis, subject.is_rate or figure != "estimate", figure == "lift")
+    title = f"{_FIGURES[figure]}, over time{subject.of_all(shown)}"
+    return finish(ax, title, "From the units that had come in by each date", key)
+
+
+def _better(subject: Subject) -> str:
+    return f"{'Lower' if subject.metric.lower_is_better else 'Higher'} is better"
+
+
+def _loss_label(subject: Subject) -> str:
+    return f"Expected loss, in {'percentage points' if subject.is_rate else subject.label}"
+
+
+def _threshold(subject: Subject, limit: float) -> dict[str, Any]:
+    label = f"Safe under {subject.display.difference(limit)}"
+    return {"color": RED, "linestyle": "--", "linewidth": 1.2, "label": label}
+
+
+def _decades(axis: Axis, subject: Subject, most: int) -> None:
+    low, high = np.log10(axis.get_view_interval())
+    powers = np.arange(np.ceil(low), high)
+    axis.set_major_locator(FixedLocator([*10 ** powers[:: math.ceil(len(powers) / most) or 1]]))
+    axis.set_minor_locator(NullLocator())
+    style.label_ticks(axis, lambda value: subject.display.difference(value * (1 + 1e-9), 1))

@@ -1,0 +1,108 @@
+"""Lifts with their intervals, a row each."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from likelier.analysis.numbers import signed_percent
+from likelier.analysis.result import Result, SegmentVariant, VariantResult
+from likelier.report.charts import style
+from likelier.report.charts.style import BLUE, INK, Target, canvas, finish, nothing, short
+from likelier.report.charts.subject import Subject
+
+Row = tuple[str, VariantResult | SegmentVariant | None]  # with no variant, a heading
+
+_WIDE = 5  # a lift of +500%, past which halving and doubling get equal room
+_FACTORS = 10.0 ** np.arange(-6, 13)
+
+
+def lifts(result: Result, *, metric: str | None = None, ax: Target = None) -> Axes:
+    """Each variant's lift over the control, on one metric or by default on all."""
+    names = (
+        [each.name for each in result.metrics]
+        if metric is None and isinstance(result, Result)
+        else []
+    )
+    subjects = [Subject(result, name) for name in names or [metric]]  # type: ignore[list-item]
+    shown = subjects[0].leading(max(style.MOST_ROWS // len(subjects), 2))
+    rows: list[Row] = []
+    for subject in subjects:
+        rows += [(_heading(subject), None)] * (len(subjects) > 1)
+        rows += _challengers(subject, subject.variants, shown)
+    about = f"Lift in {_heading(subjects[0])}" if len(subjects) == 1 else "Lift"
+    return _draw(ax, rows, subjects[0], about, subjects[0].of_all(shown))
+
+
+def segment_lifts(result: Result, *, metric: str | None = None, ax: Target = None) -> Axes:
+    """Each variant's lift over the control, in each segment."""
+    subject = Subject(result, metric)
+    if not (segments := subject.metric.segments):
+        return nothing(ax, "Lift by segment", "There are no segments.")
+    shown = subject.leading(max(style.MOST_ROWS // len(segments), 2))
+    rows: list[Row] = []
+    for place in (place for place in shown if place != subject.control):
+        rows.append((short(subject.names[place]), None))
+        rows += [(short(each.name) or "(empty)", each.variants[place]) for each in segments]
+    return _draw(
+        ax, rows, subject, f"Lift in {_heading(subject)}", f", by segment{subject.of_all(shown)}"
+    )
+
+
+def _heading(subject: Subject) -> str:
+    return subject.label + ("\n(lower is better)" if subject.metric.lower_is_better else "")
+
+
+def _challengers(
+    subject: Subject, variants: Sequence[VariantResult], shown: list[int]
+) -> list[Row]:
+    return [(short(variants[x].name), variants[x]) for x in shown if x != subject.control]
+
+
+def _draw(target: Target, rows: list[Row], subject: Subject, about: str, scope: str) -> Axes:
+    title = f"Lift over {short(subject.names[subject.control], 18)}{scope}"
+    known = {
+        row: x for row, (_, x) in enumerate(rows) if x and x.lift is not None and x.lift_interval
+    }
+    if not known:
+        reason = "The control is too near zero for a lift." if subject.known else None
+        return nothing(target, title, *filter(None, [reason]))
+    ax, figures = canvas(target, len(rows)), ["" if x is None else "none" for _, x in rows]
+    ends = np.array([x.lift_interval for x in known.values()])
+    ax.axvline(0, color=INK, linewidth=1)
+    for (row, variant), (low, high) in zip(known.items(), ends, strict=True):
+        ax.plot([low, high], [row, row], color=BLUE, linewidth=2, solid_capstyle="butt")
+        ax.plot(variant.lift or 0, row, **_dot(variant.proven))
+        figures[row] = signed_percent(variant.lift or 0, (low, high))
+    if ends.max() > _WIDE and ends.min() > -1:
+        _ratio_axis(ax, min(ends.min(), 0), ends.max())
+    else:
+        style.scaled(ax.xaxis, True, signed=True)
+    style.label_rows(ax, [name for name, _ in rows], figures)
+    for label, (_, figured) in zip(ax.get_yticklabels(), rows, strict=True):
+        label.set_fontweight("normal" if figured else "bold")
+    states = sorted({variant.proven for variant in known.values()}, reverse=True)
+    key = [Line2D([], [], label="Proven" if x else "Not proven", **_dot(x)) for x in states]
+    key.append(Line2D([], [], color=BLUE, linewidth=2, label="95% interval"))
+    return finish(ax, title, about.replace("\n", " "), key)
+
+
+def _dot(proven: bool) -> dict[str, Any]:
+    face = BLUE if proven else "white"
+    return {"marker": "o", "markersize": 7, "color": BLUE, "markerfacecolor": face, "linestyle": ""}
+
+
+def _ratio_axis(ax: Axes, low: float, high: float) -> None:
+    ax.set_xscale("function", functions=(lambda x: np.log1p(np.maximum(x, 1e-12 - 1)), np.expm1))
+    ax.set_xlim((1 + low) / 1.5 - 1, (1 + high) * 1.5 - 1)
+    decades = np.log10((1 + high) / (1 + low))
+    factors = (
+        np.array([1 / 3, 1, 3, 10, 30]) if decades < 1.7 else _FACTORS[:: 1 if decades < 4 else 3]
+    )
+    factors = factors[(factors > (1 + low) / 1.5) & (factors < (1 + high) * 1.5)]
+    ax.set_xticks(
+        factors - 1,
+        ["0" if x == 1 else f"\u00d7{x:,.0f}" if x > 1 else f"\u00f7{1 / x:,.0f}" for x in factors],
+    )

@@ -1,0 +1,68 @@
+"""The metric that a chart is of, and which of its variants to show."""
+
+from typing import Any
+
+from likelier.analysis.numbers import Display
+from likelier.analysis.result import Result, VariantResult
+from likelier.errors import InputError, find_name, find_pair
+from likelier.report.charts.style import GREY, pens, short
+
+
+class Subject:
+    """One metric of a result: by default, the one that decides."""
+
+    def __init__(self, result: Result, metric: str | None) -> None:
+        if not (isinstance(result, Result) and result.metrics):
+            raise InputError("This chart is of one experiment's result, from compare or analyze.")
+        metrics = {each.name: each for each in result.metrics}
+        self.metric = metrics[find_name(metric or next(iter(metrics)), metrics, "metric")]
+        self.variants, self.is_rate = self.metric.variants, self.metric.kind == "rate"
+        self.names = [variant.name for variant in self.variants]
+        self.control = self.names.index(str(result.control))
+        is_unnamed = self.metric.name == self.metric.kind
+        self.label = f"the {self.metric.kind}" if is_unnamed else short(self.metric.name)
+        # With no data, a chart would show only the prior.
+        self.posterior = self.metric._posterior if any(x.units for x in self.variants) else None
+        self.display = Display(self.metric.kind, [x.interval for x in self.variants if x.interval])
+        estimated = (place for place, x in enumerate(self.variants) if x.estimate is not None)
+        self.known = [] if self.posterior is None else [*estimated]
+
+    def leading(self, most: int) -> list[int]:
+        """The control and the likeliest to be best, in the result's order."""
+
+        def rank(place: int) -> tuple[bool, float, float]:
+            variant = self.variants[place]
+            return place == self.control, variant.prob_best or 0, -(variant.expected_loss or 0)
+
+        return sorted(sorted(self.known, key=rank, reverse=True)[:most])
+
+    def pens(self, places: list[int]) -> dict[int, dict[str, Any]]:
+        """Each variant's line and name. The control is always grey."""
+        others = iter(pens())
+        return {
+            place: ({"color": GREY} if place == self.control else next(others))
+            | {"label": self.named(place)}
+            for place in places
+        }
+
+    def named(self, place: int) -> str:
+        """A variant's name, which says if it is the control."""
+        name = self.names[place]
+        is_unsaid = place == self.control and "control" not in name.lower()
+        return f"{short(name, 14)} (control)" if is_unsaid else short(name)
+
+    def pair(self, variant: str | None, other: str | None) -> tuple[int, int] | None:
+        """Two variants with posteriors: by default, the likeliest challenger and the control."""
+        base = self.names[self.control] if other is None else other
+        rivals = [x for x in self.variants if x.name != find_name(base, self.names, "variant")]
+        pair = find_pair(variant or max(rivals, key=_chance).name, base, self.names)
+        return pair if self.posterior is not None and {*pair} <= {*self.known} else None
+
+    def of_all(self, shown: list[int]) -> str:
+        """What a title adds where not every variant is shown."""
+        is_all = len(shown) == len(self.known)
+        return "" if is_all else f"\n({len(shown)} of {len(self.variants):,} variants)"
+
+
+def _chance(variant: VariantResult) -> float:
+    return variant.prob_best or 0
