@@ -40,6 +40,7 @@ REPORTS = {
     "Ship " + ODD: lambda: lk.analyze(
         users(),
         guardrail="stayed",
+        guardrail_margin=0.05,
         segment="device",
         metric="bought",
         variant="group",

@@ -1,9 +1,11 @@
 """The one error that bad input raises, and the phrases that messages share."""
 
+import math
 import re
 import shlex
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Real
 
 
 class InputError(ValueError):
@@ -31,6 +33,15 @@ def listed(names: Iterable[str], most: int = 12) -> str:
 def count_of(count: float, noun: str) -> str:
     """A count with its noun."""
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def whole_number(given: object, option: str, least: int, most: float = math.inf) -> int:
+    """An option that counts something."""
+    is_number = isinstance(given, Real) and not isinstance(given, bool)
+    if not (is_number and least <= given <= most and given % 1 == 0):  # type: ignore[operator]
+        span = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
+        raise InputError(f"{option} takes a whole number {span}, not {given!r}.")
+    return int(given)  # type: ignore[call-overload, no-any-return]
 
 
 def words_of(name: str) -> str:

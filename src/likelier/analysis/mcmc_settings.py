@@ -3,10 +3,9 @@
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Self
 
-from likelier.errors import InputError, find_pair
+from likelier.errors import InputError, find_pair, whole_number
 
 _MOST_BYTES = 2 * 10**9
 _MOST_STEPS = 10**7  # of one chain: about an hour, for a few pooled variants
@@ -29,11 +28,11 @@ class Run:
     ) -> Self:
         """Check the options, and refuse a run that is too large before any of it is done."""
         run = cls(
-            chains=_whole(chains, "--chains", least=2),
-            draws=_whole(draws, "--draws", least=_LEAST_DRAWS),
-            burn_in=_whole(burn_in, "--burn-in", least=0),
-            thin=_whole(thin, "--thin", least=1),
-            seed=secrets.randbits(32) if seed is None else _whole(seed, "--seed", least=0),
+            chains=whole_number(chains, "--chains", least=2),
+            draws=whole_number(draws, "--draws", least=_LEAST_DRAWS),
+            burn_in=whole_number(burn_in, "--burn-in", least=0),
+            thin=whole_number(thin, "--thin", least=1),
+            seed=secrets.randbits(32) if seed is None else whole_number(seed, "--seed", least=0),
         )
         # The draws as logits and as rates, room to diagnose one quantity, and a step's own arrays.
         floats = run.chains * (run.draws * (2 * variants + 20) + 30 * variants + 200)
@@ -62,9 +61,3 @@ def parse_pairs(
     ):
         raise InputError(f'pairs takes a list like [("B", "A")], not {given!r}.')
     return [find_pair(variant, other, names) for variant, other in given]
-
-
-def _whole(given: object, option: str, least: int) -> int:
-    if isinstance(given, bool) or not isinstance(given, Integral) or int(given) < least:
-        raise InputError(f"{option} takes a whole number of at least {least}, not {given!r}.")
-    return int(given)

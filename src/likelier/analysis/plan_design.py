@@ -1,14 +1,13 @@
 """The test that a plan is for, read from what users type."""
 
 from dataclasses import dataclass
-from numbers import Real
 from typing import Self
 
 import numpy as np
 
 from likelier.analysis.settings import Amount, Settings
 from likelier.data.figures import LARGEST_VALUE
-from likelier.errors import InputError
+from likelier.errors import InputError, whole_number
 from likelier.stats.posterior import Array
 
 MOST_VARIANTS, MOST_DAYS, MOST_DAILY_UNITS = 30, 1_000, 10**9
@@ -60,12 +59,12 @@ class Design:
             lift=share,
             improved=improved,
             sd=sd,
-            daily_units=_whole(daily_units, "--daily-units", 1, MOST_DAILY_UNITS),
-            variants=_whole(variants, "--variants", 2, MOST_VARIANTS),
+            daily_units=whole_number(daily_units, "--daily-units", 1, MOST_DAILY_UNITS),
+            variants=whole_number(variants, "--variants", 2, MOST_VARIANTS),
             threshold=settings.threshold if max_error is None else None,
             max_error=settings.max_error,
-            days=_whole(days, "--days", 1, MOST_DAYS),
-            seed=_whole(seed, "--seed", 0, 2**32),
+            days=whole_number(days, "--days", 1, MOST_DAYS),
+            seed=whole_number(seed, "--seed", 0, 2**32),
         )
 
     @property
@@ -114,9 +113,3 @@ def _check_means(level: float, improved: float, sd: float) -> None:
             f"A mean of {level:g} with a standard deviation of {sd:g} cannot be planned for. --sd "
             "is how much single units differ: above 0, and in the units of --baseline."
         )
-
-
-def _whole(given: object, option: str, least: int, most: int) -> int:
-    if not (isinstance(given, Real) and least <= float(given) <= most and given % 1 == 0):
-        raise InputError(f"{option} is a whole number from {least} to {most:,}, not {given!r}.")
-    return int(float(given))

@@ -9,7 +9,6 @@ from typing import Any, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from likelier.analysis.mcmc_settings import _whole
 from likelier.analysis.result import Result
 from likelier.bandits import files
 from likelier.bandits.allocations import Allocation
@@ -18,7 +17,7 @@ from likelier.bandits.outcome import analyse
 from likelier.bandits.policies import allocate, policy_named
 from likelier.bandits.state import State
 from likelier.bandits.tallies import TALLIES, Figures
-from likelier.errors import InputError, count_of, find_name, listed
+from likelier.errors import InputError, count_of, find_name, listed, whole_number
 from likelier.stats.posterior import FINE, Array
 
 _MOST_CHOICES = 10**7  # at once
@@ -71,7 +70,7 @@ class Bandit:
     ) -> None:
         policy, kind = policy_named(policy), find_name(kind, TALLIES, "kind")
         tuning = Tuning.parse([policy], kind, epsilon, decay, floor, reward_range)
-        seed = None if seed is None else _whole(seed, "seed", least=0)
+        seed = None if seed is None else whole_number(seed, "seed", least=0)
         self.__setstate__(
             State(variants, policy, kind, tuning, prior, precision, lower_is_better, seed)
         )
@@ -93,7 +92,7 @@ class Bandit:
             with self._lock:
                 chosen: int = self._allocation().draw(state.random).item()
                 return state.names[state.active[chosen]]
-        if _whole(count, "count", least=0) > _MOST_CHOICES:
+        if whole_number(count, "count", least=0) > _MOST_CHOICES:
             raise InputError(f"Choose at most {_MOST_CHOICES:,} at once, or go by shares().")
         with self._lock:
             places = state.random.choice(state.active, count, p=self._shares())

@@ -8,11 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from likelier.analysis.mcmc_settings import _whole
 from likelier.analysis.settings import Amount, named_numbers
 from likelier.bandits.options import numbers, variant_names
 from likelier.data.figures import LARGEST_VALUE
-from likelier.errors import InputError
+from likelier.errors import InputError, whole_number
 from likelier.stats.counts import MOST_UNITS
 from likelier.stats.posterior import Array
 
@@ -43,15 +42,19 @@ class Traffic:
     ) -> Self:
         """Check the options, and refuse a simulation that is too large before any of it is done."""
         rows, variants = truth.start.shape
-        steps = _whole(steps, "--steps", least=1)
-        batch = -(-steps // _UPDATES) if batch is None else _whole(batch, "--batch", least=1)
-        runs = (_RUNS if rows == 1 else rows) if runs is None else _whole(runs, "--runs", least=1)
+        steps = whole_number(steps, "--steps", least=1)
+        batch = -(-steps // _UPDATES) if batch is None else whole_number(batch, "--batch", least=1)
+        runs = (
+            (_RUNS if rows == 1 else rows)
+            if runs is None
+            else whole_number(runs, "--runs", least=1)
+        )
         traffic = cls(
             steps,
             runs,
             min(batch, steps),
-            _whole(delay, "--delay", least=0),
-            secrets.randbits(32) if seed is None else _whole(seed, "--seed", least=0),
+            whole_number(delay, "--delay", least=0),
+            secrets.randbits(32) if seed is None else whole_number(seed, "--seed", least=0),
         )
         if rows not in (1, runs):
             raise InputError(f"The table has {rows:,} rows, one for each run. Drop runs={runs}.")

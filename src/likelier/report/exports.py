@@ -29,7 +29,7 @@ def to_csv(result: Result | Results) -> str:
     sheet = io.StringIO()
     writer = csv.DictWriter(sheet, list(keys), lineterminator="\n")
     writer.writeheader()
-    writer.writerows({key: _inert(value) for key, value in row.items()} for row in rows)
+    writer.writerows({key: inert(value) for key, value in row.items()} for row in rows)
     return sheet.getvalue().removesuffix("\n")
 
 
@@ -54,6 +54,6 @@ def _flat(record: object) -> Row:
     return row
 
 
-def _inert(value: object) -> object:
+def inert(value: object) -> object:
     """Text that a spreadsheet will not run as a formula."""
     return _FORMULA.sub("'", printable(value)) if isinstance(value, str) else value

@@ -8,7 +8,7 @@ from likelier.analysis.records import Printable
 from likelier.analysis.result import Check
 from likelier.bandits.simulation import Simulation, Simulations
 from likelier.errors import count_of
-from likelier.report.exports import _inert
+from likelier.report.exports import inert
 from likelier.report.page import Cell, Page, Table, printable
 
 _CLEAR = 2  # standard errors of a difference
@@ -38,7 +38,7 @@ def simulation_csv(result: Printable) -> str:
     """A row for each policy, with a column for each variant's share."""
     rows = [
         {key: value for key, value in vars(each).items() if key not in ("variants", "series")}
-        | {str(_inert(f"share_{variant.name}")): variant.share for variant in each.variants}
+        | {str(inert(f"share_{variant.name}")): variant.share for variant in each.variants}
         for each in _each(result)
     ]
     sheet = io.StringIO()

@@ -14,7 +14,7 @@ from PIL import Image
 from likelier.analysis.api import compare
 from likelier.analysis.result import Result
 from likelier.bandits.bandit import Bandit
-from likelier.errors import InputError
+from likelier.errors import InputError, whole_number
 from likelier.files import AnyPath, check_writable, write_whole
 from likelier.report.charts import pairs
 from likelier.report.charts.deciding import posteriors
@@ -143,7 +143,12 @@ def turning(
         if ax.name == "3d":
             ax.view_init(28, angle - 120)
 
-    return Animation("A surface, turning", draw, np.linspace(0, 360, _frames(frames), False), 120)
+    return Animation(
+        "A surface, turning",
+        draw,
+        np.linspace(0, 360, whole_number(frames, "frames", 2, _MOST_FRAMES), False),
+        120,
+    )
 
 
 def _named(rates: Rates) -> dict[str, float]:
@@ -155,19 +160,17 @@ def _named(rates: Rates) -> dict[str, float]:
     return {str(name): rate for name, rate in named.items()}
 
 
-def _frames(frames: int) -> int:
-    if not (isinstance(frames, int) and 2 <= frames <= _MOST_FRAMES):
-        raise InputError(f"The frames are from 2 to {_MOST_FRAMES}, not {frames!r}.")
-    return frames
-
-
 def _sizes(first: int, steps: int, frames: int) -> list[int]:
     """Counts that grow by equal factors, since learning slows down."""
-    if not first < steps <= _MOST_STEPS:
-        raise InputError(
-            f"Here the steps are from {first + 1:,} to {_MOST_STEPS:,}, not {steps!r}."
-        )
-    return sorted({*np.geomspace(first, steps, _frames(frames)).round().astype(int).tolist()})
+    steps = whole_number(steps, "steps", first + 1, _MOST_STEPS)
+    return sorted(
+        {
+            *np.geomspace(first, steps, whole_number(frames, "frames", 2, _MOST_FRAMES))
+            .round()
+            .astype(int)
+            .tolist()
+        }
+    )
 
 
 def _played(rates: dict[str, float], steps: int, frames: int, seed: int | None) -> Iterator[Result]:

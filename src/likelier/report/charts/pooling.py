@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from likelier.analysis.models import Choices, fit
 from likelier.analysis.result import Result
-from likelier.errors import InputError, find_name
+from likelier.errors import find_name, whole_number
 from likelier.report.charts import style
 from likelier.report.charts.curves import draw, frame
 from likelier.report.charts.style import (
@@ -75,8 +75,7 @@ def pooled_posterior(
 
 def false_winners(comparisons: int = 26, *, ax: Target = None) -> Axes:
     """The chance of a false winner, against the number of independent comparisons."""
-    if not (isinstance(comparisons, int) and 2 <= comparisons <= 1000):
-        raise InputError(f"The comparisons are from 2 to 1,000, not {comparisons!r}.")
+    comparisons = whole_number(comparisons, "comparisons", 2, 1000)
     ax, counts = canvas(ax), np.arange(1, comparisons + 1)
     key = ax.plot(counts, 1 - 0.95**counts, color=ORANGE, linestyle="--", label="Each tested at 5%")
     ceiling = np.full(comparisons, FALSE_CLAIM_RATE)
