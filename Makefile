@@ -21,6 +21,8 @@ bench: .venv/tools .venv-peers/ready
 	$(BIN)/python bench/tables.py .venv-peers/bin/python
 	$(BIN)/python bench/mcmc.py .venv-peers/bin/python
 	$(BIN)/python bench/bandits.py .venv-peers/bin/python
+	$(BIN)/python bench/service.py
+	LIKELIER_TEST_KILLS=20 $(BIN)/pytest -q tests/test_server.py -k kill_9
 	$(BIN)/python bench/error_rates.py
 	$(BIN)/python bench/periods.py
 	$(BIN)/python bench/planning.py
@@ -32,7 +34,7 @@ bench: .venv/tools .venv-peers/ready
 	touch $@
 
 .venv/tools: .venv/product
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,mcmc]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,mcmc,postgres]'
 	touch $@
 
 # The peers get an environment of their own, so that their pins cannot change ours.

@@ -1,6 +1,10 @@
+import os
 import shutil
+import uuid
 
+import psycopg
 import pytest
+import sqlalchemy as sa
 from helpers import needs
 from hypothesis import settings
 
@@ -22,6 +26,27 @@ def browser():
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=quiet)
+
+
+@pytest.fixture(scope="session")
+def postgres_url():
+    url = os.environ.get("LIKELIER_TEST_POSTGRES")
+    needs(url, "LIKELIER_TEST_POSTGRES is not the URL of a PostgreSQL server")
+    return url
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def location(request, tmp_path):
+    """Where a new and empty store can be made."""
+    if request.param == "sqlite":
+        yield str(tmp_path / "store.db")
+        return
+    url, schema = request.getfixturevalue("postgres_url"), f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(f"CREATE SCHEMA {schema}")
+        own = sa.make_url(url).update_query_dict({"options": f"-csearch_path={schema}"})
+        yield own.render_as_string(hide_password=False)
+        connection.execute(f"DROP SCHEMA {schema} CASCADE")
 
 
 @pytest.fixture

@@ -47,3 +47,14 @@ def counts(result, metric=0):
     """Each variant's (total, units)."""
     variants = result.metrics[metric].variants
     return {v.name: (round((v.observed or 0) * v.units), v.units) for v in variants}
+
+
+def numbers(plain):
+    """Every number in a result, in order."""
+    if isinstance(plain, dict | list):
+        return [
+            x
+            for each in (plain.values() if isinstance(plain, dict) else plain)
+            for x in numbers(each)
+        ]
+    return [plain] if isinstance(plain, int | float) else []

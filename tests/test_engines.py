@@ -1,7 +1,6 @@
 """One table gives one answer in every engine, and it is the answer that plain Python gives."""
 
 import math
-import os
 import shutil
 import statistics
 import uuid
@@ -13,7 +12,7 @@ import ibis
 import numpy as np
 import polars as pl
 import pytest
-from helpers import codes, column, counts, message, needs
+from helpers import codes, column, counts, message, needs, numbers
 
 import likelier as lk
 
@@ -44,10 +43,8 @@ def spark():
 
 
 @pytest.fixture(scope="module")
-def postgres():
-    url = os.environ.get("LIKELIER_TEST_POSTGRES")
-    needs(url, "LIKELIER_TEST_POSTGRES is not the URL of a PostgreSQL server")
-    connection = ibis.connect(url)
+def postgres(postgres_url):
+    connection = ibis.connect(postgres_url)
     yield connection
     connection.disconnect()
 
@@ -114,17 +111,6 @@ def by_hand(frame):
         if len(names := {row["group"].strip().lower() for row in rows}) == 1:
             variants[names.pop()].append(rows)
     return [variants["new"], variants["old"]]
-
-
-def numbers(plain):
-    """Every number in a result, in order."""
-    if isinstance(plain, dict | list):
-        return [
-            x
-            for each in (plain.values() if isinstance(plain, dict) else plain)
-            for x in numbers(each)
-        ]
-    return [plain] if isinstance(plain, int | float) else []
 
 
 def test_units(load):

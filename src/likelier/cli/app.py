@@ -53,6 +53,13 @@ app.command(
     help_epilogue="For example: likelier chart betas 1,1 2,5 51,51 --output betas.png",
 )
 app.command(
+    "likelier.cli.serve:serve", help="Assign visitors to variants, record what they do, and learn."
+)
+app.command("likelier.cli.serve:tokens", help="Show the service's tokens.")
+app.command(
+    "likelier.cli.serve:backup", help="Copy the service's SQLite store, while it is in use."
+)
+app.command(
     "likelier.cli.plan:plan",
     help="Tell how long a test will take, and what it will risk.",
     help_epilogue="For example: likelier plan --baseline 3% --lift 10% --daily-units 2000",

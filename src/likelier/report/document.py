@@ -3,6 +3,7 @@
 import base64
 import inspect
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
@@ -41,21 +42,40 @@ def picture(alternative: str, chart: Callable[..., object], *given: Any, **optio
     return Picture(f"data:image/svg+xml;base64,{content}", printable(alternative))
 
 
+@cache
+def templates() -> Environment:
+    """The pages' templates, in which everything is escaped."""
+    found = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True)
+    found.filters["printable"] = printable
+    return found
+
+
 def to_document(
-    result: Printable, page: Page, sections: list[Section], method: list[str], command: str | None
+    result: Printable,
+    page: Page,
+    sections: list[Section],
+    method: list[str],
+    command: str | None,
+    template: str = "report.html",
+    **extra: object,
 ) -> str:
     """The whole file: the verdict, failed checks, the sections, notes, and last the method."""
     choice = result.verdict.choice if isinstance(result, Result) else None
-    pages = Environment(loader=PackageLoader(__package__), autoescape=True, trim_blocks=True)
-    pages.filters["printable"] = printable
-    return pages.get_template("report.html").render(
-        page=page,
-        choice=printable(choice or ""),
-        is_control=isinstance(result, Result) and choice == result.control,
-        sections=sections,
-        method=method,
-        recipe=printable(command) if command else result._call and "\n".join(_python(result._call)),
-        version=version("likelier"),
+    return (
+        templates()
+        .get_template(template)
+        .render(
+            page=page,
+            choice=printable(choice or ""),
+            is_control=isinstance(result, Result) and choice == result.control,
+            sections=sections,
+            method=method,
+            recipe=printable(command)
+            if command
+            else result._call and "\n".join(_python(result._call)),
+            version=version("likelier"),
+            **extra,
+        )
     )
 
 

@@ -1,10 +1,12 @@
 """Simulated policies, traffic shares and plans."""
 
 from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, DateFormatter, date2num
 from matplotlib.ticker import NullFormatter
 
 from likelier.analysis.plan_result import Plan
@@ -68,12 +70,22 @@ def shares(simulated: Simulated, policy: str | None = None, *, ax: Target = None
     each = {x.policy: x for x in sorted(_each(simulated), key=lambda x: x.regret)}
     chosen = each[find_name(policy or next(iter(each)), each, "policy")]
     ax, names = canvas(ax), [variant.name for variant in chosen.variants]
-    key = stack(ax, [0, *chosen.series.steps], names, np.array(chosen.series.shares))
+    key = _stack(ax, [0, *chosen.series.steps], names, np.array(chosen.series.shares))
     style.scaled(ax.xaxis, False)
     return finish(ax, f"Traffic under {chosen.policy}", "Steps", key)
 
 
-def stack(ax: Axes, edges: Sequence[float], names: list[str], shares: Array) -> list[Artist]:
+def traffic(times: list[datetime], names: list[str], shares: Array, *, ax: Target = None) -> Axes:
+    """A live experiment's shares, (variants, periods), between the times that bound its periods."""
+    ax, locator = canvas(ax), AutoDateLocator(minticks=2, maxticks=4)
+    key = _stack(ax, [*date2num(times)], names, shares)
+    ax.xaxis.set_major_locator(locator)
+    is_short = times[-1] - times[0] < timedelta(hours=4)
+    ax.xaxis.set_major_formatter(DateFormatter("%H:%M:%S" if is_short else "%d %b\n%H:%M"))
+    return finish(ax, "Traffic over time", "UTC", key)
+
+
+def _stack(ax: Axes, edges: Sequence[float], names: list[str], shares: Array) -> list[Artist]:
     """Each variant's share between each two edges. Past six, the lesser variants are one band."""
     named = np.sort(np.argsort(-shares.sum(axis=1), kind="stable")[: len(COLOURS)])
     labels, bands = [style.short(names[place]) for place in named], shares[named]

@@ -1,0 +1,183 @@
+"""Experiments and their periods, as one transaction reads and changes them."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import accumulate, combinations_with_replacement
+from typing import Any
+
+import sqlalchemy as sa
+
+from likelier.live.design import Design, design_of
+from likelier.live.messages import RefusalError, Status
+from likelier.live.store.schema import experiments, periods
+
+Exact = int | Fraction
+
+_EXPERIMENTS = experiments.select().where(
+    experiments.c.key.in_(sa.bindparam("keys", expanding=True))
+)
+_OF_EXPERIMENT = periods.c.experiment == sa.bindparam("key")
+_ALL_PERIODS = periods.select().where(_OF_EXPERIMENT)
+_PERIODS = _ALL_PERIODS.where(periods.c.number.in_(sa.bindparam("numbers", expanding=True)))
+_SAVE_PERIOD = periods.update().where(_OF_EXPERIMENT, periods.c.number == sa.bindparam("place"))
+
+
+@dataclass
+class Live:
+    """An experiment in the store."""
+
+    key: str
+    settings: str
+    status: Status
+    choice: str | None
+    salt: str
+    period: int
+    created_at: int
+
+    @property
+    def design(self) -> Design:
+        return design_of(self.settings)
+
+
+class Period:
+    """A time of fixed shares, with the sums of the units that came in it.
+
+    The sums are exact, so that a unit's value can be taken out and put back at no cost in digits.
+    """
+
+    def __init__(self, row: Any) -> None:
+        self.number, self.started_at, self.earlier_units = (
+            row.number,
+            row.started_at,
+            row.earlier_units,
+        )
+        self.shares: list[float] = json.loads(row.shares)
+        self.units: list[int] = json.loads(row.units)
+        self._stored, self.is_changed = row.sums, False
+
+    @cached_property
+    def ends(self) -> list[float]:
+        """The shares, added up."""
+        return list(accumulate(self.shares))
+
+    @cached_property
+    def _sums(self) -> dict[str, list[int | str]]:
+        sums: dict[str, list[int | str]] = json.loads(self._stored)
+        return sums
+
+    def sums(self, variant: int, outcome: int) -> list[Exact]:
+        """The `terms` of a variant's units, added up: empty if all are zero."""
+        stored = self._sums.get(f"{variant},{outcome}", [])
+        return [each if isinstance(each, int) else Fraction(each) for each in stored]
+
+    def move(self, variant: int, outcome: int, before: list[float], after: list[float]) -> None:
+        """Change one unit's measures for a metric."""
+        changes = [new - old for new, old in zip(terms(after), terms(before), strict=True)]
+        sums = zip(self.sums(variant, outcome) or [0] * len(changes), changes, strict=True)
+        exact = (total + change for total, change in sums)
+        self._sums[f"{variant},{outcome}"] = [
+            x.numerator if x.denominator == 1 else str(x) for x in exact
+        ]
+        self.is_changed = True
+
+    def changes(self) -> dict[str, str]:
+        """Its columns that can change."""
+        sums = json.dumps(self._sums) if "_sums" in vars(self) else self._stored
+        return {"units": json.dumps(self.units), "sums": sums}
+
+
+def terms(values: list[float]) -> list[Exact]:
+    """For each measure whether it is other than zero, then each one, then their products."""
+    exact = [int(value) if value % 1 == 0 else Fraction(value) for value in values]
+    products = (first * second for first, second in combinations_with_replacement(exact, 2))
+    return [*(int(value != 0) for value in values), *exact, *products]
+
+
+class Ledger:
+    """Reads each experiment and period once, and saves the periods that changed."""
+
+    def __init__(self, connection: sa.Connection, now: int = 0) -> None:
+        self.connection, self.now = connection, now
+        self._experiments: dict[str, Live | None] = {}
+        self._periods: dict[tuple[str, int], Period] = {}
+
+    def find(self, keys: Iterable[str]) -> dict[str, Live]:
+        """Those of these experiments that there are."""
+        keys = set(keys)
+        if new := [*keys - self._experiments.keys()]:
+            rows = self.connection.execute(_EXPERIMENTS, {"keys": new})
+            self._experiments |= dict.fromkeys(new) | {row.key: Live(*row) for row in rows}
+        return {key: live for key in keys if (live := self._experiments[key])}
+
+    def experiment(self, key: str) -> Live:
+        """One experiment, which must be there."""
+        if (live := self._experiments.get(key) or self.find([key]).get(key)) is None:
+            raise unknown(key)
+        return live
+
+    def listed(self, archived: bool = False) -> list[Live]:
+        """The experiments, newest first."""
+        query = experiments.select().order_by(experiments.c.created_at.desc(), experiments.c.key)
+        rows = self.connection.execute(
+            query if archived else query.where(experiments.c.status != "archived")
+        )
+        return [Live(*row) for row in rows]
+
+    def fetch(self, key: str, numbers: Iterable[int]) -> None:
+        """Read several periods at once."""
+        if new := [number for number in set(numbers) if (key, number) not in self._periods]:
+            for row in self.connection.execute(_PERIODS, {"key": key, "numbers": new}):
+                self._periods[key, row.number] = Period(row)
+
+    def period(self, key: str, number: int) -> Period:
+        """One period, which must be there."""
+        if (key, number) not in self._periods:
+            self.fetch(key, [number])
+        return self._periods[key, number]
+
+    def periods(self, live: Live) -> list[Period]:
+        """All of an experiment's periods, in order."""
+        for row in self.connection.execute(_ALL_PERIODS, {"key": live.key}):
+            self._periods.setdefault((live.key, row.number), Period(row))
+        return [self._periods[live.key, number] for number in range(1, live.period + 1)]
+
+    def begin_period(self, live: Live, shares: list[float], earlier_units: int) -> None:
+        """Give the units from now on these shares."""
+        live.period += 1
+        row = {"experiment": live.key, "number": live.period, "started_at": self.now}
+        counts = {
+            "earlier_units": earlier_units,
+            "units": json.dumps([0] * len(shares)),
+            "sums": "{}",
+        }
+        self.connection.execute(periods.insert(), row | counts | {"shares": json.dumps(shares)})
+        self.save_experiment(live)
+
+    def clear_periods(self, live: Live) -> None:
+        """Remove the periods of an experiment that has no units."""
+        self.connection.execute(periods.delete().where(_OF_EXPERIMENT), {"key": live.key})
+        self._periods, live.period = {x: y for x, y in self._periods.items() if x[0] != live.key}, 0
+
+    def save_experiment(self, live: Live) -> None:
+        """Write an experiment's row."""
+        self.connection.execute(
+            experiments.update().where(experiments.c.key == live.key), vars(live)
+        )
+
+    def save(self) -> None:
+        """Write the periods that changed."""
+        changed = [
+            {"key": key, "place": number, **period.changes()}
+            for (key, number), period in self._periods.items()
+            if period.is_changed
+        ]
+        if changed:
+            self.connection.execute(_SAVE_PERIOD, changed)
+
+
+def unknown(key: str) -> RefusalError:
+    """The refusal for an experiment that is not there."""
+    return RefusalError(404, f"There is no experiment {key!r}.")

@@ -1,0 +1,1 @@
+"""HTTP: the API, OFREP, the dashboard and the OpenAPI document."""

@@ -1,0 +1,130 @@
+"""The calls under /api. Each handler's docstring is its summary in the OpenAPI document."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import StreamingResponse
+
+from likelier.live import experiments
+from likelier.live.export import exported
+from likelier.live.ledger import Ledger
+from likelier.live.messages import (
+    Assigned,
+    Choice,
+    Described,
+    Events,
+    Settings,
+    Status,
+    Tracked,
+    Visit,
+)
+from likelier.live.results import Standing
+from likelier.live.web.routes import Route, Service, key_of
+
+
+async def health(service: Service, request: Request, body: None) -> dict[str, str]:
+    """Tell whether the store answers."""
+    await service.read(lambda ledger: ledger.find([""]))
+    return {"status": "ok"}
+
+
+async def assign(service: Service, request: Request, visit: Visit) -> Assigned:
+    """Give a unit its variant, and record that it saw it."""
+    return await service.committer.assign(visit)
+
+
+async def track(service: Service, request: Request, events: Events) -> Tracked:
+    """Store one event or a list: all of them, or none."""
+    return await service.committer.track(events if isinstance(events, list) else [events])
+
+
+async def list_experiments(service: Service, request: Request, body: None) -> list[Described]:
+    """List the experiments; with ?archived=true, the archived ones too."""
+    archived = request.query_params.get("archived") == "true"
+    return await service.read(
+        lambda x: [experiments.described(x, each) for each in x.listed(archived)]
+    )
+
+
+async def get_experiment(service: Service, request: Request, body: None) -> Described:
+    """Describe an experiment."""
+    return await service.read(lambda x: experiments.described(x, x.experiment(key_of(request))))
+
+
+async def put_experiment(service: Service, request: Request, settings: Settings) -> Described:
+    """Create an experiment, or change one as far as its data allows."""
+    key = key_of(request, is_new=True)
+    return await service.committer.alone(lambda ledger: experiments.put(ledger, key, settings))
+
+
+async def pause(service: Service, request: Request, body: None) -> Described:
+    """Enrol no more units: new ones get the control, and the others keep their variants."""
+    return await _move(service, request, "paused")
+
+
+async def resume(service: Service, request: Request, body: None) -> Described:
+    """Enrol units again after a pause."""
+    return await _move(service, request, "running")
+
+
+async def conclude(service: Service, request: Request, choice: Choice) -> Described:
+    """Give everyone one variant from now on, and count no more events."""
+    return await _move(service, request, "concluded", choice.variant)
+
+
+async def archive(service: Service, request: Request, body: None) -> Described:
+    """Hide an experiment from lists. It goes on giving its choice, or else the control."""
+    return await _move(service, request, "archived")
+
+
+async def results(service: Service, request: Request, body: None) -> Any:
+    """Give the verdict and the figures, counting all that was acknowledged."""
+    standing = await service.read(partial(Standing, key=key_of(request)))
+    return await service.analysed(
+        lambda: standing.result().to_dict() | {"command": standing.command()}
+    )
+
+
+async def export(service: Service, request: Request, body: None) -> StreamingResponse:
+    """Give a row for each unit, as CSV. The results' `command` analyses it."""
+    key = key_of(request)
+
+    def parts() -> Iterator[str]:
+        with service.store.reading() as connection:
+            yield from exported(connection, Ledger(connection).experiment(key))
+
+    text = parts()
+    header = await run_in_threadpool(next, text)  # so that a refusal still has its own status
+    saved_as = {"Content-Disposition": f'attachment; filename="{key}.csv"'}
+    return StreamingResponse(chain([header], text), headers=saved_as, media_type="text/csv")
+
+
+async def _move(
+    service: Service, request: Request, status: Status, choice: str | None = None
+) -> Described:
+    key = key_of(request)
+    return await service.committer.alone(
+        lambda ledger: experiments.move(ledger, key, status, choice)
+    )
+
+
+_ONE = "/api/experiments/{key}"
+ROUTES = [
+    Route("POST", "/api/assign", assign, "client", Visit, Assigned),
+    Route("POST", "/api/track", track, "client", Events, Tracked),
+    Route("GET", "/health", health, None, None, dict[str, str]),
+    Route("GET", "/api/experiments", list_experiments, "admin", None, list[Described]),
+    Route("GET", _ONE, get_experiment, "admin", None, Described),
+    Route("PUT", _ONE, put_experiment, "admin", Settings, Described),
+    *(
+        Route("POST", f"{_ONE}/{x.__name__}", x, "admin", None, Described)
+        for x in (pause, resume, archive)
+    ),
+    Route("POST", f"{_ONE}/conclude", conclude, "admin", Choice, Described),
+    Route("GET", f"{_ONE}/results", results, "admin", None, dict[str, Any]),
+    Route("GET", f"{_ONE}/export", export, "admin", None, "text/csv"),
+]

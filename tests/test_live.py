@@ -1,0 +1,409 @@
+"""The service's behaviour, on both stores."""
+
+import json
+import shlex
+import time
+import uuid
+from collections import Counter
+
+import numpy as np
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from helpers import numbers
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from scipy import stats
+from serving import ADMIN, CLIENT, TOKENS, Calls
+from starlette.testclient import TestClient
+
+import likelier as lk
+from likelier.cli.app import app as command
+from likelier.live import commits
+from likelier.live.assignment import assign
+from likelier.live.ledger import Ledger
+from likelier.live.messages import Visit
+from likelier.live.store import Store, schema
+from likelier.live.web.app import application
+
+on_sqlite = pytest.mark.parametrize("location", ["sqlite"], indirect=True)
+
+
+@pytest.fixture
+def store(location, monkeypatch):
+    for name, token in TOKENS.items():
+        monkeypatch.setenv(name, token)
+    salts = map(str, range(10**6))  # so that assignments repeat from run to run
+    monkeypatch.setattr("secrets.token_hex", lambda _: next(salts))
+    (store := Store(location)).migrate()
+    yield store
+    store.engine.dispose()
+
+
+@pytest.fixture
+def api(store):
+    with TestClient(application(store, ["https://shop.example"])) as http:
+        yield Calls(http)
+
+
+def assign_many(store, units, key="hero"):
+    """As one commit of many requests would."""
+    with store.writing() as (connection, now):
+        answers = assign(ledger := Ledger(connection, now), [Visit(key, unit) for unit in units])
+        ledger.save()
+    return {unit: answer.variant for unit, answer in zip(units, answers, strict=True)}
+
+
+def play(api, store, rates, rounds, size=200, key="hero"):
+    random = np.random.default_rng(1)
+    for turn in range(rounds):
+        shown = assign_many(store, [f"{turn}-{x}" for x in range(size)], key)
+        won = [unit for unit, variant in shown.items() if random.random() < rates[variant]]
+        api.call("POST", "/api/track", [{"unit": unit, "metric": "signup"} for unit in won])
+    return shown
+
+
+def test_the_migrations_make_the_schema_and_a_later_store_is_refused(store):
+    store.migrate()
+    with store.writing() as (connection, _):
+        context = MigrationContext.configure(connection, opts={"version_table": "likelier_version"})
+        assert compare_metadata(context, schema.metadata) == []
+        connection.exec_driver_sql("UPDATE likelier_version SET version_num = '999'")
+    with pytest.raises(lk.InputError, match="later version"):
+        store.migrate()
+
+
+def test_units_follow_the_split_and_experiments_are_independent(api, store):
+    api.put(split={"A": 80, "B": 20})
+    api.put("other")
+    first, second = (assign_many(store, range(4000), key) for key in ("hero", "other"))
+    pairs = Counter(zip(first.values(), second.values(), strict=True))
+    assert (
+        stats.chisquare([pairs[x, y] for x in "AB" for y in "AB"], [1600, 1600, 400, 400]).pvalue
+        > 0.001
+    )
+    assert api.assign("7") == {
+        "variant": first[7],
+        "probability": {"A": 0.8, "B": 0.2}[first[7]],
+        "period": 1,
+        "enrolled": True,
+        "status": "running",
+    }
+    assert api.totals() == (4000, 0)
+
+
+def test_a_unit_keeps_its_variant_when_the_shares_change(api, store):
+    api.put(split={"A": 99, "B": 1})
+    before = assign_many(store, range(200))
+    assert api.put(split={"A": 1, "B": 99})["period"] == 2
+    assert assign_many(store, range(200)) == before
+    assert Counter(assign_many(store, range(200, 400)).values())["B"] > 190
+    assert api.results()["metrics"][0]["periods"] == 2
+
+
+def test_an_event_counts_once_and_only_after_assignment(api):
+    api.put(other_metrics=["count:signup", "revenue:signup"])
+    api.put("other")
+    api.track("u", id="early")
+    api.assign("u")
+    assert api.track("u", id="early") == {"stored": 0, "duplicates": 1}
+    assert api.totals() == (1, 0)
+    api.assign("u", "other")
+    twice = [{"unit": "u", "metric": "signup", "value": 2.5, "id": 1}] * 2
+    assert api.call("POST", "/api/track", twice) == {"stored": 1, "duplicates": 1}
+    api.call("POST", "/api/track", twice)
+    api.track("u")
+    api.track("outsider")
+    api.track("u", "another")
+    assert [api.totals(metric=place) for place in range(3)] == [(1, 1), (1, 2), (1, 3.5)]
+    assert api.totals("other") == (1, 1)
+
+
+def test_an_event_past_the_window_or_of_value_zero_is_no_success(api):
+    api.put(window="0.3s")
+    api.assign("late")
+    time.sleep(0.35)
+    api.track("late")
+    api.put("open")
+    api.assign("no", "open")
+    api.track("no", value=False)
+    assert api.totals() == api.totals("open") == (1, 0)
+
+
+def test_pausing_concluding_and_archiving(api):
+    api.put(split={"A": 0.001, "B": 1000})
+    api.assign("old")
+    assert api.move("pause")["shares"] == {"A": 1, "B": 0}
+    assert [(x["variant"], x["enrolled"]) for x in map(api.assign, ["old", "new"])] == [
+        ("B", True),
+        ("A", False),
+    ]
+    assert api.put(split={"A": 0.001, "B": 1000})["status"] == "paused"
+    api.move("resume")
+    assert api.assign("new")["enrolled"]
+    api.track("old")
+    api.move("conclude", {"variant": "A"})
+    assert {api.assign(unit)["variant"] for unit in ("old", "newest")} == {"A"}
+    api.track("new")
+    assert api.totals() == (2, 1)
+    assert api.http.post("/api/experiments/hero/resume", headers=ADMIN).status_code == 409
+    api.move("archive")
+    assert api.call("GET", "/api/experiments") == []
+    assert [x["key"] for x in api.call("GET", "/api/experiments?archived=true")] == ["hero"]
+    assert api.assign("old")["variant"] == "A"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"variants": ["A", "C"]}, {"metric": "paid"}, {"window": "1d"}, {"guardrails": ["stayed"]}],
+)
+def test_a_change_that_would_spoil_data_is_refused(api, change):
+    api.put(**change)
+    assert api.put()["period"] == 1
+    api.assign("u")
+    reply = api.http.put(
+        "/api/experiments/hero",
+        json={"variants": ["A", "B"], "metric": "signup"} | change,
+        headers=ADMIN,
+    )
+    assert reply.status_code == 409
+    assert f"{next(iter(change))} cannot change" in reply.json()["error"]
+    assert api.put(threshold="1%")["settings"] == {
+        "variants": ["A", "B"],
+        "metric": "signup",
+        "threshold": "1%",
+    }
+
+
+@on_sqlite
+@pytest.mark.parametrize("policy", ["thompson", "pooled-thompson", "epsilon-greedy", "ucb1"])
+@pytest.mark.parametrize("metric", ["signup", "mean:signup"])
+def test_a_bandit_learns_and_keeps_a_floor(api, store, policy, metric):
+    extra = {"reward_range": [0, 1]} if policy == "ucb1" and ":" in metric else {}
+    api.put(variants=list("ABC"), metric=metric, policy=policy, floor=0.05, **extra)
+    last = play(api, store, {"A": 0.2, "B": 0.6, "C": 0.2}, rounds=12)
+    assert Counter(last.values())["B"] > 150
+    assert min(api.call("GET", "/api/experiments/hero")["shares"].values()) >= 0.05
+    assert api.results()["verdict"]["choice"] == "B"
+
+
+@on_sqlite
+def test_lower_is_better_turns_a_bandit_round(api, store):
+    api.put(policy="thompson", lower_is_better=["signup"])
+    assert Counter(play(api, store, {"A": 0.6, "B": 0.2}, rounds=5).values())["B"] > 150
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {
+            "policy": "thompson",
+            "variants": ["A", "B", "C"],
+            "guardrails": ["left"],
+            "lower_is_better": ["left"],
+        },
+        {
+            "split": {"A": 1, "B": 2},
+            "threshold": "1%",
+            "other_metrics": ["revenue:order", "count:order", "ratio:order.value/unit"],
+        },
+    ],
+)
+def test_an_export_gives_the_same_result(api, store, options, tmp_path, capsys, monkeypatch):
+    api.put(**options)
+    play(api, store, {"A": 0.2, "B": 0.25, "C": 0.22}, rounds=6)
+    odd = [*assign_many(store, ["=cmd()", "Total", "NA", " 7", "7.0", 'a,"b"'])]
+    random, units = (
+        np.random.default_rng(2),
+        [*odd, *(f"{x}-{y}" for x in range(6) for y in range(200))],
+    )
+    for metric in ("order", "order", "left", "unit"):
+        events = [
+            {"unit": x, "metric": metric, "value": random.normal(20, 30)}
+            for x in random.choice(units, 500).tolist()
+        ]
+        api.call("POST", "/api/track", events)
+    api.track(odd[0], "order", value=1e9)
+    api.track(odd[0], "order", value=-1e9)
+    api.track(odd[1], "order", value=1e5)
+    text = api.http.get("/api/experiments/hero/export", headers=ADMIN).text
+    assert ",'=cmd()," in text
+    (tmp_path / "hero.csv").write_text(text)
+    live = api.results()
+    monkeypatch.chdir(tmp_path)
+    command(
+        [*shlex.split(live.pop("command"))[1:], "--format", "json"], result_action="return_value"
+    )
+    from_file = json.loads(capsys.readouterr().out)
+    assert from_file["verdict"]["summary"] == live["verdict"]["summary"]
+    assert from_file["checks"] == live["checks"]
+    assert numbers(from_file) == pytest.approx(numbers(live), rel=1e-7, abs=1e-12)
+
+
+def test_a_browser_reports_the_variant_that_it_was_shown(api):
+    api.put(split={"A": 1000, "B": 0.001})
+    context = {"context": {"targetingKey": "u", "plan": "free"}}
+    bulk = api.http.post("/ofrep/v1/evaluate/flags", json=context, headers=CLIENT)
+    (flag,) = bulk.json()["flags"]
+    assert (flag["key"], flag["value"], api.totals()) == ("hero", "A", (0, 0))
+    again = api.http.post(
+        "/ofrep/v1/evaluate/flags",
+        json=context,
+        headers=CLIENT | {"If-None-Match": bulk.headers["ETag"]},
+    )
+    assert again.status_code == 304
+    api.put(split={"A": 0.001, "B": 1000})
+    assert api.assign("u", period=flag["metadata"]["period"])["variant"] == "A"
+    assert (api.assign("u")["variant"], api.assign("v")["variant"]) == ("A", "B")
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("key", "body", "status", "code"),
+    [
+        ("absent", '{"context": {"targetingKey": "u"}}', 404, "FLAG_NOT_FOUND"),
+        ("hero", '{"context": {}}', 400, "TARGETING_KEY_MISSING"),
+        ("hero", '{"context": {"targetingKey": []}}', 400, "INVALID_CONTEXT"),
+        ("hero", "{", 400, "PARSE_ERROR"),
+    ],
+)
+def test_ofrep_errors(api, key, body, status, code):
+    api.put()
+    reply = api.http.post(f"/ofrep/v1/evaluate/flags/{key}", content=body, headers=CLIENT)
+    assert (reply.status_code, reply.json()["errorCode"], reply.json()["key"]) == (
+        status,
+        code,
+        key,
+    )
+
+
+@on_sqlite
+def test_each_route_needs_its_token(api):
+    api.put()
+    paths = api.http.get("/openapi.json").json()["paths"]
+    calls = [(method, path.replace("{key}", "hero")) for path in paths for method in paths[path]]
+    for method, path in [*calls, ("get", "/"), ("get", "/dashboard/hero")]:
+        if path == "/health":
+            continue
+        for headers in ({}, {"Authorization": "Bearer "}, {"Authorization": "Bearer admin"}):
+            assert api.http.request(method, path, headers=headers).status_code == 401
+        is_clients = path.startswith(("/api/assign", "/api/track", "/ofrep"))
+        assert (api.http.request(method, path, headers=CLIENT).status_code == 403) != is_clients
+    # A browser sends a page's login with any request, so it must not work for the API.
+    login = ("admin", TOKENS["LIKELIER_ADMIN_TOKEN"])
+    assert api.http.post("/api/experiments/hero/pause", auth=login).status_code == 401
+    assert api.http.get("/", auth=login).status_code == 200
+    assert api.http.get("/", auth=("admin", TOKENS["LIKELIER_CLIENT_TOKEN"])).status_code == 401
+
+
+@on_sqlite
+def test_only_named_origins_may_call(api, store):
+    def allowed(http, origin):
+        asking = {
+            "Origin": origin,
+            "Access-Control-Request-Method": "POST",
+            "Access-Control-Request-Headers": "authorization,content-type",
+        }
+        return http.options("/api/assign", headers=asking).headers.get(
+            "access-control-allow-origin"
+        )
+
+    assert allowed(api.http, "https://shop.example") == "https://shop.example"
+    assert allowed(api.http, "https://other.example") is None
+    with TestClient(application(store)) as closed:
+        assert allowed(closed, "https://shop.example") is None
+
+
+GOOD = {"unit": "u", "metric": "signup"}
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status"),
+    [
+        ("track", [GOOD, GOOD | {"value": 1e13}], 422),
+        ("track", [GOOD, GOOD | {"unit": "a\0b"}], 422),
+        ("track", [GOOD, GOOD | {"unit": "a" * 201}], 422),
+        ("track", [GOOD, GOOD | {"vlaue": 2}], 422),
+        ("track", [GOOD, GOOD | {"metric": "wait", "value": -1}], 422),
+        ("track", [GOOD, GOOD | {"value": float("nan")}], 422),
+        ("track", [GOOD] * 1001, 422),
+        ("track", [GOOD | {"id": "x" * 2**20}], 413),
+        ("assign", {"experiment": "absent", "unit": "v"}, 404),
+        ("assign", {"experiment": "hero", "unit": "v", "period": 2}, 422),
+        ("assign", {"experiment": "hero", "unit": "\ud800"}, 422),
+    ],
+    ids=range(11),
+)
+def test_a_bad_request_changes_nothing(api, path, body, status):
+    api.put(other_metrics=["duration:wait"])
+    api.assign("u")
+    reply = api.http.post(f"/api/{path}", content=json.dumps(body), headers=CLIENT)
+    assert (reply.status_code, [*reply.json()]) == (status, ["error"])
+    assert api.totals() == (1, 0)
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"variants": ["A", "a"]}, "letter case"),
+        ({"policy": "best"}, "no policy"),
+        ({"split": {"A": 1, "C": 1}}, "each variant"),
+        ({"policy": "thompson", "floor": 0.6}, "cannot each get"),
+        ({"policy": "thompson", "metric": "ratio:a/b"}, "ratio"),
+        ({"metric": "category:stars"}, "category"),
+        ({"window": "7"}, "needs a unit"),
+        ({"threshold": "200%"}, "--threshold"),
+    ],
+)
+def test_bad_settings(api, change, cause):
+    body = {"variants": ["A", "B"], "metric": "signup"} | change
+    reply = api.http.put("/api/experiments/hero", json=body, headers=ADMIN)
+    assert reply.status_code == 422
+    assert cause in reply.json()["error"]
+    assert api.call("GET", "/api/experiments") == []
+
+
+@on_sqlite
+def test_a_full_queue_asks_for_a_retry(api, monkeypatch):
+    monkeypatch.setattr(commits, "MOST_WAITING", 2)
+    reply = api.http.post("/api/track", json=[GOOD] * 3, headers=CLIENT)
+    assert (reply.status_code, reply.headers["Retry-After"]) == (503, "1")
+
+
+VALUES = st.sampled_from([0, 1, 1e12, -1e12, 5e-324, 1e-12, 0.1, 1e12 - 1e-3]) | st.floats(
+    -1e12, 1e12
+)
+
+
+@on_sqlite
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)
+@given(
+    variants=st.integers(2, 4),
+    policy=st.sampled_from(["even", "thompson", "top-two", "pooled-thompson"]),
+    rounds=st.lists(st.lists(VALUES, min_size=1, max_size=30), max_size=4),
+)
+def test_no_accepted_value_makes_results_fail(api, store, variants, policy, rounds):
+    key = uuid.uuid4().hex
+    others = ["x", "ratio:x.value/y.value"] if policy == "even" else ["count:x"]
+    api.put(
+        key,
+        variants=[*"ABCD"[:variants]],
+        metric="mean:x",
+        guardrails=others,
+        policy=policy,
+        period_units=10,
+    )
+    for turn, values in enumerate(rounds):
+        units = assign_many(store, [f"{key}{turn}-{x}" for x in range(30)], key)
+        pairs = zip(units, values * 30, values[::-1] * 30, strict=False)
+        api.call(
+            "POST",
+            "/api/track",
+            [
+                {"unit": x, "metric": name, "value": v}
+                for x, *both in pairs
+                for name, v in zip("xy", both, strict=True)
+            ],
+        )
+    assert api.results(key)["verdict"]["status"]
