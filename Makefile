@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench calibrate
 
 demo: .venv/product
 	$(BIN)/likelier compare A=28/1055 B=45/1057 C=69/1065 D=58/1039 E=60/1046
@@ -23,10 +23,15 @@ bench: .venv/tools .venv-peers/ready
 	$(BIN)/python bench/bandits.py .venv-peers/bin/python
 	$(BIN)/python bench/service.py
 	LIKELIER_TEST_KILLS=20 $(BIN)/pytest -q tests/test_server.py -k kill_9
-	$(BIN)/python bench/error_rates.py
-	$(BIN)/python bench/periods.py
-	$(BIN)/python bench/planning.py
-	$(if $(DATA),$(BIN)/python bench/winners_curse.py $(DATA))
+
+calibrate: export OPENBLAS_NUM_THREADS := 1
+calibrate: export POLARS_MAX_THREADS := 1
+calibrate: .venv/tools
+	$(BIN)/python calibration/study.py
+	$(BIN)/python calibration/error_rates.py
+	$(BIN)/python calibration/periods.py
+	$(BIN)/python calibration/planning.py
+	$(if $(DATA),$(BIN)/python calibration/winners_curse.py $(DATA))
 
 .venv/product: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -23,7 +23,7 @@ def plan(
 
     >>> planned = plan("3%", "30%", daily_units=2000)
     >>> planned.days_to_safe.median, planned.days_to_proof.median
-    (4, 9)
+    (4, 8)
 
     Args:
         baseline: The control's rate, as "3%" or 0.03; with `sd`, its mean.

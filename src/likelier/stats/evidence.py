@@ -19,8 +19,8 @@ Figure = TypeVar("Figure", float, Array)
 FALSE_CLAIM_RATE = 0.05
 # Differences in standard deviations of one unit, from a fraction of a percent on a large site
 # to the obvious. Any weights keep the guarantee; these favour what everyday tests can detect.
-_EFFECT_VARIANCES = np.array([0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0]) ** 2
-_EFFECT_WEIGHTS = np.array([0.04, 0.08, 0.18, 0.3, 0.27, 0.1, 0.03])
+_EFFECT_VARIANCES = np.array([0.001, 0.003, 0.01, 0.03, 0.08, 0.25]) ** 2
+_EFFECT_WEIGHTS = np.array([0.01, 0.03, 0.1, 0.24, 0.57, 0.05])
 
 
 class Evidence:
