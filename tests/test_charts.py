@@ -163,6 +163,8 @@ def test_over_time_is_the_result_on_each_date():
     so_far = [((39, 1000), (54, 1000)), ((79, 2000), (109, 2000)), ((122, 3000), (167, 3000))]
     assert chances == approx([column(compare(*pairs), "prob_best")[1] for pairs in so_far])
     with pytest.raises(lk.InputError, match="history=True"):
+        drawn(charts.over_time, lk.analyze(DAYS))
+    with pytest.raises(lk.InputError, match="--time"):
         drawn(charts.over_time, lk.analyze(DAYS.drop("date").head(4), history=True))
 
 
@@ -270,6 +272,21 @@ def test_names_stay_text_on_the_users_own_axes():
     ax = Figure().add_subplot()
     assert charts.posteriors(RESULTS["means"], ax=ax) is ax
     assert {"_a <script> (control)", r"$\x$ [/red]", "Новый"} <= dict(words(ax)).keys()
+
+
+def test_long_names_that_differ_in_the_middle_stay_apart():
+    names = [f"checkout_redesign_{colour}_button_2025_q1" for colour in ("old", "blue", "green")]
+    ax = drawn(charts.lifts, lk.compare(dict.fromkeys(names, (50, 1000))))
+    assert ["blue" in x.get_text() for x in ax.get_yticklabels()] == [True, False]
+
+
+def test_a_variant_that_is_proven_worse_or_ruled_out_is_said_to_be():
+    assert "Proven worse" in dict(words(drawn(charts.lifts, compare((600, 10_000), (400, 10_000)))))
+    data = pl.DataFrame(
+        {"variant": ["A", "B"], "n": 10_000, "bought": [1000, 1500], "stayed": [9000, 8000]}
+    )
+    result = lk.analyze(data, metric="bought", guardrail="stayed", trials="n")
+    assert "ruled out" in dict(words(drawn(charts.prob_best, result)))
 
 
 def test_every_chart_takes_axes_or_is_an_animation():

@@ -159,7 +159,7 @@ def test_pausing_concluding_and_archiving(api):
 )
 def test_a_change_that_would_spoil_data_is_refused(api, change):
     api.put(**change)
-    assert api.put()["period"] == 1
+    assert api.put()["period"] == 2
     api.assign("u")
     reply = api.http.put(
         "/api/experiments/hero",
@@ -329,7 +329,7 @@ GOOD = {"unit": "u", "metric": "signup"}
         ("track", [GOOD] * 1001, 422),
         ("track", [GOOD | {"id": "x" * 2**20}], 413),
         ("assign", {"experiment": "absent", "unit": "v"}, 404),
-        ("assign", {"experiment": "hero", "unit": "v", "period": 2}, 422),
+        ("assign", {"experiment": "hero", "unit": "v", "period": 2}, 409),
         ("assign", {"experiment": "hero", "unit": "\ud800"}, 422),
     ],
     ids=range(11),
@@ -353,7 +353,10 @@ def test_a_bad_request_changes_nothing(api, path, body, status):
         ({"policy": "thompson", "metric": "ratio:a/b"}, "ratio"),
         ({"metric": "category:stars"}, "category"),
         ({"window": "7"}, "needs a unit"),
-        ({"threshold": "200%"}, "--threshold"),
+        ({"threshold": 5}, "a rate, threshold must"),
+        ({"metric": "revnue:order"}, "no kind"),
+        ({"metric": "signup "}, "not a metric"),
+        ({"variants": ["=a", "'=a"]}, "cannot name"),
     ],
 )
 def test_bad_settings(api, change, cause):
@@ -362,6 +365,31 @@ def test_bad_settings(api, change, cause):
     assert reply.status_code == 422
     assert cause in reply.json()["error"]
     assert api.call("GET", "/api/experiments") == []
+
+
+def test_a_period_closes_an_hour_after_it_ends_or_with_its_variants(api, store):
+    def status(unit, period):
+        body = {"experiment": "hero", "unit": unit, "period": period}
+        return api.http.post("/api/assign", json=body, headers=CLIENT).status_code
+
+    api.put(variants=["old", "new"])
+    api.put()
+    api.put(split={"A": 9, "B": 1})
+    assert (status("u", 1), status("u", 2)) == (409, 200)
+    with store.writing() as (connection, now):
+        connection.execute(schema.clock.update().values(now=now + 3601 * 10**6))
+    assert (status("v", 2), status("u", 2), status("v", 3)) == (409, 200, 200)
+
+
+@on_sqlite
+def test_a_list_that_would_hold_up_other_writes_is_refused(api, store):
+    for key in range(4):
+        api.put(str(key), other_metrics=["count:signup", "mean:signup"])
+        assign_many(store, range(1000), str(key))
+    events = [{"unit": unit, "metric": "signup"} for unit in range(1000)]
+    assert api.http.post("/api/track", json=events, headers=CLIENT).status_code == 413
+    api.call("POST", "/api/track", events[:800])
+    assert api.totals("3") == (1000, 800)
 
 
 @on_sqlite

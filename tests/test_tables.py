@@ -249,6 +249,28 @@ def test_an_id_column_is_refused_for_other_labels_too(option, noun):
         analyze(data, **{option: "category:row" if option == "metric" else "row"})
 
 
+def test_a_units_period_is_its_earliest_in_any_order(table):
+    rows = {"user_id": [1, 1, 2, 3, 4], "group": list("AABAB"), "bought": [1, 0, 0, 0, 1]}
+    days = ["13/1/2025", "9/1/2025", "9/1/2025", "13/1/2025", "13/1/2025"]
+    chances = [0.5, 0.9, 0.1, 0.5, 0.5]
+    result = analyze(table(**rows, day=days, chance=chances), period="day", probability="chance")
+    # A has a success in the first period and B in the second, so within periods they are level.
+    assert column(result, "prob_best") == pytest.approx([0.5, 0.5], abs=1e-6)
+    with pytest.raises(lk.InputError, match=r"'day' differs .* --time"):
+        analyze(table(**rows, day=["late", "early", "early", "late", "late"]), period="day")
+
+
+def test_periods_too_short_to_hold_two_variants_are_pointed_out():
+    data = pl.DataFrame(
+        {
+            "group": list("AB") * 500,
+            "bought": [0, 0, 1, 1] * 250,
+            "second": [0] * 100 + [*range(1, 901)],
+        }
+    )
+    assert "Only 100 of 1,000 units" in message(analyze(data, period="second"), "short_periods")
+
+
 def test_what_is_no_table():
     with pytest.raises(lk.InputError, match="a dict"):
         analyze({})

@@ -241,6 +241,7 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
         return results._made_by(analyze, given)
     evaluation = start(experiments[""], CAREFUL)
     result = evaluation.result()
+    result._no_history = "".join(evaluation.experiment.no_history)
     for day, look in evaluation.experiment.history.items():
         with suppress(InputError):
             result._history[day] = start(look).result()

@@ -34,7 +34,7 @@ def metric_result(
         segments=segments,
         periods=assessment.periods.count if assessment.periods else 0,
         _posterior=model.posterior,
-        _summary=model.summary,
+        _assessment=assessment,
     )
 
 

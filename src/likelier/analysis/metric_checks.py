@@ -124,6 +124,15 @@ def harm_checks(other: Assessment, is_guardrail: bool) -> Iterator[Check]:
 
 
 def _period_checks(periods: "Periods") -> Iterator[Check]:
+    shared, units = periods.shared_units, periods.summary.units.sum()
+    if 0 < shared < units / 2:
+        yield Check(
+            "short_periods",
+            "warning",
+            f"Only {shared:,.0f} of {units:,.0f} units are compared on {periods.name}, as the rest "
+            "share their period with no other variant. "
+            "If periods are times, round them to days.",
+        )
     for variants, code, outcome in (
         (periods.unlinked, "not_comparable", "Time alone could explain any gap, so none is given"),
         (

@@ -86,6 +86,12 @@ class Periods:
             return np.zeros(len(self.variants))
         return np.nan_to_num(self.effects.spread_out(self.effects.compared_units))
 
+    @property
+    def shared_units(self) -> float:
+        """The units whose period has two variants or more."""
+        units = self._cells.units
+        return float(units[np.count_nonzero(units, axis=1) > 1].sum())
+
     @cached_property
     def unlinked(self) -> list[int]:
         """The variants that no chain of shared periods joins to the control."""

@@ -44,7 +44,10 @@ def read(
             experiment.notes[:0] = [guess.note] if guess else []
             experiment.notes.extend([] if settled.by else pooled_experiments(source, labels))
             if with_history and not request.by:
-                experiment.history.update(history(source, settled, logged))
+                try:
+                    experiment.history.update(history(source, settled, logged))
+                except InputError as error:
+                    experiment.no_history.append(str(error))
     return settled, experiments
 
 

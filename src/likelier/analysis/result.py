@@ -11,9 +11,9 @@ from likelier.analysis.settings import Amount
 from likelier.errors import InputError, find_name, find_pair
 from likelier.stats.margins import prob_exceeds
 from likelier.stats.posterior import Array, Posterior
-from likelier.stats.summaries import Summary
 
 if TYPE_CHECKING:
+    from likelier.analysis.assessment import Assessment
     from likelier.stats.joint import JointNormal
 
 Status = Literal["winner", "leader", "safe", "continue", "invalid"]
@@ -109,7 +109,7 @@ class MetricResult:
     segments: list[SegmentResult]
     periods: int  # that the variants are compared within, or 0
     _posterior: "Posterior | JointNormal | None" = field(repr=False, compare=False)
-    _summary: Summary = field(repr=False, compare=False)
+    _assessment: "Assessment" = field(repr=False, compare=False)
 
 
 @dataclass(repr=False)
@@ -122,6 +122,7 @@ class Result(Printable):
     metrics: list[MetricResult]
     name: str | None = None  # among many experiments
     _history: dict[date, "Result"] = field(default_factory=dict, compare=False)
+    _no_history: str = field(default="", compare=False)
 
     def prob_better(
         self, variant: str, other: str, by: float | str = 0, metric: str | None = None

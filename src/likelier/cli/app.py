@@ -110,8 +110,8 @@ def compare(
         lower_is_better=lower_is_better,
         **vars(shared),
     )
-    show(result, format)
     to_save.write(result)
+    show(result, format)
 
 
 @app.command
@@ -166,6 +166,8 @@ def analyze(
       likelier analyze assigned.csv --events events.csv --metric purchase --window 7d
     """
     to_save = saving.checked()
+    if to_save.pictures and reading.by:
+        raise lk.InputError("A chart is of one experiment. With --by, use --report.")
     with reading_progress() as (on_read, progress):
         result = lk.analyze(
             files,
@@ -185,8 +187,8 @@ def analyze(
             lower_is_better=lower_is_better or False,
             **vars(shared),
         )
-    show(result, format)
     to_save.write(result)
+    show(result, format)
 
 
 def main() -> None:

@@ -66,5 +66,5 @@ def mcmc(
         thin=thin,
         seed=seed,
     )
+    to_save.write(result, None if seed is not None else result.run.seed)
     show(result, format)
-    to_save.write(result)

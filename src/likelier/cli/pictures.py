@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from matplotlib.figure import Figure
 
 from likelier import charts
-from likelier.analysis.settings import Amount, named_numbers
+from likelier.analysis.settings import Amount
 from likelier.cli.counts import parse_counts
 from likelier.errors import InputError, find_name
 from likelier.files import check_writable, write_whole
@@ -27,7 +27,10 @@ class Picture:
 
     def __init__(self, words: list[str], path: Path, of_result: bool) -> None:
         known = {x: each for x, each in _CHARTS.items() if _takes_result(each) == of_result}
-        name = find_name(words[0] if words else "", known, "chart")
+        if (name := words[0] if words else "") in _CHARTS.keys() - known:
+            way = f"`likelier chart {name}`" if of_result else f"--chart {name} FILE on its command"
+            raise InputError(f"The chart {name} is drawn with {way}.")
+        name = find_name(name, known, "chart")
         self._chart, self._path = known[name], path
         signature = inspect.signature(self._chart)
         self._moves = "ax" not in signature.parameters
@@ -94,8 +97,8 @@ def _rates(words: list[str]) -> list[object]:
 
 _OPTIONS: dict[str, Callable[[str], object]] = {
     "metric": str,
-    "surface": lambda _: True,
-    "truth": lambda text: named_numbers(text, "truth", "A=3%,B=4%"),
+    "surface": lambda text: text.lower() not in ("false", "no", "0"),
+    "truth": str,
     "chart": lambda name: _CHARTS[
         find_name(name, ["joint", "loss-function", "weighted-loss"], "surface")
     ],

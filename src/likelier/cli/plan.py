@@ -59,5 +59,5 @@ def plan(
         days=days,
         seed=seed,
     )
-    show(result, format)
     to_save.write(result)
+    show(result, format)

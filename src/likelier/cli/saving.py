@@ -54,10 +54,11 @@ class Files:
     def need_history(self) -> bool:
         return bool(self.report) or any(picture.needs_history for picture in self.pictures)
 
-    def write(self, result: Printable) -> None:
-        """Write them all."""
+    def write(self, result: Printable, drawn_seed: int | None = None) -> None:
+        """Write them all. This comes before printing, which a closed pipe would cut short."""
+        seed = [] if drawn_seed is None else ["--seed", str(drawn_seed)]
         if self.report:
-            result.report(self.report, shlex.join(["likelier", *sys.argv[1:]]))
+            result.report(self.report, shlex.join(["likelier", *sys.argv[1:], *seed]))
         for picture in self.pictures:
             picture.write(result)
 

@@ -92,5 +92,8 @@ def simulate(
             seed=seed,
             progress=lambda name, done: bar.update(task, description=name, completed=100 * done),
         )
+    to_save.write(
+        result,
+        None if seed is not None else (result[0] if isinstance(result, list) else result).seed,
+    )
     show(result, format)
-    to_save.write(result)

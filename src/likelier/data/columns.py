@@ -8,6 +8,8 @@ from likelier.data.plain import plainly
 from likelier.data.request import Request
 from likelier.errors import InputError, find_name, listed, words_of
 
+NO_DATES = "No column is plainly of dates. Name one with --time."
+
 
 @dataclass
 class Columns:
@@ -87,7 +89,7 @@ def choose_columns(
     if request.by_day:
         days = [columns.labels.get("time"), *plainly("time", spare), columns.labels.get("period")]
         if not any(days):
-            raise InputError("No column holds dates. Name one with --time.")
+            raise InputError(NO_DATES)
         columns.labels["day"] = next(filter(None, days))
     return columns, fields
 

@@ -35,6 +35,7 @@ class Experiment:
     empty_cells: dict[str, int] = field(default_factory=dict)  # by column
     caps: dict[str, float] = field(default_factory=dict)  # by metric
     history: dict[date, "Experiment"] = field(default_factory=dict)  # as it stood on some days
+    no_history: list[str] = field(default_factory=list)  # why, if one was asked for
     notes: list[Note] = field(default_factory=list)
 
     def __post_init__(self) -> None:

@@ -34,16 +34,16 @@ def summarise(
 
 
 def history(source: Source, request: Request, events: Source | None) -> dict[date, Experiment]:
-    """One experiment as it stood on some of its days: empty if its rows have no plain dates."""
-    looks = {}
-    with suppress(InputError):
-        reader = _reader(source, replace(request, by=None, segment=None, by_day=True), events)
-        groups, names = reader.groups, _variants(reader, {})
-        for day in groups.days[:: -math.ceil(len(groups.days) / _MOST_LOOKS)][::-1]:
-            reader.groups = groups.until(day)
-            with suppress(InputError):  # as for a ratio with no denominator yet
-                looks[date.fromisoformat(day)] = _divided(reader, names, {})
-    return looks if len(looks) > 1 else {}
+    """One experiment as it stood on some of its days."""
+    reader = _reader(source, replace(request, by=None, segment=None, by_day=True), events)
+    groups, names, looks = reader.groups, _variants(reader, {}), {}
+    for day in groups.days[:: -math.ceil(len(groups.days) / _MOST_LOOKS)][::-1]:
+        reader.groups = groups.until(day)
+        with suppress(InputError):  # as for a ratio with no denominator yet
+            looks[date.fromisoformat(day)] = _divided(reader, names, {})
+    if len(looks) < 2:
+        raise InputError("The rows that count are all of one date.")
+    return looks
 
 
 def _reader(source: Source, request: Request, events: Source | None) -> Rows | TotalRows:

@@ -34,13 +34,15 @@ def assign(
         unit, names, number = str(visit.unit), live.design.variants, visit.period or live.period
         if live.choice is not None:
             return Assigned(live.choice, 1.0, live.period, False, live.status)
-        if number > live.period:
-            return RefusalError(422, f"{live.key!r} has no period {number}.")
         if (unit, live.key) in known:
             variant, number, chance = known[unit, live.key]
             return Assigned(names[variant], chance, number, True, live.status)
         if live.status == "paused":
             return Assigned(names[0], 1.0, live.period, False, live.status)
+        if not ledger.is_open(live, number):
+            return RefusalError(
+                409, f"Period {number} of {live.key!r} is not open. Evaluate again."
+            )
         period = ledger.period(live.key, number)
         variant = _drawn(live, unit, period)
         chance = period.shares[variant]

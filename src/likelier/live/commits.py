@@ -17,7 +17,7 @@ Done = TypeVar("Done")
 Job = Visit | list[Event]
 
 MOST_WAITING = 20_000  # assignments and events
-_MOST_AT_ONCE = 2_000
+_MOST_AT_ONCE = 1_000
 
 
 class Committer:

@@ -12,9 +12,10 @@ from likelier.bandits.policies import policy_named
 from likelier.data.cells.names import folded, name_of
 from likelier.data.cells.numbers import UNNAMED
 from likelier.data.cells.times import parse_window
-from likelier.data.metrics import Category, Count, Metric, Rate, Ratio, parse_metrics
-from likelier.errors import InputError, find_name, words_of
+from likelier.data.metrics import KINDS, Category, Count, Metric, Rate, Ratio, parse_metrics
+from likelier.errors import InputError, find_name, listed, words_of
 from likelier.live.messages import Settings
+from likelier.report.exports import inert
 
 OWN_COLUMNS = ["variant", "period", "probability", "assigned_at", "unit"]  # of an export
 _EXPLORED = 0.1  # the traffic that the floors add up to, unless they are set
@@ -93,13 +94,22 @@ class Design:
         (metric,) = parse_metrics(text).values()
         if isinstance(metric, Category):
             raise InputError("An event's value is a number, so a metric cannot be a category.")
+        if type(metric) is Metric and ":" in text:
+            raise InputError(
+                f"{text!r} starts with no kind. The kinds are {listed(KINDS)}; for an event of "
+                f"this name, write rate:{text}."
+            )
         metric = Rate(metric.column) if type(metric) is Metric else metric
         places = []
         for name in metric.roles().values():
             event, has_amounts = name.removesuffix(".value"), name.endswith(".value")
             is_counted = isinstance(metric, Count | Ratio) and not has_amounts
             way = "any" if isinstance(metric, Rate) else "count" if is_counted else "sum"
-            if not event.strip() or (has_amounts and not isinstance(metric, Ratio)):
+            if (
+                not event
+                or event != event.strip()
+                or (has_amounts and not isinstance(metric, Ratio))
+            ):
                 raise InputError(
                     f"{text!r} is not a metric. Give an event's name, as revenue:order."
                 )
@@ -153,7 +163,7 @@ def design_of(stored: str) -> Design:
 
 def _check_names(variants: list[str]) -> None:
     """Refuse names that would not come back whole from an export."""
-    forms = [folded(name) for name in variants]
+    forms = [folded(str(inert(name))) for name in variants]
     for name, form in zip(variants, forms, strict=True):
         if form in UNNAMED or name != name_of(name) or forms.count(form) > 1:
             raise InputError(

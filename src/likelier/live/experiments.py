@@ -5,12 +5,13 @@ from datetime import UTC, datetime
 
 import msgspec
 
+from likelier.analysis.evaluation import Evaluation
 from likelier.errors import find_name
 from likelier.live.design import Design
 from likelier.live.ledger import Ledger, Live
 from likelier.live.messages import Described, RefusalError, Settings, Status
 from likelier.live.store.schema import experiments
-from likelier.live.summaries import next_shares
+from likelier.live.summaries import next_shares, summarised
 
 MOST_EXPERIMENTS, MOST_PERIODS = 1000, 1000  # not archived; begun by a change of settings
 
@@ -28,6 +29,10 @@ _TRAFFIC = ("policy", "split", "floor", "epsilon", "reward_range")
 def put(ledger: Ledger, key: str, settings: Settings) -> Described:
     """Create an experiment, or change one as far as its data allows."""
     design, stored = Design(settings), msgspec.json.encode(settings).decode()
+    # Some settings are found wrong only by an analysis.
+    Evaluation(
+        summarised(design, []), 0, design.analysis, [], design.lower_is_better, design.guardrails
+    ).result()
     live = ledger.find([key]).get(key)
     if live is None:
         if len(ledger.listed()) >= MOST_EXPERIMENTS:
@@ -82,7 +87,7 @@ def move(ledger: Ledger, key: str, status: Status, choice: str | None = None) ->
         live.choice = find_name(choice, live.design.variants, "variant")
     elif status == "archived":
         live.choice = live.choice or live.design.variants[0]
-    live.status = status
+    live.status = "archived" if live.status == "archived" else status
     ledger.save_experiment(live)
     return described(ledger, live)
 

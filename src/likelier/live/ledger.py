@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate, combinations_with_replacement
+from operator import add, sub
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,8 +14,10 @@ from likelier.live.design import Design, design_of
 from likelier.live.messages import RefusalError, Status
 from likelier.live.store.schema import experiments, periods
 
-Exact = int | Fraction
+DECIMALS = 12  # of a value, so that sums are whole numbers and no variance is too small for a float
+STEPS = 10**DECIMALS
 
+_GRACE = 3600 * 10**6  # after a period ends
 _EXPERIMENTS = experiments.select().where(
     experiments.c.key.in_(sa.bindparam("keys", expanding=True))
 )
@@ -64,24 +66,19 @@ class Period:
         return list(accumulate(self.shares))
 
     @cached_property
-    def _sums(self) -> dict[str, list[int | str]]:
-        sums: dict[str, list[int | str]] = json.loads(self._stored)
+    def _sums(self) -> dict[str, list[int]]:
+        sums: dict[str, list[int]] = json.loads(self._stored)
         return sums
 
-    def sums(self, variant: int, outcome: int) -> list[Exact]:
+    def sums(self, variant: int, outcome: int) -> list[int]:
         """The `terms` of a variant's units, added up: empty if all are zero."""
-        stored = self._sums.get(f"{variant},{outcome}", [])
-        return [each if isinstance(each, int) else Fraction(each) for each in stored]
+        return self._sums.get(f"{variant},{outcome}", [])
 
     def move(self, variant: int, outcome: int, before: list[float], after: list[float]) -> None:
         """Change one unit's measures for a metric."""
-        changes = [new - old for new, old in zip(terms(after), terms(before), strict=True)]
-        sums = zip(self.sums(variant, outcome) or [0] * len(changes), changes, strict=True)
-        exact = (total + change for total, change in sums)
-        self._sums[f"{variant},{outcome}"] = [
-            x.numerator if x.denominator == 1 else str(x) for x in exact
-        ]
-        self.is_changed = True
+        changes = [*map(sub, terms(after), terms(before))]
+        sums = self._sums.setdefault(f"{variant},{outcome}", [0] * len(changes))
+        sums[:], self.is_changed = map(add, sums, changes), True
 
     def changes(self) -> dict[str, str]:
         """Its columns that can change."""
@@ -89,11 +86,11 @@ class Period:
         return {"units": json.dumps(self.units), "sums": sums}
 
 
-def terms(values: list[float]) -> list[Exact]:
-    """For each measure whether it is other than zero, then each one, then their products."""
-    exact = [int(value) if value % 1 == 0 else Fraction(value) for value in values]
-    products = (first * second for first, second in combinations_with_replacement(exact, 2))
-    return [*(int(value != 0) for value in values), *exact, *products]
+def terms(values: list[float]) -> list[int]:
+    """For each measure whether it is other than zero, then each in steps, then their products."""
+    steps = [round(value * STEPS) for value in values]
+    products = [first * second for first, second in combinations_with_replacement(steps, 2)]
+    return [int(value != 0) for value in values] + steps + products
 
 
 class Ledger:
@@ -138,11 +135,19 @@ class Ledger:
             self.fetch(key, [number])
         return self._periods[key, number]
 
+    def is_open(self, live: Live, number: int) -> bool:
+        """Whether a unit that was shown a variant in a period can still be enrolled in it."""
+        if number >= live.period:
+            return number == live.period
+        self.fetch(live.key, [number, number + 1])
+        is_kept = (live.key, number) in self._periods
+        return is_kept and self.now - self.period(live.key, number + 1).started_at < _GRACE
+
     def periods(self, live: Live) -> list[Period]:
         """All of an experiment's periods, in order."""
         for row in self.connection.execute(_ALL_PERIODS, {"key": live.key}):
             self._periods.setdefault((live.key, row.number), Period(row))
-        return [self._periods[live.key, number] for number in range(1, live.period + 1)]
+        return [period for (key, _), period in sorted(self._periods.items()) if key == live.key]
 
     def begin_period(self, live: Live, shares: list[float], earlier_units: int) -> None:
         """Give the units from now on these shares."""
@@ -157,9 +162,9 @@ class Ledger:
         self.save_experiment(live)
 
     def clear_periods(self, live: Live) -> None:
-        """Remove the periods of an experiment that has no units."""
+        """Remove the periods of an experiment that has no units. Their numbers are not reused."""
         self.connection.execute(periods.delete().where(_OF_EXPERIMENT), {"key": live.key})
-        self._periods, live.period = {x: y for x, y in self._periods.items() if x[0] != live.key}, 0
+        self._periods = {place: x for place, x in self._periods.items() if place[0] != live.key}
 
     def save_experiment(self, live: Live) -> None:
         """Write an experiment's row."""

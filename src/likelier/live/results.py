@@ -83,9 +83,9 @@ class Standing:
             options += [("period", "period"), ("probability", "probability")]
         elif len(set(shares := self._used[0].shares)) > 1:
             pairs = zip(design.variants, shares, strict=True)
-            options.append(
-                ("split", ",".join(f"{inert(name)}={share:.12g}" for name, share in pairs))
-            )
+            split = ",".join(f"{inert(name)}={share:.12g}" for name, share in pairs)
+            # A name with a comma cannot be written in a split.
+            options.append(("split", "any" if split.count(",") >= len(shares) else split))
         options += [
             (x.replace("_", "-"), getattr(settings, x))
             for x in ("threshold", "max_error", "guardrail_margin")

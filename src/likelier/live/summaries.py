@@ -13,7 +13,7 @@ from likelier.data.experiment import Experiment
 from likelier.data.figures import Measured
 from likelier.data.units.sums import measure
 from likelier.live.design import Design
-from likelier.live.ledger import Exact, Period
+from likelier.live.ledger import STEPS, Period
 from likelier.stats.beliefs import Student
 from likelier.stats.beta import Beta
 from likelier.stats.posterior import FINE
@@ -26,7 +26,7 @@ def summarised(
     design: Design, periods: list[Period], extremes: Extremes | None = None
 ) -> Experiment:
     """The units of these periods together."""
-    units = np.sum([period.units for period in periods], axis=0, dtype=float)
+    units = sum((np.array(x.units) for x in periods), np.zeros(len(design.variants)))
     metrics = {
         name: _measured(design, periods, place, extremes)
         for place, name in enumerate(design.outcomes)
@@ -76,19 +76,19 @@ def _measured(
 
 
 def _group(
-    keys: list[str], units: int, sums: list[Exact], ends: list[tuple[float, float] | None]
+    keys: list[str], units: int, sums: list[int], ends: list[tuple[float, float] | None]
 ) -> dict[str, Any]:
     """One variant's figures, as the query of a table would give them."""
     size, pairs = len(keys), [*combinations_with_replacement(range(len(keys)), 2)]
     sums = sums or [0] * (2 * size + len(pairs))
     nonzero, totals = sums[:size], sums[size : 2 * size]
     covariances = {
-        (a, b): (units * product - totals[a] * totals[b]) / max(units * (units - 1), 1)
+        (a, b): (units * product - totals[a] * totals[b]) / (max(units * (units - 1), 1) * STEPS**2)
         for (a, b), product in zip(pairs, sums[2 * size :], strict=True)
     }
     group: dict[str, Any] = {f"units_{keys[0]}": units, f"nonzero_{keys[0]}": nonzero[0]}
     for place, key in enumerate(keys):
-        mean, variance = totals[place] / max(units, 1), covariances[place, place]
+        mean, variance = totals[place] / (max(units, 1) * STEPS), covariances[place, place]
         # Only a whole experiment is checked for outliers; a part needs to show just its spread.
         low, high = ends[place] or (mean - variance**0.5, mean + variance**0.5)
         if nonzero[place] < units:

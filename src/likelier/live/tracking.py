@@ -1,6 +1,6 @@
 """Storing events, and counting each in the experiments that its unit was already in."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from hashlib import blake2b
 from typing import Any
 
@@ -8,11 +8,11 @@ import sqlalchemy as sa
 
 from likelier.data.metrics import Duration
 from likelier.live.assignment import OF_UNITS
-from likelier.live.ledger import Ledger, Live
+from likelier.live.ledger import DECIMALS, Ledger, Live
 from likelier.live.messages import Event, RefusalError, Tracked
 from likelier.live.store.schema import events, outcomes
 
-_DECIMALS = 12  # so that no variance is too small for a float
+MOST_COUNTINGS = 10_000  # of one request's events, in all their experiments and metrics
 _SEEN = sa.select(events.c.fingerprint).where(
     events.c.fingerprint.in_(sa.bindparam("prints", expanding=True))
 )
@@ -29,6 +29,13 @@ def track(ledger: Ledger, batches: list[list[Event]]) -> list[Tracked | RefusalE
     seen = set(ledger.connection.scalars(_SEEN, {"prints": wanted})) if wanted else set()
     has_negatives = any((event.value or 0) < 0 for batch in batches for event in batch)
     durations = _durations(ledger) if has_negatives else set()
+    units = [*{str(event.unit) for batch in batches for event in batch}]
+    rows = ledger.connection.execute(OF_UNITS, {"units": units}).all()
+    found = ledger.find(row.experiment for row in rows)
+    assigned = [x for x in rows if _is_open(found[x.experiment], ledger.now - x.assigned_at)]
+    uses = Counter(
+        (row.unit, x.event) for row in assigned for x in found[row.experiment].design.measures
+    )
     new: list[dict[str, Any]] = []
 
     def answer(batch: list[Event], fingerprints: list[bytes | None]) -> Tracked | RefusalError:
@@ -36,12 +43,15 @@ def track(ledger: Ledger, batches: list[list[Event]]) -> list[Tracked | RefusalE
             return RefusalError(
                 422, f"{wrong[0]!r} is a duration, so its value cannot be negative."
             )
+        if len(batch) > 1 and sum(uses[str(x.unit), x.metric] for x in batch) > MOST_COUNTINGS:
+            reason = f"These events count over {MOST_COUNTINGS:,} times in all their experiments"
+            return RefusalError(413, f"{reason}. Send fewer at a time.")
         before = len(new)
         for event, fingerprint in zip(batch, fingerprints, strict=True):
             if fingerprint is None or fingerprint not in seen:
                 seen.add(fingerprint)
                 value, label = (
-                    1.0 if event.value is None else round(event.value, _DECIMALS),
+                    1.0 if event.value is None else round(event.value, DECIMALS),
                     event.id,
                 )
                 row = {"unit": str(event.unit), "metric": event.metric, "value": float(value)}
@@ -52,7 +62,7 @@ def track(ledger: Ledger, batches: list[list[Event]]) -> list[Tracked | RefusalE
     answers = list(map(answer, batches, prints))
     if new:
         ledger.connection.execute(events.insert(), new)
-        _count(ledger, new)
+        _count(ledger, [x for x in new if uses[x["unit"], x["metric"]]], assigned, found)
     return answers
 
 
@@ -72,16 +82,13 @@ def _durations(ledger: Ledger) -> set[str]:
     }
 
 
-def _count(ledger: Ledger, new: list[dict[str, Any]]) -> None:
+def _count(
+    ledger: Ledger, new: list[dict[str, Any]], assigned: list[Any], found: dict[str, Live]
+) -> None:
     by_unit = defaultdict(list)
     for event in new:
         by_unit[event["unit"]].append(event)
-    assigned = ledger.connection.execute(OF_UNITS, {"units": [*by_unit]}).all()
-    found = ledger.find(row.experiment for row in assigned)
-    assigned = [
-        row for row in assigned if _is_open(found[row.experiment], ledger.now - row.assigned_at)
-    ]
-    if not assigned:
+    if not (assigned := [row for row in assigned if row.unit in by_unit]):
         return
     rows = ledger.connection.execute(_OUTCOMES, {"units": [*{row.unit for row in assigned}]}).all()
     stored = {(unit, key, measure): value for unit, key, measure, _, value in rows}

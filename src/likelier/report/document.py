@@ -2,7 +2,8 @@
 
 import base64
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 from typing import Any, NamedTuple
@@ -79,10 +80,23 @@ def to_document(
     )
 
 
+def _literal(given: Any) -> str:
+    """Python that gives the value again."""
+    if isinstance(given, os.PathLike) or hasattr(given, "tolist"):
+        return _literal(os.fspath(given) if isinstance(given, os.PathLike) else given.tolist())
+    if isinstance(given, Mapping):
+        return "{" + ", ".join(f"{_literal(x)}: {_literal(y)}" for x, y in given.items()) + "}"
+    if isinstance(given, list | tuple):
+        inside = ", ".join(map(_literal, given))
+        return f"({inside})" if isinstance(given, tuple) and len(given) > 1 else f"[{inside}]"
+    is_ours = type(given).__module__.startswith("likelier")
+    return "your_table" if given is ... else f"{'lk.' * is_ours}{given!r}"
+
+
 def _python(call: Call) -> Iterator[str]:
     """The call, less the arguments that were left as they are."""
     yield f"lk.{call.function.__name__}("
     for name, parameter in inspect.signature(call.function).parameters.items():
         if (given := call.arguments.get(name, parameter.default)) is not parameter.default:
-            yield printable(f"    {name}={'your_table' if given is ... else repr(given)},")
+            yield printable(f"    {name}={_literal(given)},")
     yield ")"

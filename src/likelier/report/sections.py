@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from likelier.analysis.mcmc_result import McmcResult
 from likelier.analysis.numbers import chance, signed_percent, significant
 from likelier.analysis.plan_result import Plan
 from likelier.analysis.records import Printable
 from likelier.analysis.result import MetricResult, Result, Results, SegmentVariant, VariantResult
 from likelier.bandits.simulation import Simulation, Simulations
-from likelier.report.charts import bandits, deciding, intervals
+from likelier.data.columns import NO_DATES
+from likelier.report.charts import bandits, chains, deciding, intervals
 from likelier.report.charts.subject import Subject
 from likelier.report.document import Picture, Section, picture
 from likelier.report.page import Page, printable
@@ -42,6 +44,15 @@ def sections_of(result: Printable, page: Page) -> tuple[list[Section], list[str]
         pictures = [picture(f"{spoken} {page.lead}", bandits.verdict_days, result)]
     if isinstance(result, Simulation | Simulations):
         pictures = _simulated([result] if isinstance(result, Simulation) else result)
+    if isinstance(result, McmcResult):
+        drawn = {
+            "trace": chains.trace,
+            "autocorrelation": chains.autocorrelation,
+            "histogram": chains.histogram,
+        }
+        pictures = [
+            picture(f"The {x} of the control's draws.", y, result) for x, y in drawn.items()
+        ]
     return [Section("", pictures, page.tables)], []
 
 
@@ -61,6 +72,8 @@ def _analysis(result: Result) -> list[Section]:
         about = "This must not get worse." if metric.guardrail else ""
         if metric is metrics[0] and len(metrics) > 1:
             about = "This decides the verdict."
+        if metric is metrics[0] and result._no_history not in ("", NO_DATES):
+            about = printable(f"{about} There are no charts over time. {result._no_history}")
         title = f"Guardrail: {name}" if metric.guardrail else name
         sections.append(Section(title, _pictures(result, metric), tables, about))
     return sections + segments

@@ -52,13 +52,15 @@ class _Marginal:
     def span(self, tail: float = _TAIL) -> tuple[float, float]:
         if not isinstance(own := self._posterior, Posterior):
             low, high = own.mean + ndtri([tail, 1 - tail]) * own.covariance[0] ** 0.5
-            return low, high
+            return (max(low, 0), min(high, 1)) if own.is_rate else (low, high)
         nodes = self._grid.nodes.ravel()
         order = nodes.argsort()
         masses = (self.weights[:, None] * self._grid.mass[:, 0]).ravel()[order]
         positions = np.interp([tail, 1 - tail], masses.cumsum() - masses / 2, nodes[order])
         low, high = own.family.scale.value(positions)
-        return low, high
+        # Far from zero, floats may be too coarse to cut a narrow posterior into cells.
+        spare = max(2 * _FINE_CELLS * np.spacing(abs(high)) - (high - low), 0) / 2
+        return low - spare, high + spare
 
     def masses(self, edges: Array) -> Array:
         return np.diff(self.cdfs(edges)).clip(0)

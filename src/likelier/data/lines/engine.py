@@ -21,6 +21,9 @@ class EngineLines:
     def lines(self, table: Table | None = None, **extra: nw.Expr) -> Table:
         """The lines of the table, or of one made from it, less those that are blank."""
         read = {key: self._label(name) for key, name in self.columns.labels.items()}
+        period = self._schema.get(self.columns.labels.get("period", ""))
+        if period and "unit" in read and (period.is_numeric() or period.is_temporal()):
+            read["start"] = read["period"]
         if "day" in read:
             if not self._schema[self.columns.labels["day"]].is_temporal():
                 raise wrong_type(self.columns.labels["day"], "no dates")

@@ -82,8 +82,8 @@ class Findings:
         for key, column in used.items():
             if units := _total(groups, f"unordered_{key}"):
                 raise InputError(
-                    f"{column!r} differs between the rows of {count_of(units, 'unit')}, and rows "
-                    "in this engine have no order. Name a --time that tells which comes first."
+                    f"{column!r} differs between the rows of {count_of(units, 'unit')}, and "
+                    "nothing shows their order. Name a --time that tells which comes first."
                 )
 
     def _check_field(
@@ -108,7 +108,7 @@ class Findings:
         holds = {
             "value": field.metric.holds,
             "denominator": "a number from 0 up",
-            "probability": "a probability above 0",
+            "probability": "a probability, above 0 and at most 1",
         }.get(field.role, Metric.holds)
         mend = ["For an amount use mean:COLUMN, and for totals name their units with --trials."]
         mend *= isinstance(field.metric, Rate)

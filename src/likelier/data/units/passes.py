@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from typing import Any
 
 import narwhals as nw
@@ -131,6 +132,10 @@ class Passes:
             if self.events:
                 times[1] = days_to_their_ends(times[1], frames[1]["time"])
             frames = [x.with_columns(time=own) for x, own in zip(frames, times, strict=True)]
+        elif "period" in frames[0] and self.has_units:
+            with suppress(InputError):  # then a unit's rows must agree
+                (starts,) = read_times([frames[0]["period"]], self.query.request.spelling)
+                frames[0] = frames[0].with_columns(start=starts)
         if "day" in frames[0]:
             frames[0] = frames[0].with_columns(
                 as_days(frames[0]["day"], self.query.request.spelling)

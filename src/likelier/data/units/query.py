@@ -189,17 +189,20 @@ def combined(rows: Table, keys: list[str], ways: dict[str, str]) -> Table:
     statistics |= {f"filled_{key}": nw.col(key).count() for key in added}
     # The sum of no values is no value.
     after: dict[str, nw.Expr] = {x: nw.when(nw.col(f"filled_{x}") > 0).then(x) for x in added}
-    if firsts and "order" in names:  # the lines are in Polars, whose "any" value is the first
-        rows = rows.sort("time", "order") if "time" in names else rows
-        statistics |= {key: nw.col(key).any_value(ignore_nulls=True) for key in firsts}
-    elif firsts:  # rows in an engine have no order but their time's
-        if "time" in names:
-            filled = {f"at_{key}": nw.when(~nw.col(key).is_null()).then("time") for key in firsts}
-            rows = rows.with_columns(**filled).with_columns(nw.col(*filled).min().over(keys))
-            earliest = {x: nw.when(nw.col("time") == nw.col(f"at_{x}")).then(x) for x in firsts}
-            rows = rows.with_columns(**earliest)
-        statistics |= {f"last_{key}": nw.col(key).max() for key in firsts}
-        after |= {f"unordered_{x}": tally(nw.col(x) != nw.col(f"last_{x}")) for x in firsts}
+    time = next((name for name in ("time", "start") if name in names), None)
+    if "order" in names:  # the lines are in Polars, whose "any" value is the first
+        rows = rows.sort(time, "order") if time and firsts else rows
+        # Exports may run from new to old, and a unit's latest period would bias the comparison.
+        by_row = [key for key in firsts if time or key != "period"]
+        statistics |= {key: nw.col(key).any_value(ignore_nulls=True) for key in by_row}
+        firsts = [key for key in firsts if key not in by_row]
+    elif time and firsts:  # rows in an engine have no order but their time's
+        filled = {f"at_{key}": nw.when(~nw.col(key).is_null()).then(time) for key in firsts}
+        rows = rows.with_columns(**filled).with_columns(nw.col(*filled).min().over(keys))
+        earliest = {x: nw.when(nw.col(time) == nw.col(f"at_{x}")).then(x) for x in firsts}
+        rows = rows.with_columns(**earliest)
+    statistics |= {f"last_{key}": nw.col(key).max() for key in firsts}
+    after |= {f"unordered_{x}": tally(nw.col(x) != nw.col(f"last_{x}")) for x in firsts}
     lines = rows.group_by(keys).agg(**statistics)
     return lines.with_columns(**after) if after else lines
 

@@ -36,6 +36,8 @@ class Store:
             )
         except (ArgumentError, ValueError):
             raise InputError("--store is not a URL, like postgresql://user@host/name.") from None
+        if "@" in (url.host or ""):
+            raise InputError("Write an @ in the password of --store as %40.")
         self.file: Path | None = None
         if url.get_backend_name() in ("postgres", "postgresql"):
             self.engine = _postgres(url)

@@ -1,11 +1,10 @@
 """The calls under /api. Each handler's docstring is its summary in the OpenAPI document."""
 
+import tempfile
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
-from typing import Any
+from typing import IO, Any
 
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import StreamingResponse
 
@@ -93,14 +92,19 @@ async def export(service: Service, request: Request, body: None) -> StreamingRes
     """Give a row for each unit, as CSV. The results' `command` analyses it."""
     key = key_of(request)
 
-    def parts() -> Iterator[str]:
-        with service.store.reading() as connection:
-            yield from exported(connection, Ledger(connection).experiment(key))
+    def spooled(ledger: Ledger) -> IO[bytes]:
+        # A slow download must not hold a connection. The file has no name, and goes when closed.
+        file = tempfile.TemporaryFile()  # noqa: SIM115
+        file.writelines(map(str.encode, exported(ledger.connection, ledger.experiment(key))))
+        file.seek(0)
+        return file
 
-    text = parts()
-    header = await run_in_threadpool(next, text)  # so that a refusal still has its own status
+    def sent(file: IO[bytes]) -> Iterator[bytes]:
+        with file:
+            yield from iter(partial(file.read, 2**16), b"")
+
     saved_as = {"Content-Disposition": f'attachment; filename="{key}.csv"'}
-    return StreamingResponse(chain([header], text), headers=saved_as, media_type="text/csv")
+    return StreamingResponse(sent(await service.read(spooled)), 200, saved_as, "text/csv")
 
 
 async def _move(

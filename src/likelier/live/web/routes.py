@@ -4,6 +4,7 @@ import asyncio
 import base64
 import hmac
 import logging
+import re
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -26,6 +27,7 @@ Done = TypeVar("Done")
 
 _BODY_SECONDS, _READ_SECONDS = 30, 5
 _READERS = 4  # at once, which leaves a connection for writing
+_OPTION = re.compile(r"(?<![\w'-])--([a-z-]+)")
 _log = logging.getLogger("likelier")
 
 
@@ -115,9 +117,9 @@ class Route:
             except RefusalError as error:
                 refusal = error
             except (msgspec.DecodeError, InputError, UnicodeError, RecursionError) as error:
-                refusal = RefusalError(self.malformed, str(error)[:500])
+                refusal = RefusalError(self.malformed, _OPTION.sub(_as_setting, str(error)[:500]))
                 refusal.__cause__ = error
-            except SQLAlchemyError as error:
+            except (SQLAlchemyError, OSError) as error:
                 refusal = service.unavailable(error)
             challenge = 'Basic realm="likelier"' if self.role == "reader" else "Bearer"
             extra = {401: {"WWW-Authenticate": challenge}, 503: {"Retry-After": "1"}}
@@ -142,6 +144,10 @@ def key_of(request: Request, is_new: bool = False) -> str:
         rule = "A key has up to 100 letters, digits, dots, hyphens and underscores."
         raise RefusalError(422, rule) if is_new else unknown(key[:100]) from None
     return key
+
+
+def _as_setting(option: re.Match[str]) -> str:
+    return option[1].replace("-", "_")
 
 
 async def _body(request: Request) -> bytes:

@@ -120,8 +120,9 @@ def normal_closing(rate: float = 0.1, *, steps: int = 2000, frames: int = 30) ->
     def draw(trials: int, figure: Figure) -> None:
         normal_approximation(round(rate * trials), trials, ax=figure)
 
-    _named([rate])
-    first = round(1 / max(min(rate, 1 - rate), 1 / _MOST_STEPS))
+    if not 1e-5 <= rate <= 1 - 1e-5:
+        raise InputError(f"The rate is from 0.00001 to 0.99999, not {rate!r}.")
+    first = round(1 / min(rate, 1 - rate))
     return Animation(
         "The normal approximation closing on the Beta", draw, _sizes(first, steps, frames)
     )

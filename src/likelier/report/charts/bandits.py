@@ -78,21 +78,29 @@ def shares(simulated: Simulated, policy: str | None = None, *, ax: Target = None
 def traffic(times: list[datetime], names: list[str], shares: Array, *, ax: Target = None) -> Axes:
     """A live experiment's shares, (variants, periods), between the times that bound its periods."""
     ax, locator = canvas(ax), AutoDateLocator(minticks=2, maxticks=4)
-    key = _stack(ax, [*date2num(times)], names, shares)
+    key = _stack(ax, [*date2num(times)], names, shares, has_control=True)
     ax.xaxis.set_major_locator(locator)
     is_short = times[-1] - times[0] < timedelta(hours=4)
     ax.xaxis.set_major_formatter(DateFormatter("%H:%M:%S" if is_short else "%d %b\n%H:%M"))
     return finish(ax, "Traffic over time", "UTC", key)
 
 
-def _stack(ax: Axes, edges: Sequence[float], names: list[str], shares: Array) -> list[Artist]:
+def _stack(
+    ax: Axes, edges: Sequence[float], names: list[str], shares: Array, has_control: bool = False
+) -> list[Artist]:
     """Each variant's share between each two edges. Past six, the lesser variants are one band."""
     named = np.sort(np.argsort(-shares.sum(axis=1), kind="stable")[: len(COLOURS)])
-    labels, bands = [style.short(names[place]) for place in named], shares[named]
+    labels, bands = np.array(style.shortened(names))[named].tolist(), shares[named]
+    colours = [GREY, *COLOURS] if has_control and named[0] == 0 else COLOURS
     if len(named) < len(names):
         labels.append(f"{len(names) - len(named)} others")
         bands = np.vstack([bands, np.delete(shares, named, axis=0).sum(axis=0)])
-    look = {"colors": [*COLOURS, PALE], "step": "post", "edgecolor": "white", "linewidth": 0.4}
+    look = {
+        "colors": [*colours[: len(named)], PALE],
+        "step": "post",
+        "edgecolor": "white",
+        "linewidth": 0.4,
+    }
     key = ax.stackplot(edges, np.c_[bands, bands[:, -1]], labels=labels, **look)  # type: ignore[arg-type]
     ax.set(xlim=(edges[0], edges[-1]), ylim=(0, 1))
     style.scaled(ax.yaxis, True)

@@ -25,7 +25,7 @@ def posteriors(result: Result, *, metric: str | None = None, ax: Target = None) 
     subject = Subject(result, metric)
     title = f"Likely values of {subject.label}"
     if subject.posterior is None:
-        return nothing(ax, title)
+        return nothing(ax, title, subject.why_not)
     ax, shown = canvas(ax), subject.leading(_MOST_FAINT)
     named = subject.leading(_MOST_CURVES if len(shown) <= _MOST_CURVES else 4)
     faint = [place for place in shown if place not in named]
@@ -50,20 +50,20 @@ def difference(
     """The posterior of one variant minus another, with the chance on each side of zero."""
     subject = Subject(result, metric)
     if subject.posterior is None or (pair := subject.pair(variant, other)) is None:
-        return nothing(ax, f"The difference in {subject.label}")
+        return nothing(ax, f"The difference in {subject.label}", subject.why_not)
     ax, curve = canvas(ax), curves.difference(subject.posterior, *pair)
-    names = [subject.names[place] for place in pair]
+    names, labels = ([each[place] for place in pair] for each in (subject.names, subject.shown))
     draw(ax, curve, False, color=INK, linewidth=1.2)
     ax.axvline(0, color=INK, linewidth=1)
     better = result.prob_better(names[0], names[1], metric=subject.metric.name)
     wins, key = (curve.values > 0) != subject.metric.lower_is_better, []
-    sides = zip(names, (wins, ~wins), (better, 1 - better), (BLUE, style.ORANGE), strict=True)
+    sides = zip(labels, (wins, ~wins), (better, 1 - better), (BLUE, style.ORANGE), strict=True)
     for name, side, odds, colour in sides:
-        label = f"{style.short(name)} is better: {chance(odds)}"
+        label = f"{name} is better: {chance(odds)}"
         key.append(ax.fill_between(*curve, where=side, color=colour, alpha=0.45, lw=0, label=label))
     frame(ax, subject.is_rate, [0], signed=True)
     unit = ", in percentage points" if subject.is_rate else ""
-    title = " minus ".join(style.short(name, 18) for name in names)
+    title = " minus ".join(style.short(name, 18) for name in labels)
     return finish(ax, title, f"Difference in {subject.label}{unit}", key)
 
 
@@ -71,14 +71,17 @@ def prob_best(result: Result, *, metric: str | None = None, ax: Target = None) -
     """Each variant's chance of being the best."""
     subject, title = Subject(result, metric), "The chance of being the best"
     if not (shown := subject.leading(style.MOST_ROWS)):
-        return nothing(ax, title)
+        return nothing(ax, title, subject.why_not)
     ax, chances = canvas(ax, len(shown)), [subject.variants[x].prob_best or 0 for x in shown]
     colours = [GREY if place == subject.control else BLUE for place in shown]
     ax.barh(range(len(shown)), chances, 0.6, color=colours)
     ax.set_xlim(0, 1)
     ax.set_xticks([0, 0.5, 1], ["0", "50%", "100%"])
-    style.label_rows(ax, [*map(subject.named, shown)], [*map(chance, chances)])
-    return finish(ax, title + subject.of_all(shown), f"On {subject.label}")
+    out = subject.metric._assessment.ruled_out
+    figures = ["ruled out" if x in out else chance(y) for x, y in zip(shown, chances, strict=True)]
+    style.label_rows(ax, [*map(subject.named, shown)], figures)
+    among = ", of those\nthat no guardrail rules out" if out else ""
+    return finish(ax, title + subject.of_all(shown), f"On {subject.label}{among}")
 
 
 def expected_loss(result: Result, *, metric: str | None = None, ax: Target = None) -> Axes:
@@ -86,7 +89,7 @@ def expected_loss(result: Result, *, metric: str | None = None, ax: Target = Non
     subject, title = Subject(result, metric), "The risk of each choice"
     leading = subject.leading(style.MOST_ROWS)
     if not (shown := [x for x in leading if subject.variants[x].expected_loss is not None]):
-        return nothing(ax, title)
+        return nothing(ax, title, subject.why_not)
     losses = [subject.variants[place].expected_loss or 0 for place in shown]
     ax, least = canvas(ax, len(shown)), subject.display.least_loss
     colours = [GREY if place == subject.control else BLUE for place in shown]
@@ -115,10 +118,8 @@ def over_time(result: Result, figure: str = "prob_best", *, ax: Target = None) -
     """How prob_best, expected_loss, lift or estimate moved. It needs `analyze(history=True)`."""
     subject, figure = Subject(result, None), find_name(figure, _FIGURES, "figure")
     if not result._history:
-        raise InputError(
-            "This result has no history. That needs analyze(..., history=True), and two dates or "
-            "more in a column that is plainly named or given as --time."
-        )
+        reason = result._no_history or "Ask for one with analyze(..., history=True)."
+        raise InputError(f"This result has no history. {reason}")
     ax, shown, days = canvas(ax), subject.leading(5), np.array([*result._history], "datetime64[D]")
     key = []
     for place, pen in subject.pens(shown).items():
@@ -131,8 +132,9 @@ def over_time(result: Result, figure: str = "prob_best", *, ax: Target = None) -
         if interval := {"lift": "lift_interval", "estimate": "interval"}.get(figure):
             ends = np.array([getattr(look, interval) or (None, None) for look in looks], float)
             ax.fill_between(days, *ends.T, color=pen["color"], alpha=0.1, linewidth=0)
-    ticks = days[:: math.ceil(len(days) / 4)]
-    ax.set_xticks(ticks, [f"{day.day} {day:%b}" for day in ticks.tolist()])
+    ticks = np.arange(days[0], days[-1] + 1, math.ceil(np.ptp(days).astype(int) / 3.2))
+    year = "\n%Y" if np.ptp(days).astype(int) > 180 else ""
+    ax.set_xticks(ticks, [f"{day.day} {day:%b{year}}" for day in ticks.tolist()])
     ax.grid(axis="y", color=PALE, linewidth=0.6)
     if figure == "expected_loss":
         ax.set_yscale("log")
@@ -146,6 +148,8 @@ def over_time(result: Result, figure: str = "prob_best", *, ax: Target = None) -
         ax.set_ylim(*((-0.02, 1.02) if figure == "prob_best" else ax.get_ylim()))
         style.scaled(ax.yaxis, subject.is_rate or figure != "estimate", figure == "lift")
     title = f"{_FIGURES[figure]}, over time{subject.of_all(shown)}"
+    if figure == "prob_best" and subject.metric._assessment.ruled_out:
+        title += "\n(none once ruled out by a guardrail)"
     return finish(ax, title, "From the units that had come in by each date", key)
 
 

@@ -1,7 +1,6 @@
 """Lifts with their intervals, a row each."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,12 +9,25 @@ from matplotlib.lines import Line2D
 from likelier.analysis.numbers import signed_percent
 from likelier.analysis.result import Result, SegmentVariant, VariantResult
 from likelier.report.charts import style
-from likelier.report.charts.style import BLUE, INK, Target, canvas, finish, nothing, short
+from likelier.report.charts.style import BLUE, INK, RED, Target, canvas, finish, nothing, short
 from likelier.report.charts.subject import Subject
 
-Row = tuple[str, VariantResult | SegmentVariant | None]  # with no variant, a heading
+
+class Row(NamedTuple):
+    """A variant's lift or, with no variant, a heading."""
+
+    name: str
+    variant: VariantResult | SegmentVariant | None = None
+    is_worse: bool = False  # and proven so
+
 
 _WIDE = 5  # a lift of +500%, past which halving and doubling get equal room
+_DOT = {"marker": "o", "markersize": 7, "color": BLUE, "linestyle": ""}
+_DOTS: dict[str, dict[str, Any]] = {
+    "Proven better": _DOT,
+    "Proven worse": _DOT | {"marker": "X", "markersize": 9, "color": RED},
+    "No win proven": _DOT | {"markerfacecolor": "white"},
+}
 _FACTORS = 10.0 ** np.arange(-6, 13)
 
 
@@ -30,8 +42,8 @@ def lifts(result: Result, *, metric: str | None = None, ax: Target = None) -> Ax
     shown = subjects[0].leading(max(style.MOST_ROWS // len(subjects), 2))
     rows: list[Row] = []
     for subject in subjects:
-        rows += [(_heading(subject), None)] * (len(subjects) > 1)
-        rows += _challengers(subject, subject.variants, shown)
+        rows += [Row(_heading(subject))] * (len(subjects) > 1)
+        rows += _challengers(subject, shown)
     about = f"Lift in {_heading(subjects[0])}" if len(subjects) == 1 else "Lift"
     return _draw(ax, rows, subjects[0], about, subjects[0].of_all(shown))
 
@@ -43,9 +55,13 @@ def segment_lifts(result: Result, *, metric: str | None = None, ax: Target = Non
         return nothing(ax, "Lift by segment", "There are no segments.")
     shown = subject.leading(max(style.MOST_ROWS // len(segments), 2))
     rows: list[Row] = []
+    names = style.shortened([segment.name for segment in segments])
     for place in (place for place in shown if place != subject.control):
-        rows.append((short(subject.names[place]), None))
-        rows += [(short(each.name) or "(empty)", each.variants[place]) for each in segments]
+        rows.append(Row(subject.shown[place]))
+        rows += [
+            Row(name or "(empty)", x.variants[place])
+            for name, x in zip(names, segments, strict=True)
+        ]
     return _draw(
         ax, rows, subject, f"Lift in {_heading(subject)}", f", by segment{subject.of_all(shown)}"
     )
@@ -55,43 +71,45 @@ def _heading(subject: Subject) -> str:
     return subject.label + ("\n(lower is better)" if subject.metric.lower_is_better else "")
 
 
-def _challengers(
-    subject: Subject, variants: Sequence[VariantResult], shown: list[int]
-) -> list[Row]:
-    return [(short(variants[x].name), variants[x]) for x in shown if x != subject.control]
+def _challengers(subject: Subject, shown: list[int]) -> list[Row]:
+    worse = subject.metric._assessment.proven_worse
+    return [
+        Row(subject.shown[x], subject.variants[x], x in worse)
+        for x in shown
+        if x != subject.control
+    ]
 
 
 def _draw(target: Target, rows: list[Row], subject: Subject, about: str, scope: str) -> Axes:
-    title = f"Lift over {short(subject.names[subject.control], 18)}{scope}"
+    title = f"Lift over {short(subject.shown[subject.control], 18)}{scope}"
     known = {
-        row: x for row, (_, x) in enumerate(rows) if x and x.lift is not None and x.lift_interval
+        row: x for row, (_, x, _) in enumerate(rows) if x and x.lift is not None and x.lift_interval
     }
     if not known:
-        reason = "The control is too near zero for a lift." if subject.known else None
-        return nothing(target, title, *filter(None, [reason]))
-    ax, figures = canvas(target, len(rows)), ["" if x is None else "none" for _, x in rows]
+        reason = "The control is too near zero for a lift."
+        return nothing(target, title, reason if subject.known else subject.why_not)
+    ax, figures = canvas(target, len(rows)), ["" if x is None else "none" for _, x, _ in rows]
     ends = np.array([x.lift_interval for x in known.values()])
+    states = {x: _state(rows[x].is_worse, variant.proven) for x, variant in known.items()}
     ax.axvline(0, color=INK, linewidth=1)
     for (row, variant), (low, high) in zip(known.items(), ends, strict=True):
         ax.plot([low, high], [row, row], color=BLUE, linewidth=2, solid_capstyle="butt")
-        ax.plot(variant.lift or 0, row, **_dot(variant.proven))
+        ax.plot(variant.lift or 0, row, **_DOTS[states[row]])
         figures[row] = signed_percent(variant.lift or 0, (low, high))
     if ends.max() > _WIDE and ends.min() > -1:
         _ratio_axis(ax, min(ends.min(), 0), ends.max())
     else:
         style.scaled(ax.xaxis, True, signed=True)
-    style.label_rows(ax, [name for name, _ in rows], figures)
-    for label, (_, figured) in zip(ax.get_yticklabels(), rows, strict=True):
+    style.label_rows(ax, [row.name for row in rows], figures)
+    for label, (_, figured, _) in zip(ax.get_yticklabels(), rows, strict=True):
         label.set_fontweight("normal" if figured else "bold")
-    states = sorted({variant.proven for variant in known.values()}, reverse=True)
-    key = [Line2D([], [], label="Proven" if x else "Not proven", **_dot(x)) for x in states]
+    key = [Line2D([], [], label=x, **dot) for x, dot in _DOTS.items() if x in states.values()]
     key.append(Line2D([], [], color=BLUE, linewidth=2, label="95% interval"))
     return finish(ax, title, about.replace("\n", " "), key)
 
 
-def _dot(proven: bool) -> dict[str, Any]:
-    face = BLUE if proven else "white"
-    return {"marker": "o", "markersize": 7, "color": BLUE, "markerfacecolor": face, "linestyle": ""}
+def _state(is_worse: bool, is_better: bool) -> str:
+    return "Proven worse" if is_worse else "Proven better" if is_better else "No win proven"
 
 
 def _ratio_axis(ax: Axes, low: float, high: float) -> None:

@@ -72,33 +72,34 @@ def _draw(
 ) -> Axes:
     subject = Subject(result, metric)
     if subject.posterior is None or (pair := subject.pair(variant, other)) is None:
-        return nothing(target, title)
+        return nothing(target, title, subject.why_not)
     if isinstance(target, Axes) and surface != (target.name == "3d"):
         raise InputError('A surface needs axes with projection="3d", and a heat map plain ones.')
     chosen, base = (subject.names[place] for place in pair)
+    labels = [subject.shown[place] for place in pair]
     x, y, density = curves.joint(subject.posterior, pair[1], pair[0])
     sign = -1 if subject.metric.lower_is_better else 1
     loss = np.maximum(sign * (x - y[:, None]), 0)
     heights, ax = height(density, loss), canvas(target, height=4.4, in_3d=surface)
     if not heights.any():
         ax.set_axis_off()
-        return nothing(ax, title, f"{short(chosen)} loses at no likely pair.")
+        return nothing(ax, title, f"{labels[0]} loses at no likely pair.")
     if surface:
         _surface(ax, x, y, heights, loss > 0)
     else:
         _heat_map(ax, x, y, heights, sign > 0)
     for axis in (ax.xaxis, ax.yaxis):
         scaled(axis, subject.is_rate)
-    ax.set_ylabel(short(chosen), color=GREY, labelpad=14 * surface + 4)
+    ax.set_ylabel(labels[0], color=GREY, labelpad=14 * surface + 4)
     wrong = chance(1 - result.prob_better(chosen, base, metric=subject.metric.name))
     look: Any = (
         {"color": _WRONG} if surface else {"facecolor": "none", "edgecolor": RED, "hatch": "//"}
     )
-    key = [Patch(label=f"Choosing {short(chosen, 16)} is wrong: {wrong}", **look)]
+    key = [Patch(label=f"Choosing {short(labels[0], 16)} is wrong: {wrong}", **look)]
     finish(
         ax,
         title + ("" if surface else " (darker is more)"),
-        short(base),
+        labels[1],
         key,
     )
     ax.xaxis.labelpad += 10 * surface

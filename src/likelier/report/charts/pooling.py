@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from likelier.analysis.models import Choices, fit
 from likelier.analysis.result import Result
+from likelier.analysis.settings import named_numbers
 from likelier.errors import find_name, whole_number
 from likelier.report.charts import style
 from likelier.report.charts.curves import draw, frame
@@ -34,7 +35,7 @@ def shrinkage(
     """Observed values against estimates, with the `truth` of any variant where it is known."""
     subject, title = Subject(result, metric), "Observed and estimated"
     if not (shown := subject.leading(style.MOST_ROWS)):
-        return nothing(ax, title)
+        return nothing(ax, title, subject.why_not)
     ax, rows, true = canvas(ax, len(shown)), range(len(shown)), _by_place(truth, subject)
     variants = [subject.variants[place] for place in shown]
     observed, estimates = np.array([(x.observed, x.estimate) for x in variants], float).T
@@ -65,12 +66,14 @@ def pooled_posterior(
     name = find_name(variant or result.control, subject.names, "variant")
     ax, place = canvas(ax), subject.names.index(name)
     key = [draw(ax, marginal(subject.posterior, place), color=BLUE, label="Pooled")]
-    if alone := fit(subject.metric._summary, Choices(subject.control, "none", None)).posterior:
+    if alone := fit(
+        subject.metric._assessment.model.summary, Choices(subject.control, "none", None)
+    ).posterior:
         key.append(draw(ax, marginal(alone, place), color=ORANGE, linestyle="--", label="Alone"))
     true = [value for own, value in _by_place(truth, subject).items() if own == place]
     key += [ax.axvline(value, color=RED, linewidth=1.5, label="True") for value in true]
     frame(ax, subject.is_rate, true)
-    return finish(ax, f"{style.short(name)}, pooled and alone", subject.label, key)
+    return finish(ax, f"{subject.shown[place]}, pooled and alone", subject.label, key)
 
 
 def false_winners(comparisons: int = 26, *, ax: Target = None) -> Axes:
@@ -89,4 +92,5 @@ def false_winners(comparisons: int = 26, *, ax: Target = None) -> Axes:
 
 def _by_place(truth: Truth, subject: Subject) -> dict[int, float]:
     names = subject.names
-    return {names.index(find_name(x, names, "variant")): y for x, y in (truth or {}).items()}
+    values = named_numbers(truth, "truth", "A=3%,B=4%") if truth else {}
+    return {names.index(find_name(name, names, "variant")): x for name, x in values.items()}

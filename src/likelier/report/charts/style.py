@@ -2,6 +2,7 @@
 
 import io
 import math
+import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -12,16 +13,17 @@ import matplotlib as mpl
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.font_manager import fontManager
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, Locator, MaxNLocator
-from matplotlib.transforms import offset_copy
 from rich.cells import cell_len, chop_cells
 
 from likelier.report.page import printable
 
-Target = Axes | Figure | None  # an empty figure is given axes, and the height that they need
+Target = (
+    Axes | Figure | SubFigure | None
+)  # an empty figure is given axes, and the height that they need
 
 INK, GREY, PALE = "#222222", "#666666", "#d0d0d0"
 # Okabe and Ito's colours, which stay apart in each kind of colour blindness.
@@ -45,7 +47,9 @@ _OTHER_SCRIPTS += ["Arial Unicode MS", "WenQuanYi Zen Hei"]
 
 def canvas(target: Target, rows: int = 0, height: float = _HEIGHT, in_3d: bool = False) -> Axes:
     """Axes to draw on, tall enough for so many rows if they are new."""
-    if not isinstance(target, Axes):
+    if isinstance(target, SubFigure):
+        target = target.add_subplot(projection="3d" if in_3d else None)
+    elif not isinstance(target, Axes):
         if target is None:
             from matplotlib import pyplot  # noqa: PLC0415 - only a figure to show needs a backend
 
@@ -82,17 +86,12 @@ def finish(ax: Axes, title: str, xlabel: str = "", key: Iterable[Artist] = ()) -
         # Given as labels, names that start with an underscore would be left out.
         blanks = ["."] * len(labels)
         if ax.get_gid() == "own":
+            figure.legends.clear()
             legend = figure.legend(handles, blanks, loc="outside lower left", **layout)
             figure.set_figheight(figure.get_figheight() + _LINE * math.ceil(len(labels) / columns))
-        else:
-            under = offset_copy(ax.transAxes, figure, y=-36, units="points")
+        else:  # the user's figure may have no room outside the axes
             legend = ax.legend(
-                handles,
-                blanks,
-                loc="upper left",
-                bbox_to_anchor=(0, 0),
-                bbox_transform=under,
-                **layout,
+                handles, blanks, fontsize=_SIZE - 1, framealpha=0.8, edgecolor="none"
             )
         for text, label in zip(legend.get_texts(), labels, strict=True):
             text.set_text(label)
@@ -101,7 +100,7 @@ def finish(ax: Axes, title: str, xlabel: str = "", key: Iterable[Artist] = ()) -
     return ax
 
 
-def nothing(target: Target, title: str, reason: str = "There is not enough data yet.") -> Axes:
+def nothing(target: Target, title: str, reason: str) -> Axes:
     """A chart with nothing to draw, which says why."""
     ax = canvas(target, rows=1)
     ax.set_axis_off()
@@ -120,6 +119,23 @@ def short(name: str, width: int = 22) -> str:
     if cell_len(text) <= width:
         return text
     return f"{chop_cells(text, width // 2)[0]}…{chop_cells(text[::-1], width // 2 - 1)[0][::-1]}"
+
+
+def shortened(names: list[str]) -> list[str]:
+    """Names that fit, and can still be told apart."""
+    if len({*map(short, names)}) == len(names):
+        return [*map(short, names)]
+    long = [name for name in names if short(name) != printable(name)]
+    start, end = (len(os.path.commonprefix(x)) for x in (long, [name[::-1] for name in long]))  # noqa: RUF071
+    middles = [
+        short(f"…{name[start : len(name) - end]}…" if name in long else name) for name in names
+    ]
+    are_apart = len(set(middles)) == len(names)
+    return (
+        middles
+        if are_apart
+        else [f"{short(name, 17)} #{place}" for place, name in enumerate(names, 1)]
+    )
 
 
 def label_rows(ax: Axes, names: Sequence[str], figures: Sequence[str] = ()) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 from likelier.analysis.numbers import Display
 from likelier.analysis.result import Result, VariantResult
 from likelier.errors import InputError, find_name, find_pair
-from likelier.report.charts.style import GREY, pens, short
+from likelier.report.charts.style import GREY, pens, short, shortened
 
 
 class Subject:
@@ -18,6 +18,7 @@ class Subject:
         self.metric = metrics[find_name(metric or next(iter(metrics)), metrics, "metric")]
         self.variants, self.is_rate = self.metric.variants, self.metric.kind == "rate"
         self.names = [variant.name for variant in self.variants]
+        self.shown = shortened(self.names)
         self.control = self.names.index(str(result.control))
         is_unnamed = self.metric.name == self.metric.kind
         self.label = f"the {self.metric.kind}" if is_unnamed else short(self.metric.name)
@@ -26,6 +27,15 @@ class Subject:
         self.display = Display(self.metric.kind, [x.interval for x in self.variants if x.interval])
         estimated = (place for place, x in enumerate(self.variants) if x.estimate is not None)
         self.known = [] if self.posterior is None else [*estimated]
+
+    @property
+    def why_not(self) -> str:
+        """Why there is nothing to draw."""
+        model = self.metric._assessment.model
+        can_wait = (
+            not all(model.has_enough) and not self.metric.periods and self.metric.kind != "category"
+        )
+        return "There is not enough data yet." if can_wait else "There is nothing to compare."
 
     def leading(self, most: int) -> list[int]:
         """The control and the likeliest to be best, in the result's order."""
@@ -47,9 +57,9 @@ class Subject:
 
     def named(self, place: int) -> str:
         """A variant's name, which says if it is the control."""
-        name = self.names[place]
+        name = self.shown[place]
         is_unsaid = place == self.control and "control" not in name.lower()
-        return f"{short(name, 14)} (control)" if is_unsaid else short(name)
+        return f"{short(name, 14)} (control)" if is_unsaid else name
 
     def pair(self, variant: str | None, other: str | None) -> tuple[int, int] | None:
         """Two variants with posteriors: by default, the likeliest challenger and the control."""
@@ -60,7 +70,7 @@ class Subject:
 
     def of_all(self, shown: list[int]) -> str:
         """What a title adds where not every variant is shown."""
-        is_all = len(shown) == len(self.known)
+        is_all = len(shown) == len(self.variants)
         return "" if is_all else f"\n({len(shown)} of {len(self.variants):,} variants)"
 
 
