@@ -5,7 +5,7 @@ from itertools import islice
 import numpy as np
 
 import likelier as lk
-from likelier.analysis.plan_rule import STATUSES, Look, verdicts
+from likelier.analysis.plan.rule import STATUSES, Look, verdicts
 
 
 def simulated_looks(design, runs, seed):

@@ -10,7 +10,7 @@ from scipy import stats
 from test_cli import run
 
 import likelier as lk
-from likelier.analysis.plan_rule import STATUSES, Look, verdicts
+from likelier.analysis.plan.rule import STATUSES, Look, verdicts
 from likelier.stats.risk import pooled_risk
 
 

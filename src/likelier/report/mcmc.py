@@ -3,8 +3,8 @@
 import math
 from collections.abc import Callable
 
-from likelier.analysis.mcmc_figures import Answers, Quantity
-from likelier.analysis.mcmc_result import McmcResult
+from likelier.analysis.mcmc.figures import Answers, Quantity
+from likelier.analysis.mcmc.result import McmcResult
 from likelier.report.page import Cell, Page, Table, printable
 
 _LAGS = (1, 2, 5)

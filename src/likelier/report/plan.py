@@ -1,8 +1,8 @@
 """A plan as a page."""
 
 from likelier.analysis.numbers import Display, significant
-from likelier.analysis.plan_design import Design
-from likelier.analysis.plan_result import Days, Plan
+from likelier.analysis.plan.design import Design
+from likelier.analysis.plan.result import Days, Plan
 from likelier.errors import count_of
 from likelier.report.page import Cell, Page, Table
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from likelier.analysis.mcmc_result import McmcResult
+from likelier.analysis.mcmc.result import McmcResult
 from likelier.analysis.numbers import chance, signed_percent, significant
-from likelier.analysis.plan_result import Plan
+from likelier.analysis.plan.result import Plan
 from likelier.analysis.records import Printable
 from likelier.analysis.result import MetricResult, Result, Results, SegmentVariant, VariantResult
 from likelier.bandits.simulation import Simulation, Simulations

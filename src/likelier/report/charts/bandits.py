@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, DateFormatter, date2num
 from matplotlib.ticker import NullFormatter
 
-from likelier.analysis.plan_result import Plan
+from likelier.analysis.plan.result import Plan
 from likelier.bandits.simulation import Simulation
 from likelier.errors import InputError, find_name
 from likelier.report.charts import style

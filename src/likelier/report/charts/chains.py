@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from likelier.analysis.mcmc_figures import Quantity
-from likelier.analysis.mcmc_result import McmcResult
+from likelier.analysis.mcmc.figures import Quantity
+from likelier.analysis.mcmc.result import McmcResult
 from likelier.errors import InputError, find_name
 from likelier.report.charts.curves import frame
 from likelier.report.charts.style import (

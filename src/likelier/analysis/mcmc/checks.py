@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from likelier.analysis.mcmc_figures import Quantity
-from likelier.analysis.mcmc_settings import Run
+from likelier.analysis.mcmc.figures import Quantity
+from likelier.analysis.mcmc.settings import Run
 from likelier.analysis.result import Check
 from likelier.errors import listed
 

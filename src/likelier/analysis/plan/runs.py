@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from likelier.analysis.plan_design import Design
-from likelier.analysis.plan_rule import CONTINUE, SAFE, Look, verdicts
+from likelier.analysis.plan.design import Design
+from likelier.analysis.plan.rule import CONTINUE, SAFE, Look, verdicts
 from likelier.stats.posterior import Array
 
 _FIRST_RUNS, _MOST_RUNS = 100, 20_000

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from likelier.analysis.mcmc_figures import Figures, Quantity
-from likelier.analysis.mcmc_settings import Run
+from likelier.analysis.mcmc.figures import Figures, Quantity
+from likelier.analysis.mcmc.settings import Run
 from likelier.analysis.records import Printable
 from likelier.analysis.result import Check, Result
 from likelier.errors import find_pair

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from likelier.analysis.models import ENOUGH_OUTCOMES, OTHER_SIGN
-from likelier.analysis.plan_design import Design
+from likelier.analysis.plan.design import Design
 from likelier.analysis.result import Status
 from likelier.analysis.settings import Amount
 from likelier.stats.evidence import is_proof, welch_and_pooled

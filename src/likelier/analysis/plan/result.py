@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from likelier.analysis.plan_design import Design
-from likelier.analysis.plan_rule import CONTINUE, STATUSES
-from likelier.analysis.plan_runs import Runs
+from likelier.analysis.plan.design import Design
+from likelier.analysis.plan.rule import CONTINUE, STATUSES
+from likelier.analysis.plan.runs import Runs
 from likelier.analysis.records import Printable
 from likelier.analysis.result import Status
 from likelier.stats.posterior import Array

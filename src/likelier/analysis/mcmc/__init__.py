@@ -17,7 +17,7 @@ from likelier.stats.beta import Beta
 from likelier.stats.counts import Counts
 
 if TYPE_CHECKING:
-    from likelier.analysis.mcmc_result import McmcResult
+    from likelier.analysis.mcmc.result import McmcResult
 
 
 def mcmc(
@@ -54,10 +54,10 @@ def mcmc(
         InputError: The counts or options make no sense, the run is too large, or arviz-stats
             is missing; the message says which.
     """
-    from likelier.analysis.mcmc_checks import mcmc_checks
-    from likelier.analysis.mcmc_figures import Figures
-    from likelier.analysis.mcmc_result import McmcResult
-    from likelier.analysis.mcmc_settings import Run, parse_pairs
+    from likelier.analysis.mcmc.checks import mcmc_checks
+    from likelier.analysis.mcmc.figures import Figures
+    from likelier.analysis.mcmc.result import McmcResult
+    from likelier.analysis.mcmc.settings import Run, parse_pairs
     from likelier.stats.metropolis import sample
     from likelier.stats.mixing import load_arviz
     from likelier.stats.rate_density import Pooled, Unpooled

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from likelier.analysis.plan_result import Plan
+    from likelier.analysis.plan.result import Plan
 
 
 def plan(
@@ -42,9 +42,9 @@ def plan(
     """
     given = dict(locals())
     # Late, so that `import likelier` does not wait for them.
-    from likelier.analysis.plan_design import Design  # noqa: PLC0415
-    from likelier.analysis.plan_result import Plan  # noqa: PLC0415
-    from likelier.analysis.plan_runs import simulate  # noqa: PLC0415
+    from likelier.analysis.plan.design import Design  # noqa: PLC0415
+    from likelier.analysis.plan.result import Plan  # noqa: PLC0415
+    from likelier.analysis.plan.runs import simulate  # noqa: PLC0415
 
     design = Design.parse(
         baseline, lift, daily_units, variants, sd, lower_is_better, threshold, max_error, days, seed
