@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+FIVE_PAGES := A=28/1055 B=45/1057 C=69/1065 D=58/1039 E=60/1046
 
-.PHONY: demo test lint bench calibrate
+.PHONY: demo test lint bench calibrate pictures
 
 demo: .venv/product
-	$(BIN)/likelier compare A=28/1055 B=45/1057 C=69/1065 D=58/1039 E=60/1046
+	$(BIN)/likelier compare $(FIVE_PAGES)
 
 test: .venv/tools
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
@@ -19,6 +20,7 @@ bench: .venv/tools .venv-peers/ready
 	$(BIN)/python -m compileall -q src  # as an install would
 	$(BIN)/python bench/run.py .venv-peers/bin/python $(DATA)
 	$(BIN)/python bench/tables.py .venv-peers/bin/python
+	$(BIN)/python bench/commands.py .venv-peers/bin/python $(DATA)
 	$(BIN)/python bench/mcmc.py .venv-peers/bin/python
 	$(BIN)/python bench/bandits.py .venv-peers/bin/python
 	$(BIN)/python bench/service.py
@@ -32,6 +34,11 @@ calibrate: .venv/tools
 	$(BIN)/python calibration/periods.py
 	$(BIN)/python calibration/planning.py
 	$(if $(DATA),$(BIN)/python calibration/winners_curse.py $(DATA))
+
+pictures: .venv/tools
+	cd docs/images && for example in $(filter-out %live_site.py,$(wildcard examples/*.py)); do \
+		MPLBACKEND=Agg ../../$(BIN)/python ../../$$example; done
+	$(BIN)/likelier compare $(FIVE_PAGES) --chart lifts docs/images/lifts.png
 
 .venv/product: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -38,3 +38,20 @@ def job(label, peer_name, *arguments, rounds=3):
 
 def shown(seconds):
     return f"{seconds:.3g} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
+
+
+def cost(*command):
+    """Seconds from start to exit, and peak megabytes. GNU time keeps ours out of the count."""
+    done = subprocess.run(["time", "-f", "%e %M", *command], capture_output=True, check=True)
+    seconds, kilobytes = map(float, done.stderr.split()[-2:])
+    return seconds, kilobytes / 1024
+
+
+def costs(*commands, rounds=3):
+    """Each command's median cost, taking turns."""
+    turns = [[cost(*command) for command in commands] for _ in range(rounds)]
+    return [[*map(statistics.median, zip(*own, strict=True))] for own in zip(*turns, strict=True)]
+
+
+def both(seconds, megabytes):
+    return f"{shown(seconds)}, {megabytes:,.0f} MB"

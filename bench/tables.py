@@ -1,14 +1,12 @@
 """Time frames and files beside tea-tasting, and print Markdown tables. Takes the peers' Python."""
 
-import statistics
-import subprocess
 import tempfile
 from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from sides import COMMAND, HEADER, PEERS, job, shown
+from sides import COMMAND, HEADER, PEERS, both, costs, job
 
 MILLION = 1_000_000
 METRICS = ["--variant", "group", "--metric", "rate:bought", "--metric", "mean:spend"]
@@ -46,25 +44,8 @@ def logs(rows):
     return users(rows).select("user_id", "group", time=times(rows) + start), pl.DataFrame(events)
 
 
-def cost(*command):
-    """Seconds from start to exit, and peak megabytes. GNU time keeps ours out of the count."""
-    done = subprocess.run(["time", "-f", "%e %M", *command], capture_output=True, check=True)
-    seconds, kilobytes = map(float, done.stderr.split()[-2:])
-    return seconds, kilobytes / 1024
-
-
-def costs(*commands, rounds=3):
-    """Each command's median cost, taking turns."""
-    turns = [[cost(*command) for command in commands] for _ in range(rounds)]
-    return [[*map(statistics.median, zip(*own, strict=True))] for own in zip(*turns, strict=True)]
-
-
 def analyze(path, unit):
     return [COMMAND, "analyze", path, *METRICS, "--unit", unit]
-
-
-def both(seconds, megabytes):
-    return f"{shown(seconds)}, {megabytes:,.0f} MB"
 
 
 def beside_the_peer(folder):

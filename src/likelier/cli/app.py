@@ -1,5 +1,6 @@
 """The `likelier` command."""
 
+import gc
 import io
 import shlex
 import sys
@@ -195,6 +196,7 @@ def main() -> None:
     """Run the command. Bad input ends it with one message and status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name the terminal cannot encode
+    gc.freeze()  # the modules live until the end, so no collection need walk them
     try:
         app()
     except UnclearColumnsError as error:
@@ -205,6 +207,8 @@ def main() -> None:
         _fail(str(error))
     except CycloptsError as error:
         _fail(f"{error} See --help.")
+    finally:
+        gc.freeze()  # nor those that came since, on the way out
 
 
 def _fail(*lines: str) -> NoReturn:

@@ -64,6 +64,7 @@ class Passes:
                 if self.has_units and glanced:
                     ids.add(batch["unit"][:glanced])
                     if ids.may_repeat():
+                        self._can_part = False  # too many repeat for that to save anything
                         return None
                 wait(sums[-1:])  # so that batches do not pile up
                 sums.append(summer.submit(self._of_batch, batch))

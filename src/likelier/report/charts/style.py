@@ -90,9 +90,7 @@ def finish(ax: Axes, title: str, xlabel: str = "", key: Iterable[Artist] = ()) -
             legend = figure.legend(handles, blanks, loc="outside lower left", **layout)
             figure.set_figheight(figure.get_figheight() + _LINE * math.ceil(len(labels) / columns))
         else:  # the user's figure may have no room outside the axes
-            legend = ax.legend(
-                handles, blanks, fontsize=_SIZE - 1, framealpha=0.8, edgecolor="none"
-            )
+            legend = ax.legend(handles, blanks, fontsize=_SIZE - 1, framealpha=0.85, edgecolor=PALE)
         for text, label in zip(legend.get_texts(), labels, strict=True):
             text.set_text(label)
     for text in (figure if ax.get_gid() == "own" else ax).findobj(Text):

@@ -1,0 +1,139 @@
+"""The manual's commands, and the worked examples. Its Python runs as doctests."""
+
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+import polars as pl
+import pytest
+from serving import Server
+
+from likelier.cli.app import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def commands(page):
+    """Each line that runs likelier alone, less those that serve or change the user's shell."""
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    words = (shlex.split(line, comments=True) for line in lines if line.startswith("likelier "))
+    return [each[1:] for each in words if each[1] not in ("serve", "--install-completion")]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """The files that the manual speaks of."""
+    folder, random, size = tmp_path_factory.mktemp("manual"), np.random.default_rng(1), 2000
+    users = pl.DataFrame(
+        {
+            "user_id": range(size),
+            "date": np.datetime64("2025-03-01") + random.integers(3, size=size),
+            "group": ["control", "new"] * (size // 2),
+            "bought": random.random(size) < 0.2,
+            "stayed": random.random(size) < 0.5,
+            "spend": random.gamma(2, 9, size),
+            "spend_before": random.gamma(2, 9, size),
+            "device": random.choice(["phone", "desktop"], size),
+            "share": 0.5,
+        }
+    )
+    totals = pl.DataFrame(
+        {
+            "test": np.arange(60) // 2,
+            "ad": ["A", "B"] * 30,
+            "views": random.poisson(3000, 60),
+            "clicks": random.poisson(100, 60),
+        }
+    )
+    events = users.filter("bought").select(
+        "user_id", "date", event=pl.lit("purchase"), value="spend"
+    )
+    tables = {
+        "users": users,
+        "assigned": users,
+        "events": events,
+        "daily": totals.drop("test"),
+        "past": totals,
+    }
+    tables |= {"control": users.filter(group="control"), "test": users.filter(group="new")}
+    for name, table in tables.items():
+        table.write_csv(folder / f"{name}.csv")
+    for name in ("users", "export"):
+        users.write_excel(folder / f"{name}.xlsx", worksheet="March")
+    users.write_parquet(folder / "logs" / "march" / "users.parquet", mkdir=True)
+    return folder
+
+
+@pytest.mark.parametrize("page", [x for x in PAGES if commands(x)], ids=lambda page: page.name)
+def test_the_commands_run(page, folder, monkeypatch, capsys):
+    monkeypatch.chdir(folder)
+    for words in commands(page):
+        is_animation = words[-1].endswith(".gif")
+        quick = [
+            re.sub("^(turning|seed=1)", r"\1 frames=2", x) if is_animation else x for x in words
+        ]
+        app(
+            shlex.split(" ".join(quick)) if "chart" in words else quick,
+            result_action="return_value",
+        )
+        assert capsys.readouterr().out or Path(words[-1]).stat().st_size
+
+
+def test_the_readme_shows_what_the_command_prints(monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "80")
+    line, shown = blocks(ROOT / "README.md", "console")[0].split("\n", 1)
+    app(line.split()[2:], result_action="return_value")
+    assert capsys.readouterr().out.startswith(shown)
+
+
+def test_the_services_shell_example(tmp_path):
+    (script,) = (x for x in blocks(ROOT / "docs" / "service.md", "sh") if "curl" in x)
+    with Server(tmp_path / "likelier.db", tokens={}) as server:
+        script = script.replace("http://127.0.0.1:8000", server.url)
+        tools = f"PATH={shlex.quote(str(Path(sys.executable).parent))}:$PATH\n"
+        said = subprocess.check_output(["bash", "-ec", tools + script], cwd=tmp_path, text=True)
+    assert '"units":1,"observed":1.0' in said
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(
+            r"\]\(([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
+        ):
+            assert (linked := page.parent / target if target else page).exists(), target
+            if anchor:
+                headings = re.findall("^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in headings
+                ]
+
+
+@pytest.mark.parametrize(
+    ("name", "says"),
+    [
+        ("two_sites", r"CONTINUE.*98\.4%.*planned look: winner"),
+        ("five_pages", r"partial.*A\) = 0\.96[45].*D\) = 0\.557.*0\.03\) = 0\.631"),
+        ("identical_ads", "naive test crowns.*likelier proves 0 of them"),
+        ("three_ads", r"even +50\d "),
+        ("exploring", r"0\.207449.*0\.948633"),
+        ("coin", r"Beta\(a=111\.0, b=91\.0\)"),
+        ("one_at_a_time", r"time: (Dirichlet.*?)\nAll at once: +\1\n"),
+    ],
+)
+def test_a_worked_example(name, says, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    plt.switch_backend("agg")
+    runpy.run_path(ROOT / "examples" / f"{name}.py")
+    plt.close("all")
+    assert re.search(says, capsys.readouterr().out, re.DOTALL)
+    assert (tmp_path / f"{name}.png").stat().st_size
