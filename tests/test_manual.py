@@ -40,6 +40,7 @@ def folder(tmp_path_factory):
             "date": np.datetime64("2025-03-01") + random.integers(3, size=size),
             "group": ["control", "new"] * (size // 2),
             "bought": random.random(size) < 0.2,
+            "churned": random.random(size) < 0.1,
             "stayed": random.random(size) < 0.5,
             "spend": random.gamma(2, 9, size),
             "spend_before": random.gamma(2, 9, size),
@@ -110,12 +111,12 @@ def test_links_lead_somewhere():
         for target, anchor in re.findall(
             r"\]\(([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
         ):
-            assert (linked := page.parent / target if target else page).exists(), target
+            linked = page.parent / target if target else page
+            assert linked.exists(), target
             if anchor:
                 headings = re.findall("^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
-                assert anchor in [
-                    re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in headings
-                ]
+                anchors = [re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in headings]
+                assert anchor in anchors
 
 
 @pytest.mark.parametrize(

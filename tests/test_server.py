@@ -206,6 +206,9 @@ def test_tokens_files_a_backup_and_a_graceful_stop(tmp_path):
         server.process.send_signal(signal.SIGINT)
         assert server.process.wait(30) == 0
     assert f"LIKELIER_ADMIN_TOKEN={token}" in run("tokens", "--store", store).stdout
+    assert "Cannot read the store" in run("tokens", "--store", tmp_path / "absent.db").stderr
+    with Server(tmp_path / "given.db"):
+        assert "holds no token" in run("tokens", "--store", tmp_path / "given.db").stderr
     with Server(copy, tokens={}) as restored:
         assert token not in restored.log
         assert restored.http.get("/api/experiments", headers=headers).json()[0]["key"] == "hero"

@@ -226,7 +226,7 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
         scores=parse_scores(scores),
     )
     wanted = metric if metrics is None else metrics
-    request, experiments = read(data, events, request, wanted, describe, history)
+    request, experiments, looks = read(data, events, request, wanted, describe, history)
     lower, guardrails = request.lower_is_better, request.guardrails
 
     def start(experiment: Experiment | InputError, effort: Effort = QUICK) -> Evaluation:
@@ -239,10 +239,10 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
     if by is not None:
         results = evaluate_many(progress(list(experiments)), lambda name: start(experiments[name]))
         return results._made_by(analyze, given)
-    evaluation = start(experiments[""], CAREFUL)
-    result = evaluation.result()
-    result._no_history = "".join(evaluation.experiment.no_history)
-    for day, look in evaluation.experiment.history.items():
+    result = start(experiments[""], CAREFUL).result()
+    if isinstance(looks, InputError):
+        result._no_history, looks = str(looks), {}
+    for day, look in looks.items():
         with suppress(InputError):
             result._history[day] = start(look).result()
     return result._made_by(analyze, given)

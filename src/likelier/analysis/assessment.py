@@ -28,6 +28,7 @@ class Assessment:
     evidence: Evidence
     choices: Choices
     periods: "Periods | None" = None  # where the variants are compared within periods
+    is_guardrail: bool = False
     ruled_out: frozenset[int] = frozenset()  # by a guardrail
     decided: Decision | None = None  # where a batch has done the integrals
 

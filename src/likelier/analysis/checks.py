@@ -7,7 +7,8 @@ import numpy as np
 from likelier.analysis.numbers import percent
 from likelier.analysis.result import Check
 from likelier.data.experiment import Experiment
-from likelier.errors import InputError, count_of, find_name, listed
+from likelier.errors import InputError, count_of, listed
+from likelier.given import find_name
 from likelier.stats.classical import Stray, split_p_value
 
 _MISMATCH = 0.001  # strict, since the check is run at every look and stops the test

@@ -17,7 +17,8 @@ from likelier.analysis.segments import segment_results
 from likelier.analysis.settings import Settings
 from likelier.analysis.verdict import reach_verdict
 from likelier.data.experiment import Experiment
-from likelier.errors import InputError, find_name
+from likelier.errors import InputError
+from likelier.given import find_name
 from likelier.stats.evidence import Evidence
 from likelier.stats.population import CAREFUL, Effort
 from likelier.stats.summaries import Totals
@@ -45,10 +46,9 @@ class Evaluation:
         *,
         adapted: bool = False,
     ) -> None:
-        self.experiment, self.settings, self.guardrails = experiment, settings, guardrails
-        split = settings.split or None if adapted else settings.split
+        self.experiment, self.settings = experiment, settings
         can_prove = not adapted or bool(experiment.periods)
-        self.errors = list(split_checks(experiment, split))
+        self.errors = list(split_checks(experiment, settings.split))
         self.notes = notes if can_prove else [TRAFFIC_ADAPTED, *notes]
         self.assessments = []
         priors = _priors(experiment, settings)
@@ -71,7 +71,18 @@ class Evaluation:
                 evidence = Evidence(summary, eligible, settings.single_look, can_prove=can_prove)
             sign, variants = -1 if name in lower_is_better else 1, experiment.variants
             self.assessments.append(
-                Assessment(name, kind, variants, control, sign, model, evidence, choices, periods)
+                Assessment(
+                    name,
+                    kind,
+                    variants,
+                    control,
+                    sign,
+                    model,
+                    evidence,
+                    choices,
+                    periods,
+                    name in guardrails,
+                )
             )
 
     def result(self) -> Result:
@@ -79,16 +90,14 @@ class Evaluation:
         (deciding, *others), settings = self.assessments, self.settings
         guards, checks, metrics = [], [*self.errors, *threshold_checks(deciding, settings)], []
         for each in others:
-            checks += harm_checks(each, each.name in self.guardrails)
-            if each.name in self.guardrails:
+            checks += harm_checks(each)
+            if each.is_guardrail:
                 guards.append(each)
                 deciding.ruled_out |= set(each.proven_worse)
         for each in self.assessments:
             checks += metric_checks(each, settings)
             segments = segment_results(each, self.experiment.segments)
-            metrics.append(
-                metric_result(each, segments, each.name in self.guardrails, settings.classical)
-            )
+            metrics.append(metric_result(each, segments, settings.classical))
 
         if self.errors:
             verdict = Verdict("invalid", None, wording.INVALID)

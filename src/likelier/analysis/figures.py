@@ -15,7 +15,7 @@ from likelier.stats.summaries import Categories, Moments, observed_mean
 
 
 def metric_result(
-    assessment: Assessment, segments: list[SegmentResult], is_guardrail: bool, classical: bool
+    assessment: Assessment, segments: list[SegmentResult], classical: bool
 ) -> MetricResult:
     """Every variant's numbers on one metric."""
     everyone, model = range(len(assessment.variants)), assessment.model
@@ -28,12 +28,11 @@ def metric_result(
         kind=assessment.kind,
         pooling=model.pooling,
         lower_is_better=assessment.sign < 0,
-        guardrail=is_guardrail,
+        guardrail=assessment.is_guardrail,
         p_value=overall,
         variants=variants,
         segments=segments,
         periods=assessment.periods.count if assessment.periods else 0,
-        _posterior=model.posterior,
         _assessment=assessment,
     )
 

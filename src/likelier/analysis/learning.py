@@ -40,6 +40,8 @@ def learn_prior(
     encoding: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
+    dates: str | None = None,
+    time_zone: str | None = None,
     on_read: Callable[[int], object] | None = None,
 ) -> LearntPrior:
     """Fit the spread between variants to a table of past experiments. Options are `analyze`'s.
@@ -60,10 +62,12 @@ def learn_prior(
         time=time,
         missing=missing,
         combine=combine,
-        spelling=Spelling(sheet, encoding, separator, decimal),
+        spelling=Spelling(sheet, encoding, separator, decimal, dates, time_zone),
         on_read=on_read,
     )
-    found = read(data, None, request, metric, partial(describe_metrics, extras={"sd": sd}))[1]
+    found = read(
+        data, None, request, metric, partial(describe_metrics, extras={"sd": sd})
+    ).experiments
     readable = [each for each in found.values() if isinstance(each, Experiment)]
     if not readable:
         raise next(each for each in found.values() if isinstance(each, InputError))

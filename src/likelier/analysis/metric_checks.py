@@ -108,14 +108,14 @@ def threshold_checks(deciding: Assessment, settings: Settings) -> Iterator[Check
         )
 
 
-def harm_checks(other: Assessment, is_guardrail: bool) -> Iterator[Check]:
+def harm_checks(other: Assessment) -> Iterator[Check]:
     """Variants that are proven worse than the control on a metric that does not decide."""
     if names := [other.variants[variant] for variant in other.proven_worse]:
         code, outcome = (
             "other_metric_worse",
             "The verdict ignores this, so weigh it before you ship.",
         )
-        if is_guardrail:
+        if other.is_guardrail:
             code, outcome = "guardrail_harmed", "That is a guardrail, so they are ruled out."
         message = (
             f"Variants proven worse than the control on {other.name}: {listed(names)}. {outcome}"
@@ -167,7 +167,8 @@ def _value_checks(assessment: Assessment, moments: Moments) -> Iterator[Check]:
     if moments.extremes is not None:
         shares = moments.extreme_shares * (moments.units >= _MANY_UNITS)
         if shares[worst := int(shares.argmax())] > _DOMINANT:
-            without = "without it" if assessment.kind == "ratio" else "with --cap 99.9%"
+            can_cap = assessment.kind != "ratio" and not assessment.is_guardrail
+            without = "with --cap 99.9%" if can_cap else "without it"
             yield Check(
                 "outliers",
                 "warning",

@@ -6,7 +6,8 @@ from dataclasses import replace
 from likelier.analysis.settings import Amount, named_numbers, per_metric
 from likelier.data.metrics import Category, Metrics, parse_metrics, with_setting
 from likelier.data.request import Request
-from likelier.errors import InputError, find_name
+from likelier.errors import InputError
+from likelier.given import find_name
 
 
 def describe_metrics(

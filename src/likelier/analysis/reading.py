@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any
+from datetime import date
+from typing import Any, NamedTuple
 
 from likelier.data.experiment import Experiment
 from likelier.data.guess import Guess, guess_columns, pooled_experiments
@@ -14,6 +15,14 @@ from likelier.data.tables import history, summarise
 from likelier.errors import InputError
 
 
+class Reading(NamedTuple):
+    """What a table holds."""
+
+    request: Request  # with its columns settled and its metrics described
+    experiments: dict[str, Experiment | InputError]
+    history: dict[date, Experiment] | InputError
+
+
 def read(
     data: object,
     events: object,
@@ -21,8 +30,8 @@ def read(
     metrics: Metrics | None,
     describe: Callable[[Request, Metrics], Request],
     with_history: bool = False,
-) -> tuple[Request, dict[str, Experiment | InputError]]:
-    """The request with its columns settled and its metrics described, and each experiment."""
+) -> Reading:
+    """Open the data, settle its columns, and summarise it."""
     if events is not None and not metrics:
         raise InputError("Say which event is the outcome, with --metric.")
     with ExitStack() as files:
@@ -43,12 +52,13 @@ def read(
             labels = [settled.variant, settled.segment, settled.period]
             experiment.notes[:0] = [guess.note] if guess else []
             experiment.notes.extend([] if settled.by else pooled_experiments(source, labels))
-            if with_history and not request.by:
-                try:
-                    experiment.history.update(history(source, settled, logged))
-                except InputError as error:
-                    experiment.no_history.append(str(error))
-    return settled, experiments
+        looks: dict[date, Experiment] | InputError = {}
+        if with_history and not request.by:
+            try:
+                looks = history(source, settled, logged)
+            except InputError as error:
+                looks = error
+    return Reading(settled, experiments, looks)
 
 
 def _guessed(source: Source, request: Request, metrics: Metrics | None) -> Guess:

@@ -1,8 +1,9 @@
 """What every result can do: print itself, and turn into plain data."""
 
-import os
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Self
+
+from likelier.files import AnyPath
 
 
 class Call(NamedTuple):
@@ -23,7 +24,7 @@ class Printable:
 
         return render(self, format)
 
-    def report(self, path: str | os.PathLike[str], command: str | None = None) -> None:
+    def report(self, path: AnyPath, command: str | None = None) -> None:
         """Write one HTML file to forward. A `command` is shown as the way to reproduce it."""
         from likelier.report import write_report  # noqa: PLC0415
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from likelier.analysis.records import Printable
 from likelier.analysis.settings import Amount
-from likelier.errors import InputError, find_name, find_pair
+from likelier.errors import InputError
+from likelier.given import find_name, find_pair, whole_number
 from likelier.stats.margins import prob_exceeds
 from likelier.stats.posterior import Array, Posterior
 
@@ -108,7 +109,6 @@ class MetricResult:
     variants: list[VariantResult]
     segments: list[SegmentResult]
     periods: int  # that the variants are compared within, or 0
-    _posterior: "Posterior | JointNormal | None" = field(repr=False, compare=False)
     _assessment: "Assessment" = field(repr=False, compare=False)
 
 
@@ -154,10 +154,8 @@ class Result(Printable):
         """Independent draws from the joint posterior, as an array for each variant in it."""
         chosen, posterior = self._posterior(metric)
         most = MOST_DRAWS // len(chosen.variants)
-        if not (isinstance(count, int | np.integer) and 0 < count <= most):
-            raise InputError(f"The number of draws is a whole number from 1 to {most:,}.")
-        if not (seed is None or (isinstance(seed, int | np.integer) and seed >= 0)):
-            raise InputError(f"A seed is a whole number from 0 up, not {seed!r}.")
+        count = whole_number(count, "count", 1, most)
+        seed = None if seed is None else whole_number(seed, "seed", 0)
         values = posterior.draws(count, np.random.default_rng(seed)).T
         pairs = zip(chosen.variants, values, strict=True)
         return {variant.name: own for variant, own in pairs if variant.estimate is not None}
@@ -165,9 +163,9 @@ class Result(Printable):
     def _posterior(self, metric: str | None) -> tuple[MetricResult, "Posterior | JointNormal"]:
         metrics = {each.name: each for each in self.metrics}
         chosen = metrics[find_name(metric or next(iter(metrics), ""), metrics, "metric")]
-        if chosen._posterior is None:
+        if (posterior := chosen._assessment.model.posterior) is None:
             raise InputError(f"There is no posterior for {chosen.name}. See the result's checks.")
-        return chosen, chosen._posterior
+        return chosen, posterior
 
 
 class Results(Printable, list[Result]):

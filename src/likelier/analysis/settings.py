@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from likelier.analysis.learnt import LearntPrior
 from likelier.errors import InputError
+from likelier.given import check_choice
 
 Split = Mapping[str, float] | str
 
@@ -53,21 +54,20 @@ class Settings:
     @classmethod
     def parse(
         cls,
-        split: Split | None,
-        threshold: float | str | None,
-        max_error: float | str | None,
-        single_look: bool,
-        pooling: str | None,
-        prior: object,
-        assume_model: bool,
-        classical: bool,
+        split: Split | None = None,
+        threshold: float | str | None = None,
+        max_error: float | str | None = None,
+        single_look: bool = False,
+        pooling: str | None = None,
+        prior: object = None,
+        assume_model: bool = False,
+        classical: bool = False,
         guardrail_margin: float | str | None = None,
     ) -> Self:
         """Check the options, alone and together."""
         if threshold is not None and max_error is not None:
             raise InputError("--threshold and --max-error are two rules for stopping. Give one.")
-        if pooling not in (None, "none", "partial", "robust"):
-            raise InputError(f"--pooling is none, partial or robust, not {pooling!r}.")
+        check_choice("--pooling", pooling, "none", "partial", "robust")
         return cls(
             split=parse_split(split),
             threshold=_small_amount(threshold, "--threshold", _THRESHOLD),

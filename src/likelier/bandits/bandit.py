@@ -1,7 +1,6 @@
 """`Bandit`: a policy at work, in memory."""
 
 import copy
-import os
 import threading
 from collections.abc import Iterable
 from typing import Any, Self, overload
@@ -13,11 +12,13 @@ from likelier.analysis.result import Result
 from likelier.bandits import files
 from likelier.bandits.allocations import Allocation
 from likelier.bandits.options import Tuning
-from likelier.bandits.outcome import analyse
 from likelier.bandits.policies import allocate, policy_named
+from likelier.bandits.result import analyse
 from likelier.bandits.state import State
 from likelier.bandits.tallies import TALLIES, Figures
-from likelier.errors import InputError, count_of, find_name, listed, whole_number
+from likelier.errors import InputError, count_of, listed
+from likelier.files import AnyPath
+from likelier.given import find_name, whole_number
 from likelier.stats.posterior import FINE, Array
 
 _MOST_CHOICES = 10**7  # at once
@@ -92,7 +93,7 @@ class Bandit:
             with self._lock:
                 chosen: int = self._allocation().draw(state.random).item()
                 return state.names[state.active[chosen]]
-        if whole_number(count, "count", least=0) > _MOST_CHOICES:
+        if (count := whole_number(count, "count", least=0)) > _MOST_CHOICES:
             raise InputError(f"Choose at most {_MOST_CHOICES:,} at once, or go by shares().")
         with self._lock:
             places = state.random.choice(state.active, count, p=self._shares())
@@ -140,13 +141,13 @@ class Bandit:
         """The verdict on the rewards so far. The options are those of `compare`."""
         return analyse(self.__getstate__(), control, threshold, max_error, pooling)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: AnyPath) -> None:
         """Write it as JSON. A file that is already there is replaced whole, or not at all."""
         with self._saving:  # or an older state could land after a newer one
             files.write(self.__getstate__().to_dict(), path)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
+    def load(cls, path: AnyPath) -> Self:
         """Read a file that `save` wrote, and go on exactly as the saved bandit would have."""
         bandit = cls.__new__(cls)
         bandit.__setstate__(files.read(path))

@@ -1,7 +1,6 @@
 """What a simulation assumes: the variants' true values, and how their traffic comes in."""
 
 import secrets
-import string
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
@@ -11,7 +10,8 @@ import numpy as np
 from likelier.analysis.settings import Amount, named_numbers
 from likelier.bandits.options import numbers, variant_names
 from likelier.data.figures import LARGEST_VALUE
-from likelier.errors import InputError, whole_number
+from likelier.errors import InputError
+from likelier.given import default_name, whole_number
 from likelier.stats.counts import MOST_UNITS
 from likelier.stats.posterior import Array
 
@@ -133,7 +133,4 @@ def _values(given: Any, option: str) -> tuple[list[str], Array]:
         table = np.zeros(0)
     if table.ndim != 2 or not table.size:
         table = np.array([numbers(given, option)])
-    letters, count = string.ascii_uppercase, table.shape[1]
-    return variant_names(
-        [*letters[:count]] if count <= len(letters) else range(1, count + 1)
-    ), table
+    return variant_names(map(default_name, range(table.shape[1]))), table

@@ -56,7 +56,7 @@ app.command(
 app.command(
     "likelier.cli.serve:serve", help="Assign visitors to variants, record what they do, and learn."
 )
-app.command("likelier.cli.serve:tokens", help="Show the service's tokens.")
+app.command("likelier.cli.serve:tokens", help="Show the tokens that the service generated.")
 app.command(
     "likelier.cli.serve:backup", help="Copy the service's SQLite store, while it is in use."
 )

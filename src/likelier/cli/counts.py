@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from likelier.errors import InputError
+from likelier.given import default_name
 
 # Three decimals are refused: to half the world, 2.000 is two thousand.
 _NUMBER = r"\s*(-?\d{1,3}(?:[,_]\d{3})+|-?\d+(?:\.\d{1,2})?|\d+(?:\.\d+)?e\d+)\s*"
@@ -23,8 +24,7 @@ def parse_counts(arguments: Iterable[str]) -> dict[str, tuple[float, ...]]:
                 "numbers, like A=27/1055, or as NAME=UNITS:MEAN:SD. "
                 "For a file, use likelier analyze."
             )
-        letter = chr(ord("A") + place) if place < 26 else str(place + 1)
-        name = letter if match[1] is None else match[1].strip()
+        name = default_name(place) if match[1] is None else match[1].strip()
         if name in counts:
             raise InputError(f"Two variants are named {name!r}. Give each its own name.")
         counts[name] = tuple(float(number.replace(",", "")) for number in match.groups()[1:])

@@ -26,7 +26,7 @@ def learn_prior(
         --trials views --output prior.json
       likelier compare A=27/1055 B=45/1057 --prior prior.json
     """
-    if output.resolve() in [Path(file).resolve() for file in files]:
+    if output.expanduser().resolve() in [Path(file).expanduser().resolve() for file in files]:
         raise lk.InputError(
             f"{output} is one of the files to learn from. Save the prior elsewhere."
         )

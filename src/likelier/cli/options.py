@@ -121,6 +121,12 @@ class Reading:
     encoding: Annotated[str | None, option(FILES, "NAME", "As windows-1250.")] = None
     separator: Annotated[str | None, option(FILES, "SIGN|tab", "What stands between cells.")] = None
     decimal: Annotated[str | None, option(FILES, "point|comma", "The decimal mark.")] = None
+    dates: Annotated[
+        str | None, option(FILES, "ORDER", "day-first or month-first, for dates like 01/02/2025.")
+    ] = None
+    time_zone: Annotated[
+        str | None, option(FILES, "ZONE", "That of times with none, where others have one.")
+    ] = None
 
 
 @Parameter(name="*")
@@ -141,9 +147,3 @@ class Logged:
     event_value: Annotated[Column, option(EVENTS, "COL", "The column of their values.")] = None
     event_unit: Annotated[Column, option(EVENTS, "COL", "The column of their units.")] = None
     event_time: Annotated[Column, option(EVENTS, "COL", "The column of their times.")] = None
-    dates: Annotated[
-        str | None, option(FILES, "ORDER", "day-first or month-first, for dates like 01/02/2025.")
-    ] = None
-    time_zone: Annotated[
-        str | None, option(FILES, "ZONE", "That of times with none, where others have one.")
-    ] = None

@@ -9,7 +9,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from likelier.errors import InputError, whole_number
+from likelier.errors import InputError
+from likelier.given import whole_number
 
 # The service's packages are an extra, whose absence gets a message.
 # ruff: noqa: PLC0415
@@ -45,14 +46,12 @@ def serve(
 
 
 def tokens(*, store: Location = _STORE) -> None:
-    """Show the service's tokens."""
+    """Show the tokens that the service generated."""
     with _installed():
         from likelier.live.store import Store
-    opened = Store(store)
-    if opened.file and not opened.file.exists():
-        raise InputError(f"There is no store {opened.name}. Name it with --store.")
-    opened.migrate()
-    for role, token in opened.tokens()[0].items():
+    if not (kept := Store(store).kept_tokens()):
+        raise InputError("The store holds no token: the service took both from its environment.")
+    for role, token in kept.items():
         print(f"LIKELIER_{role.upper()}_TOKEN={token}")
 
 

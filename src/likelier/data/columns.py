@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from likelier.data.metrics import Category, Mean, Metric
 from likelier.data.plain import plainly
 from likelier.data.request import Request
-from likelier.errors import InputError, find_name, listed, words_of
+from likelier.errors import InputError, listed
+from likelier.given import find_name, words_of
 
 NO_DATES = "No column is plainly of dates. Name one with --time."
 

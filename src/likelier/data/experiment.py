@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import date
 from typing import Any, NamedTuple, Self
 
 from likelier.data.figures import Measured, from_given
@@ -34,8 +33,6 @@ class Experiment:
     conflicts: int = 0  # units seen in two variants, and left out
     empty_cells: dict[str, int] = field(default_factory=dict)  # by column
     caps: dict[str, float] = field(default_factory=dict)  # by metric
-    history: dict[date, "Experiment"] = field(default_factory=dict)  # as it stood on some days
-    no_history: list[str] = field(default_factory=list)  # why, if one was asked for
     notes: list[Note] = field(default_factory=list)
 
     def __post_init__(self) -> None:

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from likelier.data.metrics import KINDS, Category, Count, Duration, Mean, Metric, Rate, Ratio
-from likelier.errors import InputError, find_name, listed
+from likelier.errors import InputError, listed
+from likelier.given import find_name
 from likelier.stats.beliefs import Student
 from likelier.stats.counts import MOST_UNITS, Counts, check_counts
 from likelier.stats.summaries import Categories, Moments, Summary, Totals

@@ -13,7 +13,8 @@ from likelier.data.faults import NO_ROWS
 from likelier.data.lines import collected
 from likelier.data.plain import plainly
 from likelier.data.sources import Source, column_names
-from likelier.errors import InputError, UnclearColumnsError, listed, words_of
+from likelier.errors import InputError, UnclearColumnsError, listed
+from likelier.given import words_of
 
 _GLANCE = 1_000  # rows
 _PLAIN = (nw.Boolean, nw.String, nw.Categorical, nw.Enum)

@@ -129,6 +129,14 @@ def parse_metrics(metrics: Metrics | None) -> dict[str, Metric]:
     return named
 
 
+def of_events(metric: Metric, name: str) -> tuple[str, str]:
+    """The event that a name means, and how a unit's such events add up: any, count or sum."""
+    event = name.removesuffix(".value")
+    if type(metric) in (Metric, Rate):
+        return event, "any"
+    return event, "count" if isinstance(metric, Count | Ratio) and event == name else "sum"
+
+
 def with_setting(metric: Metric, setting: str, value: object) -> Metric:
     """A metric with one more keyword set. One of no stated kind takes the kind that fits."""
     kind = Category if setting == "scores" else Mean

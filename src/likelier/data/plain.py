@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from likelier.errors import words_of
+from likelier.given import words_of
 
 _COUNT_OF = r"((#|n|no|num|number|unique)( of)? )?"
 _PATTERNS = {

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from likelier.data.metrics import Metric
 from likelier.errors import InputError
+from likelier.given import check_choice
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,8 @@ class Spelling:
     heading: str | None = None  # a column that the user named, which marks the header
 
     def __post_init__(self) -> None:
-        _check_choice("--decimal", self.decimal, "point", "comma")
-        _check_choice("--dates", self.dates, "day-first", "month-first")
+        check_choice("--decimal", self.decimal, "point", "comma")
+        check_choice("--dates", self.dates, "day-first", "month-first")
         separator = self.separator
         if separator not in (None, "tab") and len(str(separator).encode()) != 1:
             raise InputError(f"--separator is one character, or the word tab, not {separator!r}.")
@@ -70,9 +71,9 @@ class Request:
     on_read: Callable[[int], object] | None = None
 
     def __post_init__(self) -> None:
-        _check_choice("--missing", self.missing, "zero", "drop")
-        _check_choice("--combine", self.combine, "sum", "mean", "first")
-        _check_choice("--totals", self.totals, "separate", "running")
+        check_choice("--missing", self.missing, "zero", "drop")
+        check_choice("--combine", self.combine, "sum", "mean", "first")
+        check_choice("--totals", self.totals, "separate", "running")
         if self.cap is not None and not 0.5 < self.cap < 1:
             raise InputError("--cap is a quantile between 50% and 100%, such as 99.9%.")
         of_units = self.unit not in (None, "none") or self.combine or self.cap or self.events
@@ -87,8 +88,3 @@ class Request:
             raise InputError("--period needs each period's own totals, not running ones.")
         if self.probability and not self.period:
             raise InputError("--probability needs --period, to say when each share applied.")
-
-
-def _check_choice(option: str, given: str | None, *choices: str) -> None:
-    if given not in (None, *choices):
-        raise InputError(f"{option} is {', '.join(choices[:-1])} or {choices[-1]}, not {given!r}.")

@@ -5,7 +5,7 @@ from hashlib import blake2b
 
 import sqlalchemy as sa
 
-from likelier.live.ledger import Ledger, Live, Period, unknown
+from likelier.live.ledger import Ledger, Live, Period, all_units, unknown
 from likelier.live.messages import Assigned, RefusalError, Visit
 from likelier.live.store.schema import assignments
 from likelier.live.summaries import next_shares
@@ -76,6 +76,4 @@ def _adapt(ledger: Ledger, live: Live) -> None:
     has_units = sum(period.units) >= max(settings.period_units, _GROWTH * period.earlier_units)
     if has_units and ledger.now - period.started_at >= 1e6 * settings.period_seconds:
         periods = ledger.periods(live)
-        ledger.begin_period(
-            live, next_shares(live.design, periods), sum(sum(x.units) for x in periods)
-        )
+        ledger.begin_period(live, next_shares(live.design, periods), all_units(periods))

@@ -13,7 +13,8 @@ from likelier.data.cells.names import folded, name_of
 from likelier.data.cells.numbers import UNNAMED
 from likelier.data.cells.times import parse_window
 from likelier.data.metrics import KINDS, Category, Count, Metric, Rate, Ratio, parse_metrics
-from likelier.errors import InputError, find_name, listed, words_of
+from likelier.errors import InputError, listed
+from likelier.given import find_name, words_of
 from likelier.live.messages import Settings
 from likelier.report.exports import inert
 
@@ -68,15 +69,9 @@ class Design:
             raise InputError(f"The window needs a unit, as 7d or 36h, not {settings.window!r}.")
         self.window: timedelta | None = window
         self.analysis = analysis.Settings.parse(
-            None,
-            settings.threshold,
-            settings.max_error,
-            False,
-            None,
-            None,
-            False,
-            False,
-            settings.guardrail_margin,
+            threshold=settings.threshold,
+            max_error=settings.max_error,
+            guardrail_margin=settings.guardrail_margin,
         )
         self.first_shares, self.tuning = self._split(), self._tuning()
 

@@ -1,19 +1,18 @@
 """Creating experiments, changing them, and ending them."""
 
 import secrets
-from datetime import UTC, datetime
 
 import msgspec
 
 from likelier.analysis.evaluation import Evaluation
-from likelier.errors import find_name
+from likelier.given import find_name
 from likelier.live.design import Design
-from likelier.live.ledger import Ledger, Live
+from likelier.live.ledger import Ledger, Live, all_units, as_datetime
 from likelier.live.messages import Described, RefusalError, Settings, Status
 from likelier.live.store.schema import experiments
 from likelier.live.summaries import next_shares, summarised
 
-MOST_EXPERIMENTS, MOST_PERIODS = 1000, 1000  # not archived; begun by a change of settings
+MOST_EXPERIMENTS, MOST_PERIODS = 1000, 1000  # not archived; after which settings begin no more
 
 _SPOILS = {
     "variants": "units were assigned among the old ones",
@@ -52,7 +51,7 @@ def _change(ledger: Ledger, live: Live, design: Design, stored: str) -> None:
             409, f"{live.key!r} is {live.status}, so it cannot change. Use a new key."
         )
     past = ledger.periods(live)
-    units, live.settings = sum(sum(period.units) for period in past), stored
+    units, live.settings = all_units(past), stored
     changed = [
         name for name in Settings.__struct_fields__ if getattr(old, name) != getattr(new, name)
     ]
@@ -66,7 +65,7 @@ def _change(ledger: Ledger, live: Live, design: Design, stored: str) -> None:
         if (units and design.has_ratio) or live.period >= MOST_PERIODS:
             reason = (
                 "its ratio cannot be compared within periods"
-                if design.has_ratio
+                if units and design.has_ratio
                 else "it has too many periods"
             )
             raise RefusalError(409, f"The shares of {live.key!r} cannot change, as {reason}.")
@@ -106,6 +105,6 @@ def described(ledger: Ledger, live: Live) -> Described:
         choice=live.choice,
         period=live.period,
         shares=dict(zip(design.variants, shares, strict=True)),
-        created_at=datetime.fromtimestamp(live.created_at / 1e6, UTC),
+        created_at=as_datetime(live.created_at),
         settings=design.settings,
     )

@@ -1,19 +1,15 @@
 """An experiment's units as CSV, a row each."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime, timedelta
+from collections.abc import Iterator
 
 import sqlalchemy as sa
 
 from likelier.live.design import OWN_COLUMNS
-from likelier.live.ledger import Live
+from likelier.live.ledger import Live, as_datetime
 from likelier.live.store.schema import assignments, outcomes
-from likelier.report.exports import inert
+from likelier.report.exports import csv_text
 
 _AT_ONCE = 2000  # rows
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def exported(connection: sa.Connection, live: Live) -> Iterator[str]:
@@ -33,26 +29,20 @@ def exported(connection: sa.Connection, live: Live) -> Iterator[str]:
     rows = connection.execution_options(yield_per=_AT_ONCE).execute(
         query.where(own.experiment == live.key)
     )
-    names, measures = [*map(inert, design.variants)], [each.column for each in design.measures]
-    yield _text([[*OWN_COLUMNS, *measures]])
+    yield csv_text([[*OWN_COLUMNS, *(measure.column for measure in design.measures)]])
     for part in rows.partitions():
-        yield _text(
+        yield csv_text(
             [
-                names[variant],
+                design.variants[variant],
                 period,
                 chance,
-                _time(time),
-                inert(unit),
-                *(repr(float(x)).removesuffix(".0") for x in numbers),
+                f"{as_datetime(time):%FT%T.%fZ}",
+                unit,
+                *map(_plain, numbers),
             ]
             for variant, period, chance, time, unit, *numbers in part
         )
 
 
-def _time(microseconds: int) -> str:
-    return (_EPOCH + timedelta(microseconds=microseconds)).isoformat(timespec="microseconds")
-
-
-def _text(rows: Iterable[Iterable[object]]) -> str:
-    csv.writer(sheet := io.StringIO(), lineterminator="\n").writerows(rows)
-    return sheet.getvalue()
+def _plain(number: float) -> float:
+    return int(number) if number % 1 == 0 else number

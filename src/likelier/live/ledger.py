@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from itertools import accumulate, combinations_with_replacement
 from operator import add, sub
@@ -181,6 +182,16 @@ class Ledger:
         ]
         if changed:
             self.connection.execute(_SAVE_PERIOD, changed)
+
+
+def as_datetime(microseconds: float) -> datetime:
+    """A stored time."""
+    return datetime.fromtimestamp(0, UTC) + timedelta(microseconds=microseconds)
+
+
+def all_units(periods: list[Period]) -> int:
+    """The units of every variant in these periods."""
+    return sum(sum(period.units) for period in periods)
 
 
 def unknown(key: str) -> RefusalError:

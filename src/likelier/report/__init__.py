@@ -6,8 +6,8 @@ from pkgutil import resolve_name
 from typing import Any
 
 from likelier.analysis.records import Printable
-from likelier.errors import find_name
 from likelier.files import AnyPath, check_writable, write_whole
+from likelier.given import find_name
 from likelier.report import markup
 from likelier.report.page import Page
 from likelier.report.terminal import to_text

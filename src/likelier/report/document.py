@@ -4,6 +4,7 @@ import base64
 import inspect
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import timedelta
 from functools import cache
 from importlib.metadata import version
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 
+from likelier.analysis.learnt import LearntPrior
 from likelier.analysis.records import Call, Printable
 from likelier.analysis.result import Check, Result
 from likelier.report.charts.style import image
@@ -89,6 +91,10 @@ def _literal(given: Any) -> str:
     if isinstance(given, list | tuple):
         inside = ", ".join(map(_literal, given))
         return f"({inside})" if isinstance(given, tuple) and len(given) > 1 else f"[{inside}]"
+    if isinstance(given, timedelta):
+        return repr(f"{given.total_seconds():f}s")
+    if isinstance(given, LearntPrior):
+        return "your_learnt_prior"
     is_ours = type(given).__module__.startswith("likelier")
     return "your_table" if given is ... else f"{'lk.' * is_ours}{given!r}"
 

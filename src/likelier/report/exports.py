@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from likelier.analysis.result import Result, Results
 from likelier.report.page import printable
@@ -26,11 +26,15 @@ def to_csv(result: Result | Results) -> str:
         }
         rows += [name | row | verdict for row in [*_rows(each)] or [{}]]
     keys = dict.fromkeys(key for row in sorted(rows, key=len, reverse=True) for key in row)
-    sheet = io.StringIO()
-    writer = csv.DictWriter(sheet, list(keys), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows({key: inert(value) for key, value in row.items()} for row in rows)
-    return sheet.getvalue().removesuffix("\n")
+    return csv_text([keys, *(map(row.get, keys) for row in rows)]).removesuffix("\n")
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """Rows as CSV, in which no text is a formula."""
+    csv.writer(sheet := io.StringIO(), lineterminator="\n").writerows(
+        map(inert, row) for row in rows
+    )
+    return sheet.getvalue()
 
 
 def _rows(result: Result) -> Iterator[Row]:

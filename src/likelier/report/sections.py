@@ -63,7 +63,7 @@ def _analysis(result: Result) -> list[Section]:
         tables, name = [*metric_tables(metric, result.control)], printable(metric.name)
         if metric.segments:
             parts = (
-                f"In {x.name or 'none'}: {_lifts(x.variants)}"
+                f"In {x.name or '(empty)'}: {_lifts(x.variants)}"
                 for x in metric.segments[:_MOST_SPOKEN]
             )
             spoken = f"Lifts in {name} by segment. {' '.join(parts)}"

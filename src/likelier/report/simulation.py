@@ -1,14 +1,11 @@
 """Simulations as a page, and for a spreadsheet."""
 
-import csv
-import io
-
 from likelier.analysis.numbers import Display, percent, significant
 from likelier.analysis.records import Printable
 from likelier.analysis.result import Check
 from likelier.bandits.simulation import Simulation, Simulations
 from likelier.errors import count_of
-from likelier.report.exports import inert
+from likelier.report.exports import csv_text
 from likelier.report.page import Cell, Page, Table, printable
 
 _CLEAR = 2  # standard errors of a difference
@@ -38,12 +35,10 @@ def simulation_csv(result: Printable) -> str:
     """A row for each policy, with a column for each variant's share."""
     rows = [
         {key: value for key, value in vars(each).items() if key not in ("variants", "series")}
-        | {str(inert(f"share_{variant.name}")): variant.share for variant in each.variants}
+        | {f"share_{variant.name}": variant.share for variant in each.variants}
         for each in _each(result)
     ]
-    sheet = io.StringIO()
-    csv.writer(sheet, lineterminator="\n").writerows([rows[0], *(row.values() for row in rows)])
-    return sheet.getvalue().removesuffix("\n")
+    return csv_text([rows[0], *(row.values() for row in rows)]).removesuffix("\n")
 
 
 def _each(result: Printable) -> list[Simulation]:

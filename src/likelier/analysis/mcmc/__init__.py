@@ -54,6 +54,7 @@ def mcmc(
         InputError: The counts or options make no sense, the run is too large, or arviz-stats
             is missing; the message says which.
     """
+    given = dict(locals())
     from likelier.analysis.mcmc.checks import mcmc_checks
     from likelier.analysis.mcmc.figures import Figures
     from likelier.analysis.mcmc.result import McmcResult
@@ -95,4 +96,4 @@ def mcmc(
         rates=rates,
         differences=differences,
         _figures=figures,
-    )
+    )._made_by(mcmc, given | {"seed": run.seed})

@@ -9,7 +9,7 @@ from likelier.analysis.mcmc.figures import Figures, Quantity
 from likelier.analysis.mcmc.settings import Run
 from likelier.analysis.records import Printable
 from likelier.analysis.result import Check, Result
-from likelier.errors import find_pair
+from likelier.given import find_pair
 from likelier.stats.mixing import missing_extra
 from likelier.stats.posterior import Array
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from likelier.analysis.settings import Amount, Settings
 from likelier.data.figures import LARGEST_VALUE
-from likelier.errors import InputError, whole_number
+from likelier.errors import InputError
+from likelier.given import whole_number
 from likelier.stats.posterior import Array
 
 MOST_VARIANTS, MOST_DAYS, MOST_DAILY_UNITS = 30, 1_000, 10**9
@@ -44,7 +45,7 @@ class Design:
         seed: int,
     ) -> Self:
         """Check the options, alone and together."""
-        settings = Settings.parse(None, threshold, max_error, False, None, None, False, False)
+        settings = Settings.parse(threshold=threshold, max_error=max_error)
         level, share = Amount.parse(baseline, "--baseline").value, _lift(lift, lower_is_better)
         improved = level + share * abs(level)
         if sd is None:

@@ -25,7 +25,7 @@ from likelier.errors import InputError
 def open_files(paths: list[str], spelling: Spelling, temporaries: ExitStack) -> list[Part]:
     """Each file as a part. `temporaries` removes the copies that pipes need."""
     names = [name for path in paths for name in _matches(path)]
-    if len({Path(name).resolve() for name in names}) < len(names):
+    if len({Path(name).expanduser().resolve() for name in names}) < len(names):
         raise InputError("A file is given twice, so its rows would count twice. Give it once.")
     return [_opened(name, spelling, temporaries) for name in names]
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from likelier.data.experiment import Note
 from likelier.data.plain import plainly
-from likelier.errors import InputError, count_of, words_of
+from likelier.errors import InputError, count_of
+from likelier.given import words_of
 
 HEAD_ROWS = 200  # in which the header is looked for
 _FIGURE = re.compile(r"\W*\d[\d\W]*")

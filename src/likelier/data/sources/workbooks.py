@@ -11,7 +11,8 @@ from likelier.data.experiment import Note
 from likelier.data.request import Spelling
 from likelier.data.sources.headers import find_header
 from likelier.data.sources.part import Part
-from likelier.errors import InputError, find_name, listed
+from likelier.errors import InputError, listed
+from likelier.given import find_name
 
 MOST_UNPACKED = 10**9  # bytes
 MOST_CELLS = 10**8  # filled or not, since all take memory

@@ -25,7 +25,8 @@ from likelier.data.sources import Source, Table, column_names
 from likelier.data.sources.part import Part
 from likelier.data.totals.grand import mark, without_totals
 from likelier.data.totals.running import separate_rows
-from likelier.errors import InputError, words_of
+from likelier.errors import InputError
+from likelier.given import words_of
 
 _SHORT = 50_000  # rows, which are quick enough to take one by one
 

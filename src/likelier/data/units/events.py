@@ -11,12 +11,13 @@ from likelier.data.cells.times import parse_window
 from likelier.data.columns import Columns, Field, plain_unit
 from likelier.data.experiment import Note
 from likelier.data.lines import EngineLines, collected, lines_of
-from likelier.data.metrics import Category, Count, Mean, Metric, Rate, Ratio
+from likelier.data.metrics import Category, Metric, Rate, of_events
 from likelier.data.plain import plainly
 from likelier.data.request import EventColumns, Request
 from likelier.data.sources import Source, Table, column_names
 from likelier.data.units.query import Query, combined, tally
-from likelier.errors import InputError, count_of, find_name, listed
+from likelier.errors import InputError, count_of, listed
+from likelier.given import find_name
 
 MOST_NAMES = 100_000
 
@@ -46,19 +47,17 @@ class Events:
 
     def field(self, wanted: Field) -> Field | None:
         """The field as events supply it, or None if it is a column of the assignments."""
-        name, metric = wanted.column.removesuffix(".value"), wanted.metric
+        (name, way), metric = of_events(wanted.metric, wanted.column), wanted.metric
         if wanted.role not in ("value", "denominator") or isinstance(metric, Category):
             return None
         if folded(name) in self._spellings:
             metric = Rate(metric.column) if type(metric) is Metric else metric
-            has_amounts = name != wanted.column or (
-                isinstance(metric, Mean) and not isinstance(metric, Count | Ratio)
-            )
+            has_amounts = way == "sum"
             is_off = self._given.value == "none" and not has_amounts
             column = (
                 "" if is_off else self._column("value", plainly("value", self._names), has_amounts)
             )
-            reads = column and (has_amounts or isinstance(metric, Rate))
+            reads = column and way != "count"
             cell = self.columns.add(column, replace(wanted, role="")) if reads else None
             found = replace(wanted, metric=metric, cell=cell, event=folded(name))
         elif own := self._shared(wanted.column):

@@ -95,7 +95,7 @@ class Store:
             role: os.environ.get(f"LIKELIER_{role.upper()}_TOKEN", "").strip() for role in ROLES
         }
         with self.writing() as (connection, _):
-            kept = {row.role: row.token for row in connection.execute(tokens.select())}
+            kept = _kept_tokens(connection)
             new = {
                 role: secrets.token_urlsafe(32)
                 for role in ROLES
@@ -109,6 +109,16 @@ class Store:
                 "The client token ends up in browsers, so it cannot be the admin's too."
             )
         return found, [*new]
+
+    def kept_tokens(self) -> dict[str, str]:
+        """The tokens that were generated, by role. Asking generates none."""
+        try:
+            with self.reading() as connection:
+                return _kept_tokens(connection)
+        except DBAPIError as error:
+            raise InputError(
+                f"Cannot read the store {self.name}: {cause(error)}. Name it with --store."
+            ) from None
 
     def back_up(self, path: Path) -> None:
         """Copy a SQLite store as it stands, while it is in use."""
@@ -132,6 +142,10 @@ def cause(error: Exception) -> str:
     """What went wrong, without the later lines in which a database quotes its rows."""
     text = getattr(error, "strerror", None) or str(getattr(error, "orig", None) or error)
     return text.strip().partition("\n")[0]
+
+
+def _kept_tokens(connection: sa.Connection) -> dict[str, str]:
+    return {row.role: row.token for row in connection.execute(tokens.select())}
 
 
 def _sqlite(file: Path) -> sa.Engine:

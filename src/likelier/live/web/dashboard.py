@@ -1,7 +1,6 @@
 """Pages to read: the experiments, and each one's report."""
 
 import time
-from datetime import UTC, datetime
 from functools import partial
 
 import numpy as np
@@ -9,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from likelier.analysis.numbers import percent
-from likelier.live.ledger import Ledger
+from likelier.live.ledger import Ledger, all_units, as_datetime
 from likelier.live.results import Standing
 from likelier.live.web.routes import Route, Service, key_of
 from likelier.report import page_of
@@ -29,11 +28,10 @@ async def overview(service: Service, request: Request, body: None) -> HTMLRespon
     """List the experiments."""
 
     def rows(ledger: Ledger) -> list[dict[str, object]]:
-        units = (
-            (live, sum(sum(x.units) for x in ledger.periods(live))) for live in ledger.listed()
-        )
+        units = ((live, all_units(ledger.periods(live))) for live in ledger.listed())
         return [
-            {"live": live, "units": count, "since": _time(live.created_at)} for live, count in units
+            {"live": live, "units": count, "since": as_datetime(live.created_at)}
+            for live, count in units
         ]
 
     def drawn(found: list[dict[str, object]]) -> str:
@@ -63,8 +61,8 @@ def _report(standing: Standing) -> str:
     result, live, names = standing.result(), standing.live, standing.design.variants
     (sections, method), periods = sections_of(result, page := page_of(result)), standing.periods
     times = [
-        *(_time(period.started_at) for period in periods),
-        _time(max(time.time() * 1e6, periods[-1].started_at + 1e6)),
+        *(as_datetime(period.started_at) for period in periods),
+        as_datetime(max(time.time() * 1e6, periods[-1].started_at + 1e6)),
     ]
     shares = np.array([period.shares for period in periods]).T
     latest = "; ".join(
@@ -87,10 +85,6 @@ def _report(standing: Standing) -> str:
     return to_document(
         result, page, sections, method, standing.command(), "experiment.html", live=live
     )
-
-
-def _time(microseconds: float) -> datetime:
-    return datetime.fromtimestamp(microseconds / 1e6, UTC)
 
 
 ROUTES = [Route("GET", "/", overview, "reader"), Route("GET", "/dashboard/{key}", report, "reader")]

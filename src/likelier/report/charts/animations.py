@@ -14,8 +14,9 @@ from PIL import Image
 from likelier.analysis.api import compare
 from likelier.analysis.result import Result
 from likelier.bandits.bandit import Bandit
-from likelier.errors import InputError, whole_number
+from likelier.errors import InputError
 from likelier.files import AnyPath, check_writable, write_whole
+from likelier.given import whole_number
 from likelier.report.charts import pairs
 from likelier.report.charts.deciding import posteriors
 from likelier.report.charts.shapes import normal_approximation

@@ -11,7 +11,8 @@ from matplotlib.ticker import NullFormatter
 
 from likelier.analysis.plan.result import Plan
 from likelier.bandits.simulation import Simulation
-from likelier.errors import InputError, find_name
+from likelier.errors import InputError
+from likelier.given import find_name
 from likelier.report.charts import style
 from likelier.report.charts.style import (
     BLUE,

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 
 from likelier.analysis.mcmc.figures import Quantity
 from likelier.analysis.mcmc.result import McmcResult
-from likelier.errors import InputError, find_name
+from likelier.errors import InputError
+from likelier.given import find_name
 from likelier.report.charts.curves import frame
 from likelier.report.charts.style import (
     BLUE,

@@ -10,7 +10,8 @@ from matplotlib.ticker import FixedLocator, NullLocator
 
 from likelier.analysis.numbers import chance
 from likelier.analysis.result import Result
-from likelier.errors import InputError, find_name
+from likelier.errors import InputError
+from likelier.given import find_name
 from likelier.report.charts import style
 from likelier.report.charts.curves import draw, frame
 from likelier.report.charts.style import BLUE, GREY, INK, PALE, RED, Target, canvas, finish, nothing

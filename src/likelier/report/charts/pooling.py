@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from likelier.analysis.models import Choices, fit
 from likelier.analysis.result import Result
 from likelier.analysis.settings import named_numbers
-from likelier.errors import find_name, whole_number
+from likelier.given import find_name, whole_number
 from likelier.report.charts import style
 from likelier.report.charts.curves import draw, frame
 from likelier.report.charts.style import (

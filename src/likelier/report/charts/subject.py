@@ -4,7 +4,8 @@ from typing import Any
 
 from likelier.analysis.numbers import Display
 from likelier.analysis.result import Result, VariantResult
-from likelier.errors import InputError, find_name, find_pair
+from likelier.errors import InputError
+from likelier.given import find_name, find_pair
 from likelier.report.charts.style import GREY, pens, short, shortened
 
 
@@ -23,7 +24,8 @@ class Subject:
         is_unnamed = self.metric.name == self.metric.kind
         self.label = f"the {self.metric.kind}" if is_unnamed else short(self.metric.name)
         # With no data, a chart would show only the prior.
-        self.posterior = self.metric._posterior if any(x.units for x in self.variants) else None
+        has_data = any(variant.units for variant in self.variants)
+        self.posterior = self.metric._assessment.model.posterior if has_data else None
         self.display = Display(self.metric.kind, [x.interval for x in self.variants if x.interval])
         estimated = (place for place, x in enumerate(self.variants) if x.estimate is not None)
         self.known = [] if self.posterior is None else [*estimated]

@@ -37,7 +37,7 @@ def analyse(
         whole = experiment(summed, {name: experiment(x, {}) for name, x in state.periods.items()})
     is_shared = set(state.priors) == {state.shared_prior}
     prior = state.shared_prior if is_shared and not whole.periods else None
-    settings = Settings.parse("any", threshold, max_error, False, pooling, prior, False, False)
+    settings = Settings.parse("any", threshold, max_error, pooling=pooling, prior=prior)
     base, notes = choose_control(state.names, control, user_ordered=True)
     notes += _checks(state, whole, uses_prior=prior is not None)
     lower = whole.metrics if state.tally.lower_is_better else ()
