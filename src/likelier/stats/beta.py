@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv, expit, log_expit
+from scipy.special import betaincinv
 
 from likelier.errors import InputError
 from likelier.stats.counts import MOST_UNITS, check_counts
@@ -86,13 +86,8 @@ class Betas:
         # This is a log(rate) + b log(1 - rate), measured from its peak and in terms of the rarer
         # outcome: written plainly, it loses nine digits at a billion trials.
         a, b = self.a[..., None], self.b[..., None]
-        rarer, total = np.minimum(a, b), a + b
-        offset = position[:, None] - np.log(a / b)
-        offset *= np.copysign(1.0, b - a)
-        capped = np.minimum(offset, _LARGEST_EXPONENT)
-        growth = np.log1p(rarer / total * np.expm1(capped))
-        growth += offset - capped
-        log_density: Array = rarer * offset - total * growth
+        of_rarer, of_commoner = _log_changes(position[:, None], a, b)
+        log_density: Array = np.minimum(a, b) * of_rarer + np.maximum(a, b) * of_commoner
         return log_density
 
     def cuts(self, scores: Array) -> Array:
@@ -115,23 +110,22 @@ class Betas:
 
     def _shared_log_density(self, position: Array) -> Array | None:
         """The same, faster, from logs that a row shares: None if its variants are far apart."""
-        peaks = np.log(self.a / self.b)
+        a, b = self.a[:, :1], self.b[:, :1]
         shapes = np.stack([self.a, self.b], axis=-1)
-        at_peaks = shapes * _log_changes(peaks, peaks[:, :1]).swapaxes(1, 2)
+        # The outcome that is rarer in the row's first variant goes first.
+        shapes = np.where((a <= b)[..., None], shapes, shapes[..., ::-1])
+        at_peaks = shapes * np.stack(_log_changes(np.log(self.a / self.b), a, b), axis=-1)
         if np.abs(at_peaks).max() > _LARGEST_TERM:
             return None
-        log_density: Array = shapes @ _log_changes(position, peaks[:, :1])
+        log_density: Array = shapes @ np.stack(_log_changes(position, a, b), axis=1)
         log_density -= at_peaks.sum(axis=-1, keepdims=True)
         return log_density
 
 
-def _log_changes(position: Array, start: Array) -> Array:
-    """The changes in log(rate) and log(1 - rate) from a start, (rows, 2, n), to full precision."""
-    sides = np.array([[1.0], [-1.0]])
-    position, start = position[:, None], start[:, None]
-    move = position - start
-    # The start's rate over the new one, less one, is (1 - the start's rate) (exp(-move) - 1).
-    near = -np.log1p(expit(-sides * start) * np.expm1(-sides * move.clip(-1, 1)))
-    far = np.minimum(sides * position, 0) - np.log1p(np.exp(-np.abs(position)))
-    changes: Array = np.where(np.abs(move) < 1, near, far - log_expit(sides * start))
-    return changes
+def _log_changes(position: Array, a: Array, b: Array) -> tuple[Array, Array]:
+    """How the rarer and the commoner outcome's log rates differ from those at the Beta's peak."""
+    offset = position - np.log(a / b)
+    offset *= np.copysign(1.0, b - a)
+    capped = np.minimum(offset, _LARGEST_EXPONENT)
+    growth = np.log1p(np.minimum(a, b) / (a + b) * np.expm1(capped))
+    return capped - growth, capped - offset - growth
