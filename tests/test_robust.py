@@ -10,6 +10,7 @@ from likelier.stats.counts import Counts
 from likelier.stats.decision import decide
 from likelier.stats.margins import prob_exceeds
 from likelier.stats.pooling import pooled
+from likelier.stats.population import QUICK
 
 FIVE_PAGES = [(28, 1055), (45, 1057), (69, 1065), (58, 1039), (60, 1046)]
 
@@ -31,6 +32,22 @@ def robust(pairs):
 )
 def test_matches_a_dense_grid(pairs):
     assert_matches(robust(pairs), DenseRates(pairs, robust=True))
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        [(5, 3251), (14, 3387), (6, 3329), (11, 3427)],  # few successes, which skew the location
+        [(56, 3405), (13, 3405), (18, 3405), (8, 3405), (11, 3405)],  # two peaks in the spread
+        [(3000, 100000), (30, 1000), (40, 1000)],
+        [(30000, 10**6), (30100, 10**6), (27000, 10**6)],  # too many for the plain likelihood
+    ],
+)
+def test_the_quick_rule_is_good_to_a_thousandth(pairs):
+    decision = decide(pooled(Counts(*np.array(pairs, float).T), robust=True, effort=QUICK), 0)
+    grid = DenseRates(pairs, robust=True)
+    assert decision.prob_best == approx(grid.best()[0], abs=1e-3)
+    assert decision.prob_beats_control[1] == approx(grid.prob_above(1, 0), abs=1e-3)
 
 
 def test_two_close_pairs_pool_as_their_normal_limit_does():

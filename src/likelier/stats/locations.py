@@ -16,7 +16,6 @@ from likelier.stats.threads import each_of
 
 _LANDMARKS = 8  # variants picked by rank, and as many again by precision
 _REACH = 5.5  # standard deviations
-_DEPTH = 16.0  # a panel whose log mass is this far below the whole is left as it is
 _MOST_HALVINGS = 60  # past a float's digits
 _MOST_TERMS = 30_000  # of the likelihood at once, so that they stay in the processor's cache
 
@@ -53,9 +52,12 @@ class Panels(NamedTuple):
 
 
 def tabulate_locations(
-    population: Population, spread: Array, log_weights: Array, tolerance: float
+    population: Population, spread: Array, log_weights: Array, tolerance: float, depth: float
 ) -> Panels:
-    """Halve panels until each is smooth, to a tolerance that is a share of the mass."""
+    """Halve panels until each is smooth, to a tolerance that is a share of the mass.
+
+    A panel whose log mass is `depth` below the whole is left as it is.
+    """
     row, ends = _first_panels(population, spread)
     found = []
     log_settled = np.full(len(spread), -np.inf)
@@ -71,7 +73,7 @@ def tabulate_locations(
         # A light row may be rougher for its mass than a heavy one.
         log_limit = np.log(tolerance) + (log_rows[row] + log_all) / 2
         rough = np.log(roughness(mass) + 1e-300) + may_reach > log_limit
-        rough &= may_reach > log_all - _DEPTH
+        rough &= may_reach > log_all - depth
         found.append([part[~rough] for part in (row, location, log_density, log_mass)])
         if not rough.any():
             break
@@ -89,9 +91,10 @@ def tabulate_locations(
 
 def _hidden_rise(log_density: Array) -> Array:
     """How far a peak between a panel's nodes may rise above them, going by the fall beside it."""
-    top = log_density.argmax(axis=1)[:, None]
-    beside = np.clip(top + np.array([-1, 0, 1]), 0, log_density.shape[1] - 1)
-    fall: Array = np.ptp(np.take_along_axis(log_density, beside, axis=1), axis=1)
+    panel, top = np.arange(len(log_density)), log_density.argmax(axis=1)
+    left = log_density[panel, np.maximum(top - 1, 0)]
+    right = log_density[panel, np.minimum(top + 1, log_density.shape[1] - 1)]
+    fall: Array = log_density[panel, top] - np.minimum(left, right)
     return fall / 3
 
 

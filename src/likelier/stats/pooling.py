@@ -12,13 +12,14 @@ from likelier.stats.beta import Beta, Betas
 from likelier.stats.blend import Blend, log_either
 from likelier.stats.counts import Counts
 from likelier.stats.locations import Population
-from likelier.stats.population import CAREFUL, Effort, population_nodes
+from likelier.stats.population import AS_NO_SPREAD, CAREFUL, Effort, population_nodes
 from likelier.stats.posterior import Array, Posterior
 from likelier.stats.spread import SpreadPrior
 
 _LOGITS = (-48.0, 48.0)  # past any mean that a permitted count can suggest
 WIDER_LOGIT = 0.3  # the standard deviation that the wider population adds to a logit
 _MOST_SPREAD = 1e7  # the tail falls at least as fast as 1 / spread²
+_LOG_GAMMA_ROUNDING = 5e-15  # of log Γ(x) as a share of x, near 1e11
 
 
 def unpooled(counts: Counts, prior: Beta) -> Posterior:
@@ -40,11 +41,14 @@ def pooled(
     effort: Effort = CAREFUL,
 ) -> Posterior:
     """The hierarchical posterior, as a mixture over the populations that the counts allow."""
+    # The plain formula loses most digits at no spread, where a + b is largest.
+    rounding = _LOG_GAMMA_ROUNDING * len(counts.units) * counts.total_units / AS_NO_SPREAD**2
+    log_likelihoods = _log_likelihoods if rounding < effort.rounding else _stable_log_likelihoods
 
     def log_posterior(logit: Array, spread: Array) -> Array:
-        terms = _log_likelihoods(logit, spread, counts)
+        terms = log_likelihoods(logit, spread, counts)
         if robust:
-            terms = log_either(terms, _log_likelihoods(logit, _wider(logit, spread), counts))
+            terms = log_either(terms, log_likelihoods(logit, _wider(logit, spread), counts))
         flat_in_mean = log_expit(logit) + log_expit(-logit)
         total: Array = flat_in_mean + terms.sum(axis=0)
         if learnt:
@@ -69,7 +73,7 @@ def pooled(
         return Posterior(weights, usual)
     wider = _wider(logit, spread)
     wide = _updated(logit, wider, counts)
-    evidence = _log_likelihoods(logit, wider, counts) - _log_likelihoods(logit, spread, counts)
+    evidence = log_likelihoods(logit, wider, counts) - log_likelihoods(logit, spread, counts)
     breadth = _log_area(wide) - _log_area(usual)
     return Posterior(weights, Blend.given(usual, wide, evidence.T, breadth))
 
@@ -97,11 +101,22 @@ def _log_area(betas: Betas) -> Array:
 
 
 def _log_likelihoods(logit: Array, spread: Array, counts: Counts) -> Array:
-    """Each variant's log B(a + successes, b + failures) / B(a, b), up to a constant.
+    """Each variant's log B(a + successes, b + failures) / B(a, b).
+
+    The variants are on the first axis, as NumPy is slow along a short last one.
+    """
+    won, lost = np.reshape([counts.successes, counts.failures], (2, -1, *[1] * logit.ndim))
+    (a, b), size = _shapes(logit, spread), spread**-2
+    terms: Array = gammaln(a + won) + gammaln(b + lost) - gammaln(size + (won + lost))
+    terms -= gammaln(a) + gammaln(b) - gammaln(size)
+    return terms
+
+
+def _stable_log_likelihoods(logit: Array, spread: Array, counts: Counts) -> Array:
+    """The same up to a constant, at three times the cost, for counts of any size.
 
     The posterior keeps mass where a + b is huge, and there the two log Beta functions cancel to
-    noise. Stirling's formula lets their large terms cancel on paper instead. The variants are on
-    the first axis, as NumPy is slow along a short last one.
+    noise. Stirling's formula lets their large terms cancel on paper instead.
     """
     # The addition stands for a count of zero, whose deviance is then right with no special case.
     outcomes = np.array([counts.successes, counts.failures]) + 1e-100

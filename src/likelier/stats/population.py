@@ -1,16 +1,15 @@
 """A small quadrature rule for the posterior of a population's location and spread."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.polynomial import legendre
 
 from likelier.stats.locations import Panels, Population, tabulate_locations
 from likelier.stats.posterior import Array
 
-_NEGLIGIBLE = 14.0  # a log density this far below its peak is left out: about 1e-6
+AS_NO_SPREAD = 1e-3  # of the location's standard error: any less is counted as this
+_LOWEST = -2.6  # on the spread's scale, which leaves about 1e-7 of a flat density below it
 _SCAN = np.linspace(0, 1, 17)
 _MOST_SPREADS = 300
 _MOST_NODES = 12  # in one Gauss rule: a panel has no more
@@ -19,16 +18,42 @@ _MOST_NODES = 12  # in one Gauss rule: a panel has no more
 class Effort(NamedTuple):
     """How closely a rule follows the population's posterior."""
 
+    negligible: float  # a log density this far below its peak is left out
+    scan_span: int  # the steps of a scan that the density must fill, for it to be the last
+    scan_roughness: float  # of the locations, in a scan
     spreads: int  # at least: a long range of them gets more
-    spread_roughness: float
+    spread_ripple: float
     location_roughness: float
     digits: float  # that the Gauss rules aim for
     miss: float  # allowed to one Gauss rule, in the mean of the log density
     left_out: float  # the weight of the lightest nodes, in all
+    rounding: float  # allowed in the log density at no spread, where it is worst
 
 
-CAREFUL = Effort(26, 1e-3, 1e-4, digits=7, miss=3e-7, left_out=2e-6)  # probabilities to 1e-4
-QUICK = Effort(14, 1e-2, 1e-2, digits=4.7, miss=1e-4, left_out=2e-4)  # and to 1e-3
+CAREFUL = Effort(  # probabilities to 1e-4
+    negligible=14,
+    scan_span=9,
+    scan_roughness=0.1,
+    spreads=26,
+    spread_ripple=3e-3,
+    location_roughness=1e-4,
+    digits=7,
+    miss=3e-7,
+    left_out=2e-6,
+    rounding=0,
+)
+QUICK = Effort(  # and to 1e-3
+    negligible=9,
+    scan_span=4,
+    scan_roughness=1,
+    spreads=20,
+    spread_ripple=2.5e-2,
+    location_roughness=2e-3,
+    digits=4.7,
+    miss=1e-4,
+    left_out=2e-4,
+    rounding=1e-2,
+)
 
 
 def population_nodes(
@@ -37,34 +62,33 @@ def population_nodes(
     """Locations, spreads and weights that stand for a posterior over the two.
 
     The density may keep mass at a spread of zero and have a long tail, so the spread is integrated
-    on a scale that is linear below the first of the population's `spreads`, and logarithmic from
-    there to the second. The location's nodes are placed afresh for each spread.
+    on a scale that is logarithmic between the population's two `spreads`, and closes on zero
+    doubly exponentially below the first. The density then fades at both ends, which suits the
+    trapezoid rule. The location's nodes are placed afresh for each spread.
     """
     least_spread, most_spread = population.spreads
 
-    def given(stretched: Array, weights: Array | float, tolerance: float) -> tuple[Panels, Array]:
-        spread, log_weights = (
-            least_spread * np.sinh(stretched),
-            np.log(weights * np.cosh(stretched)),
-        )
-        panels = tabulate_locations(population, spread, log_weights, tolerance)
+    def given(points: Array, tolerance: float) -> tuple[Array, Panels, Array]:
+        """The spreads at these points of the scale, their panels, and the log density there."""
+        log_spread = points - np.exp(-points)
+        log_slope = log_spread + np.log1p(np.exp(-points))
+        spread = least_spread * np.maximum(np.exp(log_spread), AS_NO_SPREAD)
+        panels = tabulate_locations(population, spread, log_slope, tolerance, effort.negligible)
         starts = 12 * _starts(panels.row)
-        return panels, np.logaddexp.reduceat(panels.log_mass.ravel(), starts)
+        return spread, panels, np.logaddexp.reduceat(panels.log_mass.ravel(), starts)
 
-    ends = 1e-3, np.arcsinh(most_spread / least_spread)
-    low, high = _close_in(lambda stretched: given(stretched, 1.0, 0.1)[1], *ends)
-    count = round(effort.spreads * max((high - low) / 6.5, 1))
+    ends = _LOWEST, np.log(most_spread / least_spread)
+    low, high = _close_in(lambda points: given(points, effort.scan_roughness)[2], *ends, effort)
+    count = round(effort.spreads * max((high - low) / 8, 1))
     while True:
-        stretched, weights, last_terms = _spread_rule(0 if low == ends[0] else low, high, count)
-        panels, log_shares = given(stretched, weights, effort.location_roughness)
+        spread, panels, log_shares = given(np.linspace(low, high, count), effort.location_roughness)
         log_total = np.logaddexp.reduce(log_shares)
         shares = np.exp(log_shares - log_total)
         # Two peaks, one with outliers and one without, need more spreads than one does.
-        if np.abs(shares @ last_terms).max() < effort.spread_roughness or count > _MOST_SPREADS:
+        if _ripple(shares) < effort.spread_ripple or count > _MOST_SPREADS:
             break
         count += count // 2
 
-    spread = least_spread * np.sinh(stretched)
     typical_spread = spread[np.searchsorted(shares.cumsum(), 0.5)]
     # How far a row's location moves its members, as a variance and in their own terms.
     # Among many members, the rows of little spread are lost in the middle of each one's posterior.
@@ -80,7 +104,7 @@ def population_nodes(
 
 
 def _close_in(
-    log_density: Callable[[Array], Array], low: float, high: float
+    log_density: Callable[[Array], Array], low: float, high: float, effort: Effort
 ) -> tuple[float, float]:
     """Narrow a range until the density's peaks span most of it."""
     while True:
@@ -89,26 +113,20 @@ def _close_in(
         # A second, narrow peak may lie between two points. A steep fall beside one betrays it.
         rises, falls = np.diff(values, prepend=values[0]), -np.diff(values, append=values[-1])
         hidden = np.maximum(rises, falls).clip(0) / 3
-        inside = np.flatnonzero(values + hidden > values.max() - _NEGLIGIBLE)
+        inside = np.flatnonzero(values + hidden > values.max() - effort.negligible)
         first, last = max(inside[0] - 1, 0), min(inside[-1] + 1, len(points) - 1)
         low, high = points[first], points[last]
-        if last - first > len(points) // 2:
+        if last - first >= effort.scan_span:
             return low, high
 
 
-@cache
-def _gauss_legendre(count: int) -> tuple[Array, Array, Array]:
-    """Points, weights, and the two highest Legendre polynomials that the points can tell."""
-    points, weights = legendre.leggauss(count)
-    return points, weights, legendre.legvander(points, count - 1)[:, -2:]
+def _ripple(shares: Array) -> float:
+    """The size of nearly the shortest wave that evenly spaced shares can show.
 
-
-def _spread_rule(low: float, high: float, count: int) -> tuple[Array, Array, Array]:
-    """Gauss-Legendre nodes, crowded toward no spread, where a small margin's chance turns fast."""
-    points, weights, last_terms = _gauss_legendre(count)
-    first, last = low ** (2 / 3), high ** (2 / 3)
-    roots = first + (last - first) * (points + 1) / 2
-    return roots**1.5, weights * roots**0.5, last_terms
+    The trapezoid rule errs by a wave under half as long, and so by about the square of this.
+    The very shortest would not do: a peak midway between two points shows none of it.
+    """
+    return float(abs(shares @ np.exp(0.85j * np.pi * np.arange(len(shares)))))
 
 
 def _compress(
