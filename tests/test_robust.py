@@ -41,6 +41,7 @@ def test_matches_a_dense_grid(pairs):
         [(56, 3405), (13, 3405), (18, 3405), (8, 3405), (11, 3405)],  # two peaks in the spread
         [(3000, 100000), (30, 1000), (40, 1000)],
         [(30000, 10**6), (30100, 10**6), (27000, 10**6)],  # too many for the plain likelihood
+        [(181087, 603604), (68083542, 226926175), (1712, 5698)],  # sizes far apart
     ],
 )
 def test_the_quick_rule_is_good_to_a_thousandth(pairs):

@@ -19,6 +19,7 @@ from likelier.stats.spread import SpreadPrior
 _LOGITS = (-48.0, 48.0)  # past any mean that a permitted count can suggest
 WIDER_LOGIT = 0.3  # the standard deviation that the wider population adds to a logit
 _MOST_SPREAD = 1e7  # the tail falls at least as fast as 1 / spread²
+_MOST_UNEVEN = 100  # sizes any further apart leave a quick rule's locations too few
 _LOG_GAMMA_ROUNDING = 5e-15  # of log Γ(x) as a share of x, near 1e11
 
 
@@ -41,6 +42,8 @@ def pooled(
     effort: Effort = CAREFUL,
 ) -> Posterior:
     """The hierarchical posterior, as a mixture over the populations that the counts allow."""
+    if counts.units.max() > _MOST_UNEVEN * counts.units.min():
+        effort = CAREFUL
     # The plain formula loses most digits at no spread, where a + b is largest.
     rounding = _LOG_GAMMA_ROUNDING * len(counts.units) * counts.total_units / AS_NO_SPREAD**2
     log_likelihoods = _log_likelihoods if rounding < effort.rounding else _stable_log_likelihoods

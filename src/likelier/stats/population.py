@@ -50,7 +50,7 @@ QUICK = Effort(  # and to 1e-3
     spread_ripple=2.5e-2,
     location_roughness=2e-3,
     digits=4.7,
-    miss=1e-4,
+    miss=5e-5,
     left_out=2e-4,
     rounding=1e-2,
 )
