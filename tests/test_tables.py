@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -230,6 +231,28 @@ def test_a_repeat_or_a_variant_that_comes_late_in_a_long_table():
         assert counts(analyze(repeated)) == {"A": (1, size // 2), "B": (0, size // 2)}
     newcomer = again.with_columns(user_id=pl.lit(size, pl.Int64), group=pl.lit("C"))
     assert counts(analyze(pl.concat([users, newcomer])))["C"] == (1, 1)
+
+
+def test_repeated_units_are_combined_part_by_part(monkeypatch):
+    random = np.random.default_rng(4)
+    ids = random.integers(500, size=2000)
+    rows = pd.DataFrame({"user_id": ids, "group": ids % 2, "spend": 1e9 + random.normal(size=2000)})
+    rows["device"] = ids % 3
+    rows.loc[rows["user_id"] < 4, "group"] = random.integers(2, size=(ids < 4).sum())
+    units = rows.groupby("user_id").agg({"group": ["nunique", "min"], "spend": "mean"})
+    units = units[units["group", "nunique"] == 1]
+    expected = units["spend", "mean"].groupby(units["group", "min"]).agg(["size", "mean"])
+    options = {"variant": "group", "metric": "mean:spend", "combine": "mean", "segment": "device"}
+    whole = lk.analyze(rows, **options)
+    monkeypatch.setattr("likelier.data.units.passes._PART", 100)
+    monkeypatch.setattr("likelier.data.faults.MOST_GROUPS", 6)  # which the parts share
+    parted = lk.analyze(rows, **options)
+    assert column(parted, "units") == expected["size"].tolist()
+    assert column(parted, "observed") == pytest.approx(expected["mean"].tolist(), abs=1e-5)
+    assert column(parted, "prob_best") == pytest.approx(column(whole, "prob_best"), abs=1e-4)
+    monkeypatch.setattr("likelier.data.faults.MOST_GROUPS", 5)
+    with pytest.raises(lk.InputError, match="combinations"):
+        lk.analyze(rows, **options)
 
 
 def test_a_long_table_of_totals_adds_up_and_still_names_a_bad_row():

@@ -25,6 +25,15 @@ LIMITS = {
 }
 
 
+def check_combinations(count: int) -> None:
+    """Refuse more groups than the limit."""
+    if count > MOST_GROUPS:
+        raise InputError(
+            f"There are more than {MOST_GROUPS:,} combinations of experiment, variant, "
+            "segment, period and category, which is the limit. Analyse fewer at a time."
+        )
+
+
 def check_limits(lines: pl.DataFrame, labels: dict[str, str]) -> None:
     """Refuse a column with more different values than any experiment has."""
     for key, column in labels.items():

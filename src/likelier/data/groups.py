@@ -9,7 +9,7 @@ import polars as pl
 
 from likelier.data.cells.names import as_names, respelled
 from likelier.data.experiment import Note
-from likelier.data.faults import MOST_GROUPS, NO_ROWS, Group, check_limits, without_unnamed
+from likelier.data.faults import NO_ROWS, Group, check_combinations, check_limits, without_unnamed
 from likelier.errors import InputError, listed
 
 Within = dict[str, str]  # an experiment, and perhaps one of its segments or periods
@@ -43,11 +43,7 @@ class Groups:
         if groups.is_empty():
             raise InputError(NO_ROWS)
         check_limits(groups, labels)
-        if len(groups) > MOST_GROUPS:
-            raise InputError(
-                f"There are more than {MOST_GROUPS:,} combinations of experiment, variant, "
-                "segment, period and category, which is the limit. Analyse fewer at a time."
-            )
+        check_combinations(groups.n_unique([*labels]))  # each batch of rows has its own lines
         for key in (key for key in labels if key != "by"):
             groups, others = respelled(groups, key)
             if others:

@@ -1,7 +1,7 @@
 """Running the query: in the table's engine, or here in batches, or here on all the rows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import Any
@@ -11,7 +11,7 @@ import polars as pl
 
 from likelier.data.cells.names import folded, name_of, unit_id
 from likelier.data.cells.times import as_days, days_to_their_ends, read_times
-from likelier.data.faults import MOST_GROUPS
+from likelier.data.faults import MOST_GROUPS, check_combinations, check_limits
 from likelier.data.groups import named
 from likelier.data.lines import EngineLines, Lines, LocalLines, collected
 from likelier.data.sources import Table
@@ -21,6 +21,7 @@ from likelier.data.units.query import Query
 from likelier.errors import InputError
 
 _SHORT = 25_000  # rows: so few need no quick way, and show most repeated ids and variants
+_PART, _MOST_PARTS = 600_000, 32  # rows; each part costs a scan of them all
 _COPIES = "copies of this row"
 _MOST_PICKED = 6  # variants, past which grouping is quicker than picking each out
 
@@ -36,6 +37,7 @@ class Passes:
         self._can_part = isinstance(lines, LocalLines) and not (
             events or query.capped or query.request.by_day
         )
+        self._many_repeat = False
         sums = self._in_batches(lines) if self._can_part and isinstance(lines, LocalLines) else None
         self.sums = self._whole() if sums is None else sums
 
@@ -64,7 +66,7 @@ class Passes:
                 if self.has_units and glanced:
                     ids.add(batch["unit"][:glanced])
                     if ids.may_repeat():
-                        self._can_part = False  # too many repeat for that to save anything
+                        self._many_repeat = True
                         return None
                 wait(sums[-1:])  # so that batches do not pile up
                 sums.append(summer.submit(self._of_batch, batch))
@@ -92,7 +94,7 @@ class Passes:
     def _whole(self) -> pl.DataFrame:
         self.tables = self._aligned(self._tables())
         lines, alone = self.tables[0], []
-        if self._can_part and len(rows := collected(lines)) > _SHORT:
+        if self._can_part and not self._many_repeat and len(rows := collected(lines)) > _SHORT:
             # Often few units have several rows, and only those need combining.
             is_alone = rows["unit"].is_unique() & rows["unit"].is_not_null()
             lines = nw.from_native(rows.filter(~is_alone).lazy())
@@ -110,12 +112,26 @@ class Passes:
         return pl.concat([named(sums, self.query.keys), *alone], how="diagonal_relaxed")
 
     def _summed(self, lines: Table, alike: dict[str, list[list[Any]]]) -> pl.DataFrame:
+        parts: list[pl.DataFrame]
+        if self._can_part:
+            plans = (self._plan(part, alike).to_native() for part in _by_unit(collected(lines)))
+            parts = [plan.collect(engine="in-memory") for plan in plans]
+        else:
+            parts = [collected(self._plan(lines, alike))]
+        if len(longest := max(parts, key=len)) > MOST_GROUPS:  # and so cut short
+            check_limits(
+                longest, {x: y for x, y in self.lines.columns.labels.items() if x in longest}
+            )
+            check_combinations(len(longest))
+        return pl.concat(parts)
+
+    def _plan(self, lines: Table, alike: dict[str, list[list[Any]]]) -> Table:
         units = self.query.rows(lines)
         if self.has_units:
             units = self.query.units(units, alike)
         if self.events:
             units = self.events.joined(units, self.tables[1], self.query)
-        return collected(self.query.sums(units).head(MOST_GROUPS + 1))
+        return self.query.sums(units).head(MOST_GROUPS + 1)
 
     def _tables(self) -> list[Table]:
         readers = [self.lines, *([self.events.lines] if self.events else [])]
@@ -158,6 +174,13 @@ class Passes:
         are_whole = all(dtype.is_integer() for dtype in dtypes)
         unit = nw.col("unit").cast(nw.Int64) if are_whole else unit_id("unit")
         return [table.with_columns(unit=unit) for table in tables]
+
+
+def _by_unit(rows: pl.DataFrame) -> Iterator[Table]:
+    """Parts that share no unit. Small ones are grouped faster, as they stay in the cache."""
+    count = min(len(rows) // _PART + 1, _MOST_PARTS)
+    part = (rows["unit"].hash() % count).cast(pl.UInt8)
+    return (nw.from_native(rows.filter(part == each).lazy()) for each in range(count))
 
 
 def _alike(sums: pl.DataFrame, key: str, form: Callable[[Any], str]) -> list[list[Any]]:
