@@ -388,6 +388,8 @@ def test_a_list_that_would_hold_up_other_writes_is_refused(api, store):
         assign_many(store, range(1000), str(key))
     events = [{"unit": unit, "metric": "signup"} for unit in range(1000)]
     assert api.http.post("/api/track", json=events, headers=CLIENT).status_code == 413
+    unmeasured = iter([b" " * 2**19] * 3)  # sent in chunks, with no Content-Length
+    assert api.http.post("/api/track", content=unmeasured, headers=CLIENT).status_code == 413
     api.call("POST", "/api/track", events[:800])
     assert api.totals("3") == (1000, 800)
 

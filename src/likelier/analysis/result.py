@@ -160,9 +160,13 @@ class Result(Printable):
         pairs = zip(chosen.variants, values, strict=True)
         return {variant.name: own for variant, own in pairs if variant.estimate is not None}
 
-    def _posterior(self, metric: str | None) -> tuple[MetricResult, "Posterior | JointNormal"]:
+    def _metric(self, name: str | None) -> MetricResult:
+        """The metric that is meant: by default, the one that decides."""
         metrics = {each.name: each for each in self.metrics}
-        chosen = metrics[find_name(metric or next(iter(metrics), ""), metrics, "metric")]
+        return metrics[find_name(name or next(iter(metrics), ""), metrics, "metric")]
+
+    def _posterior(self, metric: str | None) -> tuple[MetricResult, "Posterior | JointNormal"]:
+        chosen = self._metric(metric)
         if (posterior := chosen._assessment.model.posterior) is None:
             raise InputError(f"There is no posterior for {chosen.name}. See the result's checks.")
         return chosen, posterior

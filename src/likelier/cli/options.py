@@ -16,6 +16,7 @@ def option(group: Group, metavar: str | None, help: str) -> Parameter:
     return Parameter(group=group, metavar=metavar, help=help)
 
 
+SIGNED = Parameter(allow_leading_hyphen=True)  # or -1,2 would be read as an option
 Format = Annotated[
     Literal["table", "json", "csv", "markdown"],
     option(OUTPUT, "FORMAT", "How to print the result."),

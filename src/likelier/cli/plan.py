@@ -2,25 +2,24 @@
 
 from typing import Annotated, Literal
 
-from cyclopts import Group, Parameter
+from cyclopts import Group
 
 from likelier.analysis.plan import plan as plan_test
-from likelier.cli.options import OUTPUT, option
+from likelier.cli.options import OUTPUT, SIGNED, option
 from likelier.cli.output import show
 from likelier.cli.saving import NO_FILES, Saving
 
 _TEST, _RULE = map(Group.create_ordered, ("Test", "Verdict"))
-_SIGNED = Parameter(allow_leading_hyphen=True)
 
 
 def plan(
     *,
     baseline: Annotated[
-        str, _SIGNED, option(_TEST, "VALUE", "The control's rate, as 3%; with --sd, its mean.")
+        str, SIGNED, option(_TEST, "VALUE", "The control's rate, as 3%; with --sd, its mean.")
     ],
     lift: Annotated[
         str,
-        _SIGNED,
+        SIGNED,
         option(_TEST, "SHARE", "The smallest change that matters: 10% takes 3% to 3.3%."),
     ],
     daily_units: Annotated[int, option(_TEST, "N", "New units each day, over all variants.")],

@@ -1,19 +1,18 @@
 """The `likelier simulate` command."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
-from cyclopts import Group, Parameter
+from cyclopts import Group
 from rich.console import Console
 from rich.progress import Progress
 
 from likelier.bandits.simulator import simulate as run_policies
-from likelier.cli.options import OUTPUT, option
+from likelier.cli.options import SIGNED, Format, option
 from likelier.cli.output import show
 from likelier.cli.saving import NO_FILES, Saving
 
 _TRUTH, _POLICY, _RUNS = map(Group.create_ordered, ("Variants", "Policies", "Runs"))
 Text = str | None
-_SIGNED = Parameter(allow_leading_hyphen=True)  # or -1,2 would be read as an option
 
 
 def simulate(
@@ -22,7 +21,7 @@ def simulate(
         Text, option(_TRUTH, "RATES", "The true rates, as 0.02,0.03 or old=2%,new=3%.")
     ] = None,
     means: Annotated[
-        Text, option(_TRUTH, "MEANS", "Or the true means of normal rewards."), _SIGNED
+        Text, option(_TRUTH, "MEANS", "Or the true means of normal rewards."), SIGNED
     ] = None,
     sd: Annotated[
         Text, option(_TRUTH, "SD", "Their standard deviation: one for all, or one for each.")
@@ -30,7 +29,7 @@ def simulate(
     drift: Annotated[
         str,
         option(_TRUTH, "AMOUNT", "How far all move during a run: as 0.01, or relative as 20%."),
-        _SIGNED,
+        SIGNED,
     ] = "0",
     lower_is_better: Annotated[
         bool, option(_TRUTH, None, "The rewards are of something bad, such as churn.")
@@ -54,7 +53,7 @@ def simulate(
     reward_range: Annotated[
         Text,
         option(_POLICY, "LOW,HIGH", "The range of rewards, which ucb1 needs for means."),
-        _SIGNED,
+        SIGNED,
     ] = None,
     steps: Annotated[int, option(_RUNS, "N", "The units in one run. By default 10,000.")] = 10_000,
     runs: Annotated[int | None, option(_RUNS, "N", "How often to run. By default 200.")] = None,
@@ -63,10 +62,7 @@ def simulate(
     ] = None,
     delay: Annotated[int, option(_RUNS, "N", "The steps until a reward is known.")] = 0,
     seed: Annotated[int | None, option(_RUNS, "N", "Makes the simulation repeatable.")] = None,
-    format: Annotated[
-        Literal["table", "json", "csv", "markdown"],
-        option(OUTPUT, "FORMAT", "How to print the result."),
-    ] = "table",
+    format: Format = "table",
     saving: Saving = NO_FILES,
 ) -> None:
     """See what each bandit policy would earn on your traffic."""

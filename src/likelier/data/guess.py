@@ -1,6 +1,7 @@
 """The variant and the outcome, where the user named neither and the columns are plain."""
 
 import shlex
+from functools import cached_property
 from typing import NamedTuple
 
 import narwhals as nw
@@ -113,19 +114,21 @@ class _Glance:
 
     def __init__(self, source: Source, columns: list[str]) -> None:
         self._source, self._columns = source, columns
-        self._rows: pl.DataFrame | None = None
+
+    @cached_property
+    def _rows(self) -> pl.DataFrame:
+        source = self._source
+        if isinstance(source, list):
+            rows = next(source[0].batches(self._columns), pl.DataFrame()).head(_GLANCE)
+        else:
+            schema = source.collect_schema()
+            plain = [x for x in self._columns if schema[x].is_numeric() or schema[x] in _PLAIN]
+            rows = collected(source.select(plain).head(_GLANCE))
+        if rows.is_empty():
+            raise InputError(NO_ROWS)
+        return rows
 
     def cells(self, name: str) -> pl.Series:
-        if self._rows is None:
-            source = self._source
-            if isinstance(source, list):
-                self._rows = next(source[0].batches(self._columns), pl.DataFrame()).head(_GLANCE)
-            else:
-                schema = source.collect_schema()
-                plain = [x for x in self._columns if schema[x].is_numeric() or schema[x] in _PLAIN]
-                self._rows = collected(source.select(plain).head(_GLANCE))
-            if self._rows.is_empty():
-                raise InputError(NO_ROWS)
         return self._rows.get_column(name, default=pl.Series([[0]]))
 
     def numbers(self, name: str) -> pl.Series | None:

@@ -17,7 +17,6 @@ class Metric:
     kind: ClassVar[str] = ""
     holds: ClassVar[str] = "a finite number"
     least: ClassVar[float] = -math.inf
-    most: ClassVar[float] = math.inf
     whole: ClassVar[bool] = False
     combine: ClassVar[str | None] = None  # one unit's rows; None leaves it to the user
 
@@ -30,7 +29,7 @@ class Metric:
 class Rate(Metric):
     """The share of units with a yes in this column or, for totals, of the successes it counts."""
 
-    kind, holds, least, most, whole, combine = "rate", "a yes or a no", 0, 1, True, "max"
+    kind, holds, least, whole, combine = "rate", "a yes or a no", 0, True, "max"
 
 
 @dataclass(frozen=True)

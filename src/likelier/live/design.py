@@ -12,7 +12,7 @@ from likelier.bandits.policies import policy_named
 from likelier.data.cells.names import folded, name_of
 from likelier.data.cells.numbers import UNNAMED
 from likelier.data.cells.times import parse_window
-from likelier.data.metrics import KINDS, Category, Count, Metric, Rate, Ratio, parse_metrics
+from likelier.data.metrics import KINDS, Category, Metric, Rate, Ratio, of_events, parse_metrics
 from likelier.errors import InputError, listed
 from likelier.given import find_name, words_of
 from likelier.live.messages import Settings
@@ -97,13 +97,11 @@ class Design:
         metric = Rate(metric.column) if type(metric) is Metric else metric
         places = []
         for name in metric.roles().values():
-            event, has_amounts = name.removesuffix(".value"), name.endswith(".value")
-            is_counted = isinstance(metric, Count | Ratio) and not has_amounts
-            way = "any" if isinstance(metric, Rate) else "count" if is_counted else "sum"
+            event, way = of_events(metric, name)
             if (
                 not event
                 or event != event.strip()
-                or (has_amounts and not isinstance(metric, Ratio))
+                or (event != name and not isinstance(metric, Ratio))
             ):
                 raise InputError(
                     f"{text!r} is not a metric. Give an event's name, as revenue:order."

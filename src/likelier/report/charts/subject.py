@@ -15,8 +15,7 @@ class Subject:
     def __init__(self, result: Result, metric: str | None) -> None:
         if not (isinstance(result, Result) and result.metrics):
             raise InputError("This chart is of one experiment's result, from compare or analyze.")
-        metrics = {each.name: each for each in result.metrics}
-        self.metric = metrics[find_name(metric or next(iter(metrics)), metrics, "metric")]
+        self.metric = result._metric(metric)
         self.variants, self.is_rate = self.metric.variants, self.metric.kind == "rate"
         self.names = [variant.name for variant in self.variants]
         self.shown = shortened(self.names)
