@@ -151,18 +151,19 @@ def _as_setting(option: re.Match[str]) -> str:
 
 
 async def _body(request: Request) -> bytes:
-    _check_size(int(request.headers.get("content-length", 0)))
-    body = b""
+    # With request.stream(), which does the same, the service answers a few percent fewer calls.
+    too_large = int(request.headers.get("content-length", 0)) > MOST_BYTES
+    body: bytes = b""
     try:
         async with asyncio.timeout(_BODY_SECONDS):
-            async for chunk in request.stream():
-                body += chunk
-                _check_size(len(body))
+            while not too_large:
+                message = await request.receive()
+                if message["type"] == "http.disconnect":
+                    raise ClientDisconnect
+                body += bytes(message.get("body", b""))
+                too_large = len(body) > MOST_BYTES
+                if not (too_large or message.get("more_body")):
+                    return body
     except (TimeoutError, ClientDisconnect):
         raise RefusalError(408, "The body did not arrive whole.") from None
-    return body
-
-
-def _check_size(size: int) -> None:
-    if size > MOST_BYTES:
-        raise RefusalError(413, f"A body has at most {MOST_BYTES:,} bytes.")
+    raise RefusalError(413, f"A body has at most {MOST_BYTES:,} bytes.")
