@@ -28,11 +28,12 @@ bench: .venv/tools .venv-peers/ready
 
 calibrate: export OPENBLAS_NUM_THREADS := 1
 calibrate: export POLARS_MAX_THREADS := 1
-calibrate: .venv/tools
+calibrate: .venv/tools .venv-peers/ready
 	$(BIN)/python calibration/study.py
 	$(BIN)/python calibration/error_rates.py
 	$(BIN)/python calibration/periods.py
 	$(BIN)/python calibration/planning.py
+	$(BIN)/python calibration/fooling.py .venv-peers/bin/python
 	$(if $(DATA),$(BIN)/python calibration/winners_curse.py $(DATA))
 
 pictures: .venv/tools

@@ -158,7 +158,9 @@ def test_units(load):
 def test_capped_rows(load):
     frame = visits().with_columns(pl.col("before") - OFFSET)
     result = lk.analyze(load(frame), variant="group", metric="before", unit="none", cap="90%")
-    capped = np.minimum(frame["before"].to_numpy(), np.quantile(frame["before"], 0.9))
+    values = frame["before"].to_numpy()
+    commoner = max(values[values > 0], -values[values < 0], key=len)
+    capped = values.clip(-np.quantile(commoner, 0.9), np.quantile(commoner, 0.9))
     is_old = (frame["group"] == "old").to_numpy()
     assert column(result, "observed") == pytest.approx(
         [capped[~is_old].mean(), capped[is_old].mean()]
@@ -194,12 +196,14 @@ def test_events(load):
     orders = events.filter(event="order").rows()
     for name, units in zip(["new", "old"], by_hand(frame), strict=True):
         starts = {rows[0]["user_id"]: rows[0]["seen"] for rows in units}
+        end = max(frame["seen"].max(), events["seen"].max())
+        starts = {unit: time for unit, time in starts.items() if end - time >= timedelta(days=4)}
         spent = sum(
             value
             for unit, _, value, time in orders
             if unit in starts and 0 <= (time - starts[unit]) / timedelta(days=4) < 1
         )
-        assert counts(result)[name] == (spent, len(units))
+        assert counts(result)[name] == (spent, len(starts))
 
 
 def test_an_odd_cell_is_quoted(load):

@@ -68,7 +68,7 @@ def test_outsiders_are_not_counted():
 
 @pytest.mark.parametrize("window", ["7d", "1 week", "168h", timedelta(days=7)])
 def test_a_window_ends_just_before_its_length(window):
-    result = analyze(*tables(), window=window)
+    result = analyze(*tables(), window=window, as_of="2025-04-01")
     assert counts(result) == {"A": (2, 3), "B": (0, 2)}
     assert "1 event from after the window" in message(result, "events_left_out")
     assert counts(analyze(*tables(), window="169h"))["B"] == (1, 2)
@@ -100,12 +100,13 @@ def test_times_in_their_usual_spellings(spell, tmp_path):
     paths = tmp_path / "assigned.csv", tmp_path / "events.csv"
     for frame, path in zip(tables(spell), paths, strict=True):
         frame.write_csv(path)
-    assert counts(analyze(*paths, "revenue:purchase", window="7d")) == {"A": (22, 3), "B": (0, 2)}
+    result = analyze(*paths, "revenue:purchase", window="7d", as_of="2025-04-01")
+    assert counts(result) == {"A": (22, 3), "B": (0, 2)}
 
 
 def test_times_that_are_plain_numbers():
     in_hours = tables(lambda time: (time - START) / HOUR)
-    assert counts(analyze(*in_hours, window=168)) == {"A": (2, 3), "B": (0, 2)}
+    assert counts(analyze(*in_hours, window=168, as_of=1000)) == {"A": (2, 3), "B": (0, 2)}
     with pytest.raises(lk.InputError, match="plain number"):
         analyze(*in_hours, window="7d")
 
@@ -144,7 +145,7 @@ def test_a_table_of_orders_needs_no_names():
         analyze(assigned, orders, "mean:amount", **options)
     for combine, total in [("mean", 7.5 + 7), ("first", 10 + 7)]:
         result = analyze(assigned, orders, "mean:amount", combine=combine, **options)
-        assert column(result, "observed")[0] == pytest.approx(total / 3)
+        assert column(result, "observed")[0] == pytest.approx(total / 2)
 
 
 def test_a_ratio_counts_events_unless_it_asks_for_values():
@@ -153,10 +154,11 @@ def test_a_ratio_counts_events_unless_it_asks_for_values():
     assert column(result, "observed", 1) == pytest.approx([22 / 3, 20])
 
 
-def test_an_event_of_value_zero_is_no_success():
+def test_an_event_of_value_zero_is_no_success_where_its_column_is_named():
     assigned, events = tables()
     events = events.with_columns(pl.col("value").replace(20, 0))
-    assert counts(analyze(assigned, events))["B"] == (0, 2)
+    assert counts(analyze(assigned, events, event_value="value"))["B"] == (0, 2)
+    assert counts(analyze(assigned, events))["B"] == (1, 2)
     assert counts(analyze(assigned, events, event_value="none"))["B"] == (1, 2)
 
 
@@ -191,7 +193,7 @@ def test_each_experiment_has_its_own_first_assignment():
         ({}, {"metric": "revenue:view"}, "'view' is empty in 1 row"),
         ({}, {"window": "a while"}, "--window is a length"),
         ({}, {"window": "1M"}, "--window is a length"),
-        ({"value": pl.lit(0)}, {}, "--event-value none"),
+        ({"value": pl.lit(0)}, {"event_value": "value"}, "--event-value none"),
         ({}, {"window": 7}, "needs a unit"),
         ({"unit": pl.col("unit") + 100}, {}, "No event is of an assigned unit"),
         ({"unit": pl.col("unit").cast(str).replace("4", "004")}, {}, "leading zeros"),

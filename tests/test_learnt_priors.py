@@ -116,5 +116,5 @@ def test_bad_files(write, text, cause):
 
 
 def test_a_short_history_is_refused():
-    with pytest.raises(lk.InputError, match="needs 10 experiments"):
+    with pytest.raises(lk.InputError, match="needs 10 sound experiments, and the data has 9\\."):
         lk.learn_prior(history(9)[0], **COLUMNS)

@@ -235,7 +235,7 @@ def test_an_export_gives_the_same_result(api, store, options, tmp_path, capsys, 
         [*shlex.split(live.pop("command"))[1:], "--format", "json"], result_action="return_value"
     )
     from_file = json.loads(capsys.readouterr().out)
-    assert from_file["verdict"]["summary"] == live["verdict"]["summary"]
+    assert from_file["verdict"]["summary"].split(" It covers")[0] == live["verdict"]["summary"]
     assert from_file["checks"] == live["checks"]
     assert numbers(from_file) == pytest.approx(numbers(live), rel=1e-7, abs=1e-12)
 

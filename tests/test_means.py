@@ -251,15 +251,16 @@ def test_a_covariate_on_one_row_serves_the_whole_unit(frame, missing):
     assert column(split, "estimate") == approx(np.multiply(2, column(once, "estimate")))
 
 
-def test_a_unit_with_no_covariate_is_an_empty_value(frame):
-    data = users(40)
-    data["before"][0] = math.nan
-    with pytest.raises(lk.InputError, match="'before' is empty in 1 row"):
-        analyze(data, "spend", frame, covariate="before")
-    assert column(analyze(data, "spend", frame, covariate="before", missing="drop"), "units") == [
-        19,
-        20,
-    ]
+@pytest.mark.parametrize("missing", [None, "drop", "zero"])
+def test_a_unit_with_no_covariate_is_kept(frame, missing):
+    data = {name: np.array(cells) for name, cells in users(400).items()}
+    data["before"][:150] = math.nan
+    result = analyze(data, "spend", frame, covariate="before", missing=missing)
+    assert column(result, "units") == [200, 200]
+    is_new, filled = np.isnan(data["before"]), np.nan_to_num(data["before"], nan=20)
+    terms = np.c_[data["group"] == "B", np.ones(400), filled, is_new]
+    first, second = column(result, "estimate")
+    assert second - first == approx(np.linalg.lstsq(terms, data["spend"])[0][0])
 
 
 def test_an_outlier_in_a_denominator_is_flagged():
@@ -277,10 +278,12 @@ def test_rounding_is_no_spread(frame):
     assert column(result, "prob_best") == [None, None]
 
 
-def test_a_cap_that_would_erase_the_data_is_refused(frame):
-    data = {"test": ["x"] * 200, "group": list("AB") * 100, "spend": [0.0] * 196 + [5, 6, 7, 8]}
-    with pytest.raises(lk.InputError, match="every value of 'spend' to 0"):
-        analyze(data, "spend", frame, cap="95%", by="test")
+def test_a_cap_is_a_quantile_of_sales_and_holds_refunds_too(frame):
+    spend = [0.0] * 194 + [5, 6, 7, 100, -50, -1]
+    data = {"test": ["x"] * 200, "group": list("AB") * 100, "spend": spend}
+    (result,) = analyze(data, "spend", frame, cap="75%", by="test")
+    cap = np.quantile([5, 6, 7, 100], 0.75)
+    assert column(result, "observed") == approx([(5 + 7 - cap) / 100, (6 + cap - 1) / 100])
 
 
 def test_a_prior_at_odds_with_a_mean_is_flagged():

@@ -89,7 +89,7 @@ def test_one_bad_experiment_does_not_stop_the_rest(frame):
     good, impossible, lonely = results
     assert good.metrics[0].variants[1].prob_best == approx(0.983992897)
     assert (impossible.verdict.status, codes(lonely)) == ("invalid", ["not_analysed"])
-    assert "12 successes of 9" in impossible.checks[0].message
+    assert "'12' in 'bought'" in impossible.checks[0].message
     assert [each["name"] for each in json.loads(results.render("json"))] == [
         "good",
         "impossible",

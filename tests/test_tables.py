@@ -143,7 +143,7 @@ def test_the_control_is_the_usual_word_or_the_first(names, control):
         ),
         ({"bought": [1.0, math.inf]}, {}, "'inf' in 'bought'"),
         ({"bought": ["yes", "maybe"]}, {"missing": "drop"}, "'maybe' in 'bought'"),
-        ({"bought": [1, 12], "n": [5, 9]}, {"trials": "n"}, "Variant 'B' has 12 .* swapped"),
+        ({"bought": [1, 12], "n": [5, 9]}, {"trials": "n"}, "Variant 'B' has '12.*row 3.* swapped"),
         ({"bought": [1, -1], "n": [5, 10]}, {"trials": "n"}, "'B' has '?-1"),
         ({"bought": [1.0, 2.5], "n": [5, 10]}, {"trials": "n"}, r"'B' has '?2\.5"),
         ({"n": ["5", "2.000"]}, {"trials": "n"}, r"'2\.000' in 'n'"),
@@ -177,7 +177,9 @@ def test_harm_on_a_later_metric_is_not_passed_over(write):
     result = analyze(data, metric=["bought", "refund"], trials="n", lower_is_better="refund")
     assert result.verdict.summary.endswith("on bought alone.")
     assert "refund: 'B'" in message(result, "other_metric_worse")
-    assert codes(analyze(data, metric=["bought", "refund"], trials="n")) == []
+    unsaid = analyze(data, metric=["bought", "refund"], trials="n")
+    assert (unsaid.verdict.choice, codes(unsaid)) == ("B", ["direction_unclear"])
+    assert column(unsaid, "proven", 1) == [False, False]
 
 
 def test_a_pandas_index_is_read_as_columns():
@@ -259,7 +261,7 @@ def test_a_long_table_of_totals_adds_up_and_still_names_a_bad_row():
     size = 60_000
     days = pl.DataFrame({"group": ["A", "B"] * (size // 2), "bought": [1, 2] * (size // 2), "n": 5})
     assert counts(analyze(days, trials="n")) == {"A": (30_000, 150_000), "B": (60_000, 150_000)}
-    with pytest.raises(lk.InputError, match="'B' has 6"):
+    with pytest.raises(lk.InputError, match=r"'B' has '6'.*row 60001"):
         analyze(pl.concat([days, days[1].with_columns(pl.col("bought") * 3)]), trials="n")
 
 

@@ -54,7 +54,9 @@ def test_five_pages_have_a_leader(five_pages):
 def test_retention_and_churn_get_one_verdict():
     retention = compare((950, 1000), (940, 1000))
     churn = compare((50, 1000), (60, 1000), lower_is_better=True)
-    assert churn.verdict.summary == retention.verdict.summary
+    assert "B seems to lower the rate" in retention.verdict.summary
+    assert "B seems to raise the rate" in churn.verdict.summary
+    assert churn.verdict.summary.split(").")[1] == retention.verdict.summary.split(").")[1]
     assert churn.verdict.threshold == retention.verdict.threshold == approx(0.001 * 0.055)
     assert column(churn, "expected_loss") == approx(column(retention, "expected_loss"), abs=1e-12)
 
@@ -131,15 +133,17 @@ def test_a_planned_split_passes(split):
 
 
 @pytest.mark.parametrize("extra", [470, 472, 474, 476])
-def test_the_split_check_is_a_chi_square_test_at_one_in_a_thousand(extra):
+def test_at_a_single_look_the_split_check_is_a_chi_square_test_at_one_in_a_thousand(extra):
     mismatch = stats.chisquare([10_000, 10_000 + extra]).pvalue < 0.001
-    assert (codes(compare((50, 10_000), (50, 10_000 + extra))) == ["split_mismatch"]) == mismatch
+    result = compare((50, 10_000), (50, 10_000 + extra), single_look=True)
+    assert (codes(result) == ["split_mismatch"]) == mismatch
 
 
 def test_the_split_check_is_exact_on_few_units():
     plan = "A=999,B=1"  # one of twenty in B has a chance of 2%; the chi-square test says 4e-12
-    assert "split_mismatch" not in codes(compare((1, 19), (0, 1), split=plan))
-    assert "split_mismatch" in codes(compare((1, 17), (0, 3), split=plan))
+    assert "split_mismatch" not in codes(compare((1, 19), (0, 1), split=plan, single_look=True))
+    assert "split_mismatch" in codes(compare((1, 17), (0, 3), split=plan, single_look=True))
+    assert "split_mismatch" in codes(compare((1, 15), (0, 5), split=plan))
 
 
 def test_a_planned_variant_with_no_rows_is_a_mismatch():

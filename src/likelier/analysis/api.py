@@ -2,8 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
-from datetime import timedelta
+from datetime import date, timedelta
 from functools import partial
 from typing import Any, overload
 
@@ -12,13 +11,12 @@ from likelier.analysis.evaluation import Evaluation
 from likelier.analysis.many import evaluate_many
 from likelier.analysis.metrics import describe_metrics, parse_scores
 from likelier.analysis.result import Result, Results
-from likelier.analysis.row_checks import row_checks
 from likelier.analysis.settings import Amount, Settings, Split
 from likelier.data.experiment import Experiment
 from likelier.data.metrics import Metrics
 from likelier.data.request import EventColumns, Request, Spelling
 from likelier.errors import InputError
-from likelier.stats.population import CAREFUL, QUICK, Effort
+from likelier.stats.population import CAREFUL
 
 
 def compare(
@@ -29,6 +27,7 @@ def compare(
     scores: Mapping[str, float] | str | None = None,
     control: str | None = None,
     lower_is_better: bool = False,
+    higher_is_better: bool = False,
     split: Split | None = None,
     threshold: float | str | None = None,
     max_error: float | str | None = None,
@@ -52,6 +51,7 @@ def compare(
         scores: Each category's score, unless the categories are numbers.
         control: The variant that the others are measured against; by default the first.
         lower_is_better: The metric is of something bad, such as churn.
+        higher_is_better: It is of something good, which is the default.
         split: The planned traffic, as {"A": 90, "B": 10}, or "any"; by default equal.
         threshold: The expected loss too small to care about: relative like the default, "0.1%",
             or a difference in the metric like 0.0005.
@@ -71,6 +71,8 @@ def compare(
     settings = Settings.parse(
         split, threshold, max_error, single_look, pooling, prior, assume_model, classical
     )
+    if lower_is_better and higher_is_better:
+        raise InputError("Give --lower-is-better or --higher-is-better, not both.")
     experiment = Experiment.of_one_metric(counts, kind, precision, parse_scores(scores))
     base, notes = choose_control(experiment.variants, control, user_ordered=True)
     lower = experiment.metrics if lower_is_better else ()
@@ -103,10 +105,12 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
     segment: str | None = None,
     period: str | None = None,
     probability: str | None = None,
+    cluster: str | None = None,
     by: str | None = None,
     time: str | None = None,
     events: object = None,
     window: timedelta | str | float | None = None,
+    as_of: date | str | float | None = None,
     event_name: str | None = None,
     event_value: str | None = None,
     event_unit: str | None = None,
@@ -122,6 +126,7 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
     progress: Callable[[Sequence[str]], Iterable[str]] = iter,
     control: str | None = None,
     lower_is_better: bool | str | Collection[str] = False,
+    higher_is_better: bool | str | Collection[str] = False,
     split: Split | None = None,
     threshold: float | str | None = None,
     max_error: float | str | None = None,
@@ -154,15 +159,19 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
             is plainly a user's id.
         combine: "sum", "mean" or "first", for kinds that do not say how a unit's rows combine.
         missing: What an empty outcome means: "zero" or "drop". By default it is an error.
-        cap: A quantile, such as "99.9%", to which larger amounts are lowered.
+        cap: A quantile of the amounts other than zero, such as "99.9%", which none may pass.
         segment: A column by which to break the results down.
-        period: The column that says when each unit came in, where traffic shares changed.
+        period: The column that says when each unit came in, where traffic shares changed. By
+            default the dates show that; "none" adds all dates together.
         probability: With `period`, the column of each unit's chance of getting its variant.
+        cluster: The column of what was assigned, such as accounts, or "none"; by default found
+            from the data.
         by: The column that names each row's experiment, where the table holds many.
         time: The column that orders a unit's rows; with `events`, the time of assignment.
         events: A second table, of what units did. `data` then holds their assignments, and a
             metric is the name of an event.
         window: How long after its first assignment a unit's events count, such as "7d".
+        as_of: When the events were exported; by default the latest time in the data.
         event_name, event_value, event_unit, event_time: The events' columns, if not plain.
         sheet: A workbook's sheet, where several hold tables.
         encoding, separator: A text file's, where they are not told rightly.
@@ -175,6 +184,7 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
         control: The variant that the others are measured against; by default one with a word like
             "control" in its name, or else the first in sorted order.
         lower_is_better: The metrics that measure something bad, or True for all.
+        higher_is_better: Likewise, those that measure something good, where that is in doubt.
 
     Returns:
         A `Result` or, with `by`, a list of them: `Results`.
@@ -184,6 +194,7 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
     """
     given = locals() | {"data": _path(data), "events": _path(events)}
     from likelier.analysis.reading import read  # noqa: PLC0415 - `compare` starts faster without
+    from likelier.analysis.study import Study  # noqa: PLC0415
 
     settings = Settings.parse(
         split,
@@ -198,9 +209,9 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
     )
     if metric is not None and metrics is not None:
         raise InputError("Give metric or metrics, not both.")
-    logged = EventColumns(event_name, event_value, event_unit, event_time, window)
+    logged = EventColumns(event_name, event_value, event_unit, event_time, window, as_of)
     if events is None and logged != EventColumns():
-        raise InputError("--window and the --event options are for a table of --events.")
+        raise InputError("--window, --as-of and the --event options are for a table of --events.")
     request = Request(
         variant=variant,
         trials=trials,
@@ -208,7 +219,9 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
         unit=unit,
         by=by,
         segment=segment,
-        period=period,
+        period=None if period == "none" else period,
+        adds_dates=period == "none",
+        cluster=cluster,
         probability=probability,
         time=time,
         missing=missing,
@@ -223,28 +236,27 @@ def analyze(  # type: ignore[misc]  # the overloads leave the other options to t
         extras={"covariate": covariate, "sd": sd, "precision": precision},
         guardrails=guardrail,
         lower_is_better=lower_is_better,
+        higher_is_better=higher_is_better,
         scores=parse_scores(scores),
     )
     wanted = metric if metrics is None else metrics
-    request, experiments, looks = read(data, events, request, wanted, describe, history)
-    lower, guardrails = request.lower_is_better, request.guardrails
+    _, experiments, notes = read(data, events, request, wanted, describe, history)
 
-    def start(experiment: Experiment | InputError, effort: Effort = QUICK) -> Evaluation:
-        if isinstance(experiment, InputError):
-            raise experiment
-        base, notes = choose_control(experiment.variants, control, user_ordered=False)
-        notes = [*row_checks(experiment, missing), *notes]
-        return Evaluation(experiment, base, settings, notes, lower, guardrails, effort)
+    def study(name: str) -> Study:
+        if isinstance(breakdown := experiments[name], InputError):
+            raise breakdown
+        return Study(breakdown, notes, control, settings)
 
     if by is not None:
-        results = evaluate_many(progress(list(experiments)), lambda name: start(experiments[name]))
+        results = evaluate_many(progress(list(experiments)), lambda name: study(name).evaluation())
         return results._made_by(analyze, given)
-    result = start(experiments[""], CAREFUL).result()
-    if isinstance(looks, InputError):
-        result._no_history, looks = str(looks), {}
-    for day, look in looks.items():
-        with suppress(InputError):
-            result._history[day] = start(look).result()
+    only = study("")
+    result = only.result(CAREFUL)
+    if history:
+        try:
+            result._history = only.history(result)
+        except InputError as error:
+            result._no_history = str(error)
     return result._made_by(analyze, given)
 
 

@@ -10,6 +10,8 @@ from likelier.stats.counts import Counts
 from likelier.stats.decision import Decision, decide
 from likelier.stats.evidence import Evidence
 from likelier.stats.forecast import Forecast
+from likelier.stats.sparse import ENOUGH_OUTCOMES
+from likelier.stats.summaries import Moments
 
 if TYPE_CHECKING:
     from likelier.analysis.periods import Periods
@@ -39,7 +41,8 @@ class Assessment:
         if posterior is None:
             return None
         decision = self.decided or decide(posterior, self.control, lower)
-        if not self.ruled_out:
+        decision = self._amended(decision)
+        if not (self.ruled_out or self.model.starved):
             return decision
         rest = self.candidates
         best, loss = {self.control: 1.0}, {self.control: 0.0}
@@ -55,6 +58,26 @@ class Assessment:
             expected_loss=[loss.get(variant, math.inf) for variant in everyone],
         )
 
+    def _amended(self, decision: Decision) -> Decision:
+        """No figures of a stand-in, and no lift below -100% for a variant that only lacks sales."""
+        summary, lift = self.model.summary, decision.lift
+        if not isinstance(summary, Moments):
+            return decision
+        sells_nothing = (summary.nonzero < ENOUGH_OUTCOMES) & (summary.mean >= 0)
+        lift = [
+            [max(x, -1) for x in own] if none else own
+            for own, none in zip(lift, sells_nothing, strict=True)
+        ]
+        estimate = [
+            math.nan if x in self.model.starved else own for x, own in enumerate(decision.estimate)
+        ]
+        return replace(decision, estimate=estimate, lift=lift)
+
+    @property
+    def left_out(self) -> list[int]:
+        """The variants that have no figures, where others have."""
+        return self.periods.unlinked if self.periods else sorted(self.model.starved)
+
     @property
     def asked_to_pool(self) -> bool:
         """Whether pooling was the user's wish, and not only the default."""
@@ -63,7 +86,7 @@ class Assessment:
     @property
     def candidates(self) -> list[int]:
         """The variants that can be compared, and that no guardrail has ruled out."""
-        left_out = self.ruled_out.union(self.periods.unlinked) if self.periods else self.ruled_out
+        left_out = self.ruled_out.union(self.left_out)
         return [variant for variant in range(len(self.variants)) if variant not in left_out]
 
     @cached_property
@@ -100,6 +123,8 @@ class Assessment:
         variance = self.evidence.variance
         if isinstance(self.model.summary, Counts):  # an observed rate can be 0 or 1
             variance = [rate * (1 - rate) for rate in estimate]
+        if clusters := self.evidence.clusters:
+            variance = (clusters.widening * variance).tolist()
         variance = [max(x, 1e-200) for x in variance]
         forecast = Forecast(estimate, self.evidence.mean, variance, self.evidence.units)
         return self.periods.forecast(forecast) if self.periods else forecast

@@ -11,7 +11,8 @@ from likelier.analysis.assessment import Assessment
 from likelier.analysis.priors import as_dirichlet
 from likelier.analysis.result import MetricResult, SegmentResult, Share, VariantResult
 from likelier.stats.classical import confidence_interval, p_value
-from likelier.stats.summaries import Categories, Moments, observed_mean
+from likelier.stats.clusters import widened
+from likelier.stats.summaries import Categories, Moments, Summary, observed_mean
 
 
 def metric_result(
@@ -70,7 +71,7 @@ def _variant_result(assessment: Assessment, index: int) -> VariantResult:
 
 def _add_classical(assessment: Assessment, variants: list[VariantResult]) -> float | None:
     """Give each variant its classical figures, and return the p-value of them all."""
-    summary, periods, control = assessment.model.summary, assessment.periods, assessment.control
+    summary, periods, control = _as_independent(assessment), assessment.periods, assessment.control
     everyone = range(len(variants))
     if periods:
         test, intervals = periods.p_value, periods.confidence_intervals()
@@ -83,14 +84,19 @@ def _add_classical(assessment: Assessment, variants: list[VariantResult]) -> flo
     return test([control, *(index for index in everyone if index != control)])
 
 
+def _as_independent(assessment: Assessment) -> Summary:
+    summary, clusters = assessment.model.summary, assessment.evidence.clusters
+    return widened(summary, clusters.widening) if clusters else summary
+
+
 def _add_shares(assessment: Assessment, summary: Categories, variants: list[VariantResult]) -> None:
     """Each share's posterior is a Beta of its own category against the rest, or a rate's."""
     if assessment.periods:
         figures = assessment.periods.shares(summary.labels)
     else:
-        shapes = (summary.counts + as_dirichlet(assessment.choices.prior, summary.labels))[
-            ..., None
-        ]
+        clusters = assessment.evidence.clusters
+        counts = summary.counts / clusters.widening[:, None] if clusters else summary.counts
+        shapes = (counts + as_dirichlet(assessment.choices.prior, summary.labels))[..., None]
         total = shapes.sum(axis=1, keepdims=True)
         ends = betaincinv(shapes, total - shapes + 1e-300, [0.025, 0.975])
         figures = np.concatenate([shapes / total, ends], axis=-1)

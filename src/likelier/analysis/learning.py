@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from statistics import mode
 
 import numpy as np
 
-from likelier.analysis.checks import split_checks
+from likelier.analysis.checks import split_fault
 from likelier.analysis.learnt import LearntPrior
 from likelier.analysis.metrics import describe_metrics
 from likelier.analysis.models import enough_data
@@ -14,6 +15,7 @@ from likelier.data.experiment import Experiment
 from likelier.data.metrics import Metrics, parse_metrics
 from likelier.data.request import Request, Spelling
 from likelier.errors import InputError
+from likelier.stats.clusters import widened
 from likelier.stats.counts import Counts
 from likelier.stats.posterior import Array
 from likelier.stats.spread import fit_spread
@@ -48,7 +50,8 @@ def learn_prior(
 
     Experiments that fail the split check, cannot be read or have too little data are left out.
     """
-    from likelier.analysis.reading import read  # noqa: PLC0415 - `compare` starts faster without
+    from likelier.analysis.design import read_design  # noqa: PLC0415 - `compare` starts faster without
+    from likelier.analysis.reading import read  # noqa: PLC0415
 
     if by is None or len(parse_metrics(metric)) > 1:
         raise InputError("A prior is learnt for one --metric, from experiments named with --by.")
@@ -65,32 +68,40 @@ def learn_prior(
         spelling=Spelling(sheet, encoding, separator, decimal, dates, time_zone),
         on_read=on_read,
     )
-    found = read(
-        data, None, request, metric, partial(describe_metrics, extras={"sd": sd})
-    ).experiments
-    readable = [each for each in found.values() if isinstance(each, Experiment)]
-    if not readable:
+    describe = partial(describe_metrics, extras={"sd": sd})
+    found = read(data, None, request, metric, describe).experiments
+    designs = [read_design(x, planned) for x in found.values() if not isinstance(x, InputError)]
+    if not designs:
         raise next(each for each in found.values() if isinstance(each, InputError))
-    sound = (each for each in readable if not any(split_checks(each, planned)))
+    # The fit takes summed figures, which shares that changed would bias.
+    plain = [x.experiment for x in designs if not (x.errors or x.experiment.periods)]
+    sound = [each for each in plain if not split_fault(each, planned, single_look=True)]
     past = [values for values in map(_standardised, sound) if values is not None]
     if len(past) < FEWEST_EXPERIMENTS:
+        failed = {
+            "could not be read": len(found) - len(designs),
+            "had shares that changed, or failed a check": len(designs) - len(plain),
+            "failed the split check, which --split any turns off": len(plain) - len(sound),
+            "had too little data": len(sound) - len(past),
+        }
+        others = "".join(f"; {count:,} {why}" for why, count in failed.items() if count)
         raise InputError(
-            f"A prior needs {FEWEST_EXPERIMENTS} experiments that pass the split check and have "
-            f"enough data, and there are {len(past)} of {len(found)}. If their splits were not "
-            "meant to be equal, use --split any."
+            f"A prior needs {FEWEST_EXPERIMENTS} sound experiments, and the data has "
+            f"{len(past)}{others}."
         )
-    (measured,) = readable[0].metrics.values()
-    return LearntPrior(measured.kind, fit_spread(past), len(past), len(found) - len(past))
+    kind = mode(measured.kind for each in sound for measured in each.metrics.values())
+    return LearntPrior(kind, fit_spread(past), len(past), len(found) - len(past))
 
 
 def _standardised(experiment: Experiment) -> tuple[Array, Array] | None:
     """The observed values and their variances on the prior's scale, where two have enough data."""
-    ((_, summary),) = experiment.metrics.values()
+    ((name, (_, summary)),) = experiment.metrics.items()
     if isinstance(summary, Totals):
         raise InputError(
             "A prior cannot be learnt from bare totals. Add their deviations with --sd."
         )
-    enough = np.array(enough_data(summary))
+    enough = np.array(enough_data(summary, clusters := experiment.clusters.get(name)))
+    summary = widened(summary, clusters.widening) if clusters else summary
     if enough.sum() < 2:
         return None
     units, mean, variance = (x[enough] for x in (summary.units, summary.mean, summary.variance))

@@ -22,11 +22,13 @@ Done = TypeVar("Done")
 _AT_ONCE = 1024
 
 
-def evaluate_many(names: Iterable[str], start: Callable[[str], Evaluation]) -> Results:
+def evaluate_many(names: Iterable[str], start: Callable[[str], Evaluation | Result]) -> Results:
     """Each named experiment's result. `start` reads one and fits its models."""
 
     def begin(name: str) -> Evaluation | Result:
         evaluation = start(name)
+        if isinstance(evaluation, Result):
+            return evaluation
         # Only what gains from a batch waits for one, so that memory and progress stay even.
         waits = all(map(_small_rates, evaluation.assessments))
         return evaluation if waits else evaluation.result()
@@ -50,7 +52,9 @@ def _attempt(step: Callable[[Given], Done], given: Given) -> Done | Result:
         return step(given)
     except (InputError, ArithmeticError) as error:
         failure = Check("not_analysed", "error", str(error))
-        return Result(None, Verdict("invalid", None, wording.UNREADABLE), [failure], [])
+        return Result(
+            None, Verdict("invalid", None, wording.UNREADABLE, reason="not_analysed"), [failure], []
+        )
 
 
 def _small_rates(assessment: Assessment) -> Betas | None:

@@ -1,12 +1,11 @@
 """What a reader should know about one metric before trusting its numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
 from scipy.special import betaincinv
 
 from likelier.analysis.assessment import Assessment
-from likelier.analysis.models import ENOUGH_OUTCOMES
 from likelier.analysis.numbers import significant
 from likelier.analysis.priors import as_belief
 from likelier.analysis.result import Check
@@ -14,7 +13,9 @@ from likelier.analysis.settings import Settings
 from likelier.errors import listed
 from likelier.stats.beta import Beta
 from likelier.stats.classical import p_value
+from likelier.stats.clusters import ENOUGH_CLUSTERS
 from likelier.stats.counts import Counts
+from likelier.stats.sparse import ENOUGH_OUTCOMES
 from likelier.stats.summaries import Categories, Moments, Totals
 
 if TYPE_CHECKING:
@@ -48,6 +49,8 @@ def metric_checks(assessment: Assessment, settings: Settings) -> Iterator[Check]
             need = f"the units to expect {ENOUGH_OUTCOMES} of each outcome at the overall rate"
         elif isinstance(summary, Categories) and not assessment.periods:
             need = "some spread, and the units to outweigh the prior; mean:COLUMN has no prior"
+        if assessment.evidence.clusters:
+            need = f"{ENOUGH_CLUSTERS} clusters, and {need}"
         if assessment.periods:
             need += ", counting only units that another variant matches in their period"
         yield Check(
@@ -108,9 +111,9 @@ def threshold_checks(deciding: Assessment, settings: Settings) -> Iterator[Check
         )
 
 
-def harm_checks(other: Assessment) -> Iterator[Check]:
+def harm_checks(other: Assessment, harmful: Collection[int]) -> Iterator[Check]:
     """Variants that are proven worse than the control on a metric that does not decide."""
-    if names := [other.variants[variant] for variant in other.proven_worse]:
+    if names := [other.variants[variant] for variant in sorted(harmful)]:
         code, outcome = (
             "other_metric_worse",
             "The verdict ignores this, so weigh it before you ship.",
@@ -176,15 +179,22 @@ def _value_checks(assessment: Assessment, moments: Moments) -> Iterator[Check]:
                 f"{significant(moments.extremes[worst], 3)}, makes up {shares[worst]:.0%} of that "
                 f"variant's variance. Check that it is real, and compare {without}.",
             )
-    if moments.covariate is not None:
-        if assessment.periods:
-            chance = assessment.periods.covariate_p_value()
-        else:
-            chance = p_value(moments.covariate, range(len(moments.units)))
-        if chance is not None and chance < _IMBALANCE:
-            yield Check(
-                "covariate_differs",
-                "warning",
-                f"The covariate of {assessment.name} differs between the variants by more than "
-                "chance allows. If it was measured during the test, drop it: it hides the effect.",
-            )
+    if covariate_differs(assessment):
+        yield Check(
+            "covariate_differs",
+            "warning",
+            f"The covariate of {assessment.name} differs between the variants by more than "
+            "chance allows. If it was measured during the test, drop it: it hides the effect.",
+        )
+
+
+def covariate_differs(assessment: Assessment) -> bool:
+    """Whether a metric has a covariate that cannot have been settled before assignment."""
+    summary, clusters = assessment.model.summary, assessment.evidence.clusters
+    if not isinstance(summary, Moments) or summary.covariate is None or clusters:
+        return False  # clusters differ in their covariates, by an amount that is not measured
+    if assessment.periods:
+        chance = assessment.periods.covariate_p_value()
+    else:
+        chance = p_value(summary.covariate, range(len(summary.units)))
+    return chance is not None and chance < _IMBALANCE

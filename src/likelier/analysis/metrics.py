@@ -16,6 +16,7 @@ def describe_metrics(
     extras: Mapping[str, object],
     guardrails: Metrics | None = None,
     lower_is_better: bool | str | Collection[str] = False,
+    higher_is_better: bool | str | Collection[str] = False,
     scores: Mapping[str, float] | None = None,
 ) -> Request:
     """The request with all its metrics, which of them are guardrails, and their directions."""
@@ -44,11 +45,21 @@ def describe_metrics(
     if scores is not None:
         for name in [x for x, each in described.items() if isinstance(each, Category)] or [first]:
             described[name] = with_setting(described[name], "scores", scores)
-    if isinstance(lower_is_better, bool):
-        lower_is_better = [*described] if lower_is_better else []
-    lower = [lower_is_better] if isinstance(lower_is_better, str) else lower_is_better
+
+    def meant(given: bool | str | Collection[str]) -> set[str]:
+        if isinstance(given, bool):
+            return {*described} if given else set()
+        return set(map(find, [given] if isinstance(given, str) else given))
+
+    lower, higher = meant(lower_is_better), meant(higher_is_better)
+    if both := sorted(lower & higher):
+        raise InputError(f"{both[0]!r} is given as better when lower and when higher. Choose one.")
     return replace(
-        request, metrics=described, guardrails={*guards}, lower_is_better={*map(find, lower)}
+        request,
+        metrics=described,
+        guardrails={*guards},
+        lower_is_better=lower,
+        higher_is_better=higher,
     )
 
 

@@ -11,6 +11,7 @@ from likelier.analysis.priors import as_belief, as_dirichlet
 from likelier.errors import InputError
 from likelier.stats.beliefs import Gamma, Normal, Student
 from likelier.stats.beta import Beta
+from likelier.stats.clusters import ENOUGH_CLUSTERS, Clusters, widened
 from likelier.stats.counts import Counts
 from likelier.stats.dirichlet import MeanScores
 from likelier.stats.forecast import rounded_up
@@ -20,6 +21,12 @@ from likelier.stats.pooling import can_pool, pooled, unpooled
 from likelier.stats.population import CAREFUL, Effort
 from likelier.stats.posterior import Array, Family, Posterior
 from likelier.stats.scales import Linear
+from likelier.stats.sparse import (
+    ENOUGH_OUTCOMES,
+    borrowed_variance,
+    telling,
+    with_borrowed_variance,
+)
 from likelier.stats.spread import SpreadPrior
 from likelier.stats.student import Normals, Students
 from likelier.stats.summaries import Categories, Moments, Summary, Totals
@@ -27,8 +34,6 @@ from likelier.stats.summaries import Categories, Moments, Summary, Totals
 if TYPE_CHECKING:
     from likelier.stats.joint import JointNormal
 
-# With fewer telling outcomes the prior decides, and "safe" picks the worse too often.
-ENOUGH_OUTCOMES = 5
 # With fewer in all of either outcome, the pooled posterior is overconfident.
 _ENOUGH_TO_POOL = 10
 # Any closer to zero, and the control's mean leaves a lift's interval without an end.
@@ -59,29 +64,44 @@ class Model:
     margin_base: float  # and a guardrail's margin
     has_lift: bool = True
     units_until_enough: int | None = None  # for two variants, where that can be told
+    starved: frozenset[int] = frozenset()  # whose place in the posterior holds a stand-in
 
 
-def enough_data(summary: Summary) -> list[bool]:
+def enough_data(summary: Summary, clusters: Clusters | None = None) -> list[bool]:
     """Which variants have the data to be chosen or proven."""
     if isinstance(summary, Counts):
-        return [n * summary.rarer_rate > ENOUGH_OUTCOMES - 1e-9 for n in summary.units.tolist()]
-    enough: list[bool] = ((_telling(summary) >= ENOUGH_OUTCOMES) & (summary.variance > 0)).tolist()
-    return enough
+        own = np.minimum(summary.successes, summary.failures)
+        enough = np.maximum(summary.units * summary.rarer_rate, own) > ENOUGH_OUTCOMES - 1e-9
+    else:
+        enough = (telling(summary) >= ENOUGH_OUTCOMES) & (summary.variance > 0)
+        enough |= borrowed_variance(summary) > 0
+    found: list[bool] = (
+        enough & (clusters.count >= ENOUGH_CLUSTERS) if clusters else enough
+    ).tolist()
+    return found
 
 
 def expects_enough(summary: Summary, units: Array) -> list[bool]:
     """Whether so many units of an amount would hold enough that tell, at the overall rate."""
-    expected = units * _telling(summary).sum() / max(summary.units.sum(), 1)
+    expected = units * telling(summary).sum() / max(summary.units.sum(), 1)
     enough: list[bool] = (expected > ENOUGH_OUTCOMES - 1e-9).tolist()
     return enough
 
 
-def _telling(summary: Summary) -> Array:
-    if isinstance(summary, Moments) and summary.precision is None:
-        return summary.nonzero
-    if isinstance(summary, Totals) and not summary.are_durations:
-        return summary.total
-    return summary.units
+def model_of(summary: Summary, clusters: Clusters | None, choices: Choices) -> Model:
+    """The model for a summary, whose units may have been assigned in clusters."""
+    if not clusters:
+        return fit(summary, choices)
+    enough = enough_data(summary, clusters)
+    model = fit(widened(with_borrowed_variance(summary), clusters.widening), choices)
+    plain = fit(summary, replace(choices, pooling="none", learnt=None))
+    return replace(
+        model,
+        summary=summary,
+        has_enough=enough,
+        threshold_base=plain.threshold_base,
+        units_until_enough=None,
+    )
 
 
 @singledispatch
@@ -110,16 +130,20 @@ def _mean(moments: Moments, choices: Choices) -> Model:
     if moments.precision is not None:
         return _mean_of_known_precision(moments, moments.precision, choices)
     prior = as_belief(choices.prior, Student())
-    figures = (x.tolist() for x in (moments.units, moments.mean, np.sqrt(moments.variance)))
+    steadied = with_borrowed_variance(moments)
+    figures = (x.tolist() for x in (moments.units, moments.mean, np.sqrt(steadied.variance)))
     beliefs = [prior + Student(*own) for own in zip(*figures, strict=True)]
     units, mean, sd = np.array([(x.units, x.mean, x.sd) for x in beliefs]).T
     # Two units leave one degree of freedom, whose t has no mean and so no expected loss.
-    if units.min() < 3 or sd.min() == 0:
+    is_starved = (units < 3) | (sd == 0)
+    if is_starved[choices.control] or (~is_starved).sum() < 2:
         return without_posterior(moments)
+    units, mean, sd = (np.where(is_starved, x[choices.control], x) for x in (units, mean, sd))
     scale, centre, width = _placed(mean, sd / np.sqrt(units))
     other_sign = stdtr(units - 1, -np.abs(mean) / sd * np.sqrt(units))
     family = Students(scale, centre, width, units[None] - 1)
-    return _amount(moments, family, other_sign[choices.control], choices)
+    model = _amount(moments, family, other_sign[choices.control], choices)
+    return replace(model, starved=frozenset(np.flatnonzero(is_starved).tolist()))
 
 
 def _mean_of_known_precision(moments: Moments, precision: float, choices: Choices) -> Model:
@@ -182,7 +206,7 @@ def _amount(
     weights = units / max(units.sum(), 1)
     size, deviation = abs(float(weights @ summary.mean)), float(weights @ summary.variance) ** 0.5
     if pooling != "none" and (len(units) >= 3 or choices.learnt) and all(has_enough):
-        errors = np.sqrt(summary.variance / units)
+        errors = np.sqrt((summary.variance + borrowed_variance(summary)) / units)
         if isinstance(family, Students):  # a t is wider, by its doubt about the spread
             errors *= np.sqrt((units - 1) / (units - 3))
         estimates, learnt = Normals(*_placed(summary.mean, errors)), choices.learnt

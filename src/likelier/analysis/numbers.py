@@ -34,7 +34,9 @@ def chance(probability: float) -> str:
 
 def signed_percent(lift: float, interval: tuple[float, float]) -> str:
     """A lift, or an end of its interval. One just above -100% is not rounded to it."""
-    if -1 <= lift < -0.99:
+    if lift == -1:
+        return "-100%"
+    if -1 < lift < -0.99:
         return f"-{chance(-lift).removeprefix('>')}"
     if abs(lift) > 999.99:  # as over a control with no successes
         return ">+99,999%" if lift > 0 else "<-99,999%"
@@ -49,14 +51,16 @@ class Display:
     def __init__(self, kind: str, intervals: Iterable[Sequence[float]]) -> None:
         self.is_rate = kind == "rate"
         self._narrowest = min((high - low for low, high in intervals), default=0)
-        self._narrowest = max(self._narrowest, 1e-10) if self.is_rate else self._narrowest
+        self._narrowest = (
+            max(self._narrowest, 1e-10) if self.is_rate and self._narrowest else self._narrowest
+        )
         # Under this, a loss is negligible beside the estimates' own uncertainty.
         self.least_loss = 10.0 ** (math.floor(math.log10(self._narrowest or 1e-100)) - 4)
 
     def value(self, value: float) -> str:
         """A value of the metric."""
         if self.is_rate:
-            return percent(value, self._narrowest)
+            return percent(value, self._narrowest or min(value, 1 - value) / 10)
         decimals = _decimals(self._narrowest, 2) if self._narrowest else _decimals(value, 4)
         return f"{value:z,.{decimals}f}"
 
@@ -64,10 +68,10 @@ class Display:
         """A difference in it: for a rate, in percentage points."""
         return significant(100 * value if self.is_rate else value, digits)
 
-    def loss(self, loss: float) -> str:
+    def loss(self, loss: float, digits: int = 2) -> str:
         """An expected loss, or a bound on a negligible one."""
         small = loss < self.least_loss
-        return f"<{self.difference(self.least_loss, 1)}" if small else self.difference(loss)
+        return f"<{self.difference(self.least_loss, 1)}" if small else self.difference(loss, digits)
 
 
 def _decimals(value: float, digits: int) -> int:

@@ -7,7 +7,6 @@ import numpy as np
 from scipy.special import ndtr
 
 from likelier.analysis.models import (
-    ENOUGH_OUTCOMES,
     OTHER_SIGN,
     Choices,
     Model,
@@ -17,6 +16,7 @@ from likelier.analysis.models import (
 )
 from likelier.data.experiment import Experiment
 from likelier.errors import InputError
+from likelier.stats.clusters import ENOUGH_CLUSTERS
 from likelier.stats.counts import Counts
 from likelier.stats.evidence import Evidence
 from likelier.stats.forecast import Forecast
@@ -24,6 +24,7 @@ from likelier.stats.joint import JointNormal
 from likelier.stats.period_evidence import PeriodEvidence, PeriodForecast
 from likelier.stats.periods import Cells, Effects
 from likelier.stats.posterior import Array
+from likelier.stats.sparse import ENOUGH_OUTCOMES, borrowed_variance
 from likelier.stats.summaries import Categories, Moments, Summary
 
 _FEWEST_PER_PERIOD = 30  # units of a variant, where a period has its own ratio or slope
@@ -38,7 +39,14 @@ class Periods:
         self.kind, self.summary = experiment.metrics[name]
         self._parts = [period.metrics[name].summary for period in experiment.periods.values()]
         self.count = len(self._parts)
-        self._cells = Cells.of(self.summary, self._parts)
+        self.clusters = experiment.clusters.get(name)
+        self._cells = replace(
+            Cells.of(self.summary, self._parts),
+            least_variance=None
+            if isinstance(self.summary, Counts)
+            else borrowed_variance(self.summary),
+            widening=self.clusters.widening if self.clusters else None,
+        )
         self.effects = Effects.fit(self._cells, control)
 
     def in_segment(self, segment: Experiment) -> "Periods":
@@ -52,7 +60,7 @@ class Periods:
             raise InputError(
                 f"{self.name!r} is a ratio or has a covariate, and so is worked out afresh in each "
                 f"period. That needs {short:,} units of a variant in its average period, and there "
-                "are fewer. Use longer periods, such as days or weeks."
+                "are fewer. Use longer periods, such as days or weeks, or --period none."
             )
         summary, effects, enough = self.summary, self.effects, self.enough_data()
         if effects is None or not self._has_spread(effects):
@@ -69,11 +77,18 @@ class Periods:
             base = min(size, deviation)
         return Model(summary, posterior, "none", enough, base, size, has_lift)
 
-    def evidence(self, eligible: list[bool], single_look: bool, segments: int = 1) -> Evidence:
+    def evidence(
+        self, eligible: list[bool], single_look: bool, segments: int = 1, can_prove: bool = True
+    ) -> Evidence:
         """The proofs that the periods hold."""
-        if self.effects is None:
+        effects, clusters = self.effects, self.clusters
+        if clusters:  # for which the evidence allows by itself
+            effects = Effects.fit(replace(self._cells, widening=None), self.control)
+        if effects is None:
             return Evidence(self.summary, [False] * len(eligible), single_look, segments)
-        return PeriodEvidence(self.summary, eligible, single_look, segments, self.effects)
+        return PeriodEvidence(
+            self.summary, eligible, single_look, segments, can_prove, clusters, effects
+        )
 
     def forecast(self, summed: Forecast) -> Forecast:
         """How the test would go on."""
@@ -115,6 +130,8 @@ class Periods:
             enough = effects.spread_out(effects.residual_variance) > 0
             enough &= expects_enough(self.summary, self.compared_units)
             enough &= enough_data(self.summary)
+        if self.clusters:
+            enough &= self.clusters.count >= ENOUGH_CLUSTERS
         return list(map(bool, enough))
 
     def p_value(self, variants: list[int]) -> float | None:
@@ -146,7 +163,13 @@ class Periods:
                 table[:, [places[label] for label in part.labels]] = part.counts
         for place in places.values():
             rates = counts[..., place] / np.maximum(units, 1)
-            cells = Cells(units, rates, units * rates * (1 - rates), outcomes=len(labels))
+            cells = Cells(
+                units,
+                rates,
+                units * rates * (1 - rates),
+                len(labels),
+                widening=self._cells.widening,
+            )
             if effects := Effects.fit(cells, self.control):
                 posterior = _posterior(effects)
                 figures[:, place] = np.c_[posterior.mean.clip(0, 1), posterior.intervals()]
@@ -155,7 +178,8 @@ class Periods:
     def _has_spread(self, effects: Effects) -> bool:
         if effects.cells.outcomes or effects.cells.precision:
             return True
-        varies = self.summary.variance[effects.linked].all() and effects.residual_variance.all()
+        variance = self.summary.variance + borrowed_variance(self.summary)
+        varies = variance[effects.linked].all() and effects.residual_variance.all()
         return bool(varies and effects.worth.min() > _FEWEST_FOR_SPREAD - 1e-9)
 
     def _too_short(self) -> int | None:
@@ -191,10 +215,10 @@ def _refuse_priors(name: str, choices: Choices) -> None:
     if choices.prior is not None or choices.learnt:
         raise InputError(
             f"A comparison within periods takes no prior, and {name!r} has one. Drop --prior, or "
-            "the periods if the traffic's shares never changed."
+            "use --period none if the traffic's shares never changed."
         )
     if choices.pooling not in (None, "none"):
         raise InputError(
-            "A comparison within periods cannot be pooled. Drop --pooling, or the periods if the "
-            "traffic's shares never changed."
+            "A comparison within periods cannot be pooled. Drop --pooling, or use --period none if "
+            "the traffic's shares never changed."
         )

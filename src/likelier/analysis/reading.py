@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
-from datetime import date
 from typing import Any, NamedTuple
 
-from likelier.data.experiment import Experiment
+from likelier.data.breakdown import Breakdown
+from likelier.data.experiment import Note
 from likelier.data.guess import Guess, guess_columns, pooled_experiments
 from likelier.data.metrics import Metrics, parse_metrics
 from likelier.data.request import Request
 from likelier.data.sources import Source, opened
-from likelier.data.tables import history, summarise
+from likelier.data.tables import break_down
 from likelier.errors import InputError
 
 
@@ -19,8 +19,8 @@ class Reading(NamedTuple):
     """What a table holds."""
 
     request: Request  # with its columns settled and its metrics described
-    experiments: dict[str, Experiment | InputError]
-    history: dict[date, Experiment] | InputError
+    experiments: dict[str, Breakdown | InputError]
+    notes: list[Note]  # on all of them
 
 
 def read(
@@ -43,22 +43,15 @@ def read(
         taken: Any = dict(guess.taken) if guess else {}
         metrics = metrics or taken.pop("metric")
         settled = describe(replace(request, **taken), metrics)
-        experiments = summarise(source, settled, logged)
+        experiments = break_down(source, settled, logged, with_history)
         if guess and "by" in taken:
             if len(experiments) > 1:
                 raise guess.refusal(f"The column {taken['by']!r} names several experiments.")
             experiments = {"": experiments.popitem()[1]}
-        for experiment in (each for each in experiments.values() if isinstance(each, Experiment)):
-            labels = [settled.variant, settled.segment, settled.period]
-            experiment.notes[:0] = [guess.note] if guess else []
-            experiment.notes.extend([] if settled.by else pooled_experiments(source, labels))
-        looks: dict[date, Experiment] | InputError = {}
-        if with_history and not request.by:
-            try:
-                looks = history(source, settled, logged)
-            except InputError as error:
-                looks = error
-    return Reading(settled, experiments, looks)
+        notes = [guess.note] if guess else []
+        if not settled.by:
+            notes += pooled_experiments(source, [settled.variant, settled.segment, settled.period])
+    return Reading(settled, experiments, notes)
 
 
 def _guessed(source: Source, request: Request, metrics: Metrics | None) -> Guess:

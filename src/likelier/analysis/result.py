@@ -1,8 +1,10 @@
 """What an analysis returns. Numbers are unrounded, and None where undefined."""
 
+import shlex
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 
@@ -18,8 +20,24 @@ if TYPE_CHECKING:
     from likelier.stats.joint import JointNormal
 
 Status = Literal["winner", "leader", "safe", "continue", "invalid"]
+Reason = Literal[
+    "proven",  # winner and leader
+    "low_risk",  # safe
+    "guardrail_harmed",  # safe
+    "undecided",  # this and those below are continue
+    "guardrail_pending",
+    "too_little_data",
+    "windows_open",
+    "no_order",
+    "no_spread",
+    "no_shared_period",
+    "question",  # this and those below are invalid
+    "check_failed",
+    "not_analysed",
+]
 Interval = tuple[float, float]  # equal-tailed, at 95%
 
+NO_DATES = "No column is plainly of dates. Name one with --time."
 MOST_DRAWS = 10**8  # over all variants
 
 
@@ -30,6 +48,14 @@ class Check:
     code: str
     level: Literal["error", "warning", "note"]
     message: str
+    # Where it is a question, the options that would each answer it.
+    _answers: tuple[tuple[str, ...], ...] = field(default=(), repr=False, compare=False)
+
+    @classmethod
+    def asking(cls, code: str, question: str, answers: Mapping[str, Sequence[str]]) -> Self:
+        """An error that the user can lift, with the options for each case."""
+        cases = (f"If {case}, add {shlex.join(options)}." for case, options in answers.items())
+        return cls(code, "error", " ".join([question, *cases]), tuple(map(tuple, answers.values())))
 
 
 @dataclass(frozen=True)
@@ -41,6 +67,7 @@ class Verdict:
     summary: str
     more_units: int | None = None  # over all variants, to reach what the summary says is next
     threshold: float | None = None  # the expected loss that counts as safe, in the metric's units
+    reason: Reason = field(kw_only=True)
 
 
 @dataclass

@@ -10,7 +10,7 @@ from likelier.errors import count_of
 
 def row_checks(experiment: Experiment, missing: str | None) -> Iterator[Check]:
     """What was left out or combined on the way from rows to units."""
-    yield from (Check(code, "note", message) for code, message in experiment.notes)
+    yield from (Check(note.code, "note", note.message) for note in experiment.notes)
     if experiment.conflicts:
         yield Check(
             "unit_conflict",
@@ -32,5 +32,5 @@ def row_checks(experiment: Experiment, missing: str | None) -> Iterator[Check]:
                 "missing_outcomes", "note", f"{action} {count_of(rows, 'row')} with no {metric}."
             )
     for name, cap in experiment.caps.items():
-        message = f"Capped {name} at {significant(cap, 3)} in all variants."
+        message = f"Capped {name} at {significant(cap, 3)}, above zero and below, in all variants."
         yield Check("capped", "note", f"{message} Its figures are of the capped values.")

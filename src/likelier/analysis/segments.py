@@ -17,12 +17,15 @@ from likelier.stats.summaries import observed_mean
 _CLEAR_OF_ZERO = 3  # standard errors
 
 
-def segment_results(whole: Assessment, segments: Mapping[str, Experiment]) -> list[SegmentResult]:
+def segment_results(
+    whole: Assessment, segments: Mapping[str, Experiment], are_fair: bool
+) -> list[SegmentResult]:
     """One metric's results by segment. The segments share one allowance of false claims."""
     if not segments:
         return []
     summaries = {name: part.metrics[whole.name].summary for name, part in segments.items()}
-    evidence = {name: _evidence(whole, part, len(segments)) for name, part in segments.items()}
+    can_prove = are_fair and whole.evidence.can_prove
+    evidence = {name: _evidence(whole, x, len(segments), can_prove) for name, x in segments.items()}
     compared = [_compare(whole, evidence, variant) for variant in range(len(whole.variants))]
     return [
         SegmentResult(
@@ -41,14 +44,15 @@ def segment_results(whole: Assessment, segments: Mapping[str, Experiment]) -> li
     ]
 
 
-def _evidence(whole: Assessment, segment: Experiment, count: int) -> Evidence:
+def _evidence(whole: Assessment, segment: Experiment, count: int, can_prove: bool) -> Evidence:
     summary, overall = segment.metrics[whole.name].summary, whole.evidence
     periods = whole.periods and whole.periods.in_segment(segment)
-    enough = periods.enough_data() if periods else enough_data(summary)
+    clusters = segment.clusters.get(whole.name)
+    enough = periods.enough_data() if periods else enough_data(summary, clusters)
     eligible = [all(both) for both in zip(enough, overall.eligible, strict=True)]
     if periods:
-        return periods.evidence(eligible, overall.single_look, count)
-    return Evidence(summary, eligible, overall.single_look, count, overall.can_prove)
+        return periods.evidence(eligible, overall.single_look, count, can_prove)
+    return Evidence(summary, eligible, overall.single_look, count, can_prove, clusters)
 
 
 def _compare(
@@ -73,13 +77,12 @@ def _compare(
     ).T
     # Gaps are pooled as shares of each segment's own level, where there is one to speak of.
     if isinstance(whole.model.summary, Counts):
-        has_lift = bool(middles.min() >= 0)  # a fit to periods can stray below
+        has_lift = middles >= 0  # a fit to periods can stray below
         bases = np.maximum(np.minimum(middles, 1 - middles), errors)
     else:
-        has_lift = whole.model.has_lift and bool(
-            (np.abs(middles) > _CLEAR_OF_ZERO * errors / 2).all()
-        )
-        bases = np.abs(middles) if has_lift else np.ones(len(gaps))
+        has_lift = whole.model.has_lift & (np.abs(middles) > _CLEAR_OF_ZERO * errors / 2)
+        least = _CLEAR_OF_ZERO * errors / 2
+        bases = np.maximum(np.abs(middles), least) if has_lift.any() else np.ones(len(gaps))
     higher, quantiles = pool_effects(gaps / bases, errors / bases)
     differences = quantiles * bases[:, None]
     controls = np.sign(middles)[:, None] * (middles[:, None] - differences / 2)
@@ -91,7 +94,8 @@ def _compare(
             "prob_beats_control": chance,
             "proven": chance > 0.5 and own.proves(variant, control, whole.sign),
         }
-        if has_lift and controls[index].min() > 0:
-            low, lift, high = (differences[index] / controls[index]).tolist()
+        if has_lift[index] and controls[index].min() > 0:
+            lifts = differences[index] / controls[index]
+            low, lift, high = (lifts.clip(-1) if own.mean[variant] >= 0 else lifts).tolist()
             results[name] |= {"lift": lift, "lift_interval": (low, high)}
     return results

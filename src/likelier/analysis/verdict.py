@@ -6,9 +6,11 @@ It keeps two questions apart: is it safe to stop, and has a win been proven?
 from likelier.analysis import wording
 from likelier.analysis.assessment import Assessment
 from likelier.analysis.guardrails import uncleared
-from likelier.analysis.result import Status, Verdict
+from likelier.analysis.result import Reason, Status, Verdict
 from likelier.analysis.settings import Settings
 from likelier.stats.forecast import Forecast
+
+_REASONS: dict[Status, Reason] = {"safe": "low_risk", "continue": "undecided"}
 
 
 def reach_verdict(
@@ -16,15 +18,15 @@ def reach_verdict(
 ) -> Verdict:
     """The first status that holds: too early, winner, leader, safe, continue."""
     decision, control, eligible = deciding.decision, deciding.control, deciding.evidence.eligible
+    if deciding.candidates == [control] and deciding.ruled_out:
+        summary = wording.only_the_control(deciding)
+        return Verdict("safe", deciding.variants[control], summary, reason="guardrail_harmed")
     if decision is None or sum(eligible) < 2:
-        more = deciding.model.units_until_enough
-        return Verdict("continue", None, wording.no_comparison(deciding), more)
-    if deciding.candidates == [control]:
-        return Verdict("safe", deciding.variants[control], wording.only_the_control(deciding))
+        return wording.no_comparison(deciding, settings)
     ranked = [variant for variant in deciding.candidates if eligible[variant]]
     ranked.sort(key=decision.expected_loss.__getitem__)
     if not ranked:
-        return Verdict("continue", None, wording.no_comparison(deciding))
+        return wording.no_comparison(deciding, settings)
 
     threshold = None
     if settings.max_error is None:
@@ -56,7 +58,7 @@ def reach_verdict(
     if earned and status == "continue":
         first = earned[0][1]
         waiting = wording.awaiting_guardrail(deciding.variants[first], doubts[first], settings)
-        return Verdict(status, None, waiting, threshold=threshold)
+        return Verdict(status, None, waiting, threshold=threshold, reason="guardrail_pending")
 
     more = None
     if status == "safe" and deciding.evidence.can_prove:
@@ -65,4 +67,4 @@ def reach_verdict(
         more = units_to_shrink(deciding.forecast(decision.estimate), choice, limit / risks[choice])
     summary = wording.Wording(deciding, decision, choice, settings, limit, more).summary(status)
     name = None if status == "continue" else deciding.variants[choice]
-    return Verdict(status, name, summary, more, threshold)
+    return Verdict(status, name, summary, more, threshold, reason=_REASONS.get(status, "proven"))

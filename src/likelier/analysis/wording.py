@@ -1,54 +1,99 @@
 """The verdict in plain sentences: what to do, how sure that is, what it risks, and what is next."""
 
 import math
+import re
+from collections.abc import Collection, Mapping
 
 from likelier.analysis.assessment import Assessment
+from likelier.analysis.guardrails import uncleared
 from likelier.analysis.numbers import Display, chance, signed_percent
-from likelier.analysis.result import Status
+from likelier.analysis.result import Check, Status, Verdict
 from likelier.analysis.settings import Settings
 from likelier.errors import count_of, listed
 from likelier.stats.decision import Decision
 from likelier.stats.summaries import Categories
 
-INVALID = "Do not act on these numbers: a check failed, so the variants may not be comparable."
 UNREADABLE = "This experiment could not be analysed."
 _TIE = 1e-4  # chances closer than this cannot be ranked
 _LEAST_ERROR = 1e-4  # the cost of a rarer mistake would be one rounding error over another
 
 
-def no_comparison(deciding: Assessment) -> str:
-    """The summary when there are not two variants that can be compared."""
+def invalid(errors: list[Check]) -> Verdict:
+    """The verdict where a check failed, or has a question."""
+    if all(check._answers for check in errors):
+        summary = "There is no verdict yet: it depends on something that the data cannot settle."
+        return Verdict(
+            "invalid", None, f"{summary} Answer the check's question.", reason="question"
+        )
+    summary = "Do not act on these numbers: a check failed, so the variants may not be comparable."
+    return Verdict("invalid", None, summary, reason="check_failed")
+
+
+def no_comparison(deciding: Assessment, settings: Settings) -> Verdict:
+    """The verdict when there are not two variants that can be compared."""
     model = deciding.model
     if isinstance(model.summary, Categories) and model.summary.scores is None:
-        return "There is no verdict, as the categories have no order. Rank them with --scores."
+        summary = "There is no verdict, as the categories have no order. Rank them with --scores."
+        return Verdict("continue", None, summary, reason="no_order")
     if deciding.periods and not deciding.periods.effects:
-        return (
+        summary = (
             f"There is no verdict, as no variant shares a period with {_the_control(deciding)}. "
             "Run them side by side or, if they did run so, use longer periods."
         )
+        return Verdict("continue", None, summary, reason="no_shared_period")
     if model.posterior is not None and model.has_enough != deciding.evidence.eligible:
-        return (
+        summary = (
             "There is no verdict, as totals do not show how much units differ. Give a row for "
             "each unit or the standard deviations, or use --assume-model."
         )
+        return Verdict("continue", None, summary, reason="no_spread")
     more = model.units_until_enough
-    wait = f" Collect at least {count_of(more, 'more unit')}." if more else ""
-    return f"Keep the test running: there is not enough data to compare the variants yet.{wait}"
+    summary = f"{_go_on(settings)}: there is not enough data to compare the variants yet."
+    if more:
+        needs = "A new test would need" if settings.single_look else "Collect"
+        summary += f" {needs} at least {count_of(more, 'more unit')}."
+    return Verdict("continue", None, summary, more, reason="too_little_data")
 
 
 def only_the_control(deciding: Assessment) -> str:
     """The summary when guardrails leave nothing else."""
-    others = [deciding.variants[variant] for variant in deciding.ruled_out]
-    who = others[0] if len(others) == 1 else "every other variant"
-    return f"Stop and keep {_the_control(deciding)}: {who} is proven to harm a guardrail."
+    return f"Stop and keep {_the_control(deciding)}: nothing else passes the guardrails."
 
 
 def awaiting_guardrail(variant: str, guardrail: str | None, settings: Settings) -> str:
     """The summary when only a guardrail stands in a variant's way."""
     return (
-        f"Keep the test running: {variant} would be the choice, but it may yet harm the guardrail "
+        f"{_go_on(settings)}: {variant} would be the choice, but it may yet harm the guardrail "
         f"{guardrail} by more than {settings.guardrail_margin}."
     )
+
+
+def guardrail_fates(
+    guardrails: list[Assessment],
+    harmed: Mapping[str, Collection[int]],
+    deciding: Assessment,
+    verdict: Verdict,
+    settings: Settings,
+) -> str:
+    """What became of each guardrail: whom it ruled out, and whether the leader has cleared it."""
+    names, decision = deciding.variants, deciding.decision
+    rivals = [x for x in deciding.candidates if x != deciding.control]
+    leader = max(rivals, key=decision.prob_best.__getitem__, default=None) if decision else None
+    if verdict.choice not in (None, names[deciding.control]):
+        leader = names.index(str(verdict.choice))
+    sentences = []
+    for each in guardrails:
+        way, margin = "lower" if each.sign > 0 else "raise", settings.guardrail_margin
+        if out := [names[variant] for variant in sorted(harmed[each.name])]:
+            who = f"{out[0]} is" if len(out) == 1 else f"{', '.join(out[:-1])} and {out[-1]} are"
+            sentences.append(f"{who} proven to {way} {each.name}, and so ruled out.")
+        if leader is None:
+            continue
+        if not uncleared([each], leader, margin):
+            sentences.append(f"{names[leader]} is unlikely to {way} {each.name} by over {margin}.")
+        elif verdict.reason != "guardrail_pending" or len(guardrails) > 1:
+            sentences.append(f"{names[leader]} may yet {way} {each.name} by over {margin}.")
+    return " ".join(sentences)
 
 
 def scope(deciding: Assessment, ignores_metrics: bool, has_guardrails: bool) -> str:
@@ -57,8 +102,8 @@ def scope(deciding: Assessment, ignores_metrics: bool, has_guardrails: bool) -> 
     if ignores_metrics:
         guardrails = "and the guardrails " if has_guardrails else ""
         sentences.append(f"This verdict is on {deciding.name} {guardrails}alone.")
-    if (periods := deciding.periods) and periods.effects and periods.unlinked:
-        names = listed(deciding.variants[variant] for variant in periods.unlinked)
+    if deciding.decision and deciding.left_out:
+        names = listed(deciding.variants[variant] for variant in deciding.left_out)
         sentences.append(f"This leaves out {names}, which cannot be compared and may be better.")
     return " ".join(sentences)
 
@@ -115,6 +160,7 @@ class Wording:
         action = f"keep {_the_control(self.deciding)}" if self.is_control else f"ship {self.name}"
         return [
             f"It is safe to stop and {action}, but claim no win: none is proven.",
+            self._lift("seems to {}"),
             self._risk("under"),
             self._next("Proving a win, if there is one, would take")
             if self.deciding.evidence.can_prove
@@ -122,24 +168,36 @@ class Wording:
         ]
 
     def _undecided(self) -> list[str]:
-        action = "The test is undecided" if self.settings.single_look else "Keep the test running"
         tied = (
             abs(self.decision.prob_best[self.rival] - self.decision.prob_best[self.choice]) < _TIE
         )
         field = "" if all(self.deciding.model.has_enough) else ", of the variants with enough data"
         return [
-            f"{action}: no choice is safe yet.",
+            f"{_go_on(self.settings)}: no choice is safe yet.",
             f"{self.name} is {'tied for the lead' if tied else 'ahead so far'}{field}.",
+            self._lift("seems to {}"),
             self._risk("above"),
             self._next("A safe choice should take"),
         ]
 
-    def _lift(self) -> str:
-        ends = self.decision.lift[self.choice]
-        if not (self.deciding.model.has_lift and math.isfinite(ends[2])):
-            return ""
-        low, middle, high = (_said(signed_percent(end, (ends[0], ends[2]))) for end in ends)
-        return f"Its estimated lift is {middle} (95% likely {low} to {high})."
+    def _lift(self, verb: str = "{}s") -> str:
+        """How the choice moves the metric or, if that is the control, how its rival does."""
+        deciding, estimate = self.deciding, self.decision.estimate
+        variant = self.rival if self.is_control else self.choice
+        name, metric = deciding.variants[variant], deciding.name
+        metric = f"the {metric}" if metric == deciding.kind != "revenue" else metric
+        ends = self.decision.lift[variant]
+        if not (deciding.model.has_lift and math.isfinite(ends[2])):
+            rises = estimate[variant] >= estimate[deciding.control]
+            return f"{name} {verb.format('raise' if rises else 'lower')} {metric}."
+        low, middle, high = (signed_percent(end, (ends[0], ends[2])) for end in ends)
+        likely = f"(95% likely {_said(low)} to {_said(high)})."
+        if middle == "+0%":
+            return f"{name} seems not to move {metric} {likely}"
+        size = _said(re.sub("[+-]", "", middle.replace("<", ">")))
+        return (
+            f"{name} {verb.format('raise' if ends[1] > 0 else 'lower')} {metric} by {size} {likely}"
+        )
 
     def _risk(self, side: str | None) -> str:
         """How sure the choice is and what a mistake costs, on this side of the user's limit."""
@@ -147,7 +205,14 @@ class Wording:
             self.decision.expected_loss[self.choice],
             1 - self.decision.prob_best[self.choice],
         )
-        shown, metric = _said(self.display.loss(loss)), self.deciding.name
+        digits = 2
+        while (
+            side
+            and digits < 6
+            and len({self.display.difference(x, digits) for x in (loss, self.limit)}) < 2
+        ):
+            digits += 1  # so that the loss does not read as the threshold that it is said to pass
+        shown, metric = _said(self.display.loss(loss, digits)), self.deciding.name
         if self.display.is_rate:
             units, short = " percentage points", " points"
         else:
@@ -163,16 +228,24 @@ class Wording:
         if side is None:
             return f"{text}."
         if self.settings.max_error is None:
-            return f"{text}: {side} your threshold of {self.display.difference(self.limit)}."
+            return (
+                f"{text}: {side} your threshold of {self.display.difference(self.limit, digits)}."
+            )
         return f"{text}. The chance of a mistake is {side} your limit of {100 * self.limit:g}%."
 
     def _next(self, lead_in: str) -> str:
+        if self.settings.single_look:
+            return "To learn more, run a new test: going on would void the single look."
         if self.more_units is None:
             return f"{lead_in} more units than can be forecast at these shares."
-        caveat = ", judged without --single-look" if self.settings.single_look else ""
-        if self.deciding.periods:
-            caveat = f" at the test's average shares{caveat}"
+        caveat = " at the test's average shares" if self.deciding.periods else ""
+        if self.deciding.evidence.clusters:
+            caveat += ", in new clusters"
         return f"{lead_in} about {count_of(self.more_units, 'more unit')} in all{caveat}."
+
+
+def _go_on(settings: Settings) -> str:
+    return "The test is undecided" if settings.single_look else "Keep the test running"
 
 
 def _the_control(deciding: Assessment) -> str:

@@ -91,6 +91,9 @@ def compare(
     lower_is_better: Annotated[
         bool, option(VERDICT, None, "The metric is of something bad, such as churn.")
     ] = False,
+    higher_is_better: Annotated[
+        bool, option(VERDICT, None, "It is of something good, which is the default.")
+    ] = False,
     shared: Shared = _DEFAULTS,
     format: Format = "table",
     saving: Saving = NO_FILES,
@@ -109,6 +112,7 @@ def compare(
         kind=kind,
         precision=precision,
         lower_is_better=lower_is_better,
+        higher_is_better=higher_is_better,
         **vars(shared),
     )
     to_save.write(result)
@@ -130,7 +134,11 @@ def analyze(
         Column, option(DATA, "COL", "Break the results down by this column.")
     ] = None,
     period: Annotated[
-        Column, option(DATA, "COL", "When each unit came in, if the traffic shares changed.")
+        Column,
+        option(DATA, "COL|none", "When each unit came in, if shares changed. By default found."),
+    ] = None,
+    cluster: Annotated[
+        Column, option(DATA, "COL|none", "What was assigned, such as accounts. By default found.")
     ] = None,
     probability: Annotated[
         Column, option(DATA, "COL", "With --period, each unit's chance of getting its variant.")
@@ -146,13 +154,16 @@ def analyze(
         Repeated, option(MODEL, "[METRIC=]COL", "A value from before the test, to narrow a mean.")
     ] = None,
     cap: Annotated[
-        str | None, option(MODEL, "QUANTILE", "Lower larger amounts to this quantile, as 99.9%.")
+        str | None, option(MODEL, "QUANTILE", "Hold amounts to this quantile of sales, as 99.9%.")
     ] = None,
     precision: Annotated[
         Repeated, option(MODEL, "[METRIC=]N", "One over a unit's variance, if that is known.")
     ] = None,
     lower_is_better: Annotated[
         list[str] | None, option(VERDICT, "COL", "This metric is of something bad, such as churn.")
+    ] = None,
+    higher_is_better: Annotated[
+        Repeated, option(VERDICT, "COL", "This one is of something good, if that is in doubt.")
     ] = None,
     shared: Shared = _DEFAULTS,
     format: Format = "table",
@@ -186,6 +197,8 @@ def analyze(
             on_read=on_read,
             progress=progress,
             lower_is_better=lower_is_better or False,
+            higher_is_better=higher_is_better or False,
+            cluster=cluster,
             **vars(shared),
         )
     to_save.write(result)

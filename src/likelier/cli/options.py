@@ -144,6 +144,9 @@ class Logged:
     window: Annotated[
         str | None, option(EVENTS, "LENGTH", "How long after assignment events count, as 7d.")
     ] = None
+    as_of: Annotated[
+        str | None, option(EVENTS, "TIME", "When they were exported. By default their latest time.")
+    ] = None
     event_name: Annotated[Column, option(EVENTS, "COL", "The column of their names.")] = None
     event_value: Annotated[Column, option(EVENTS, "COL", "The column of their values.")] = None
     event_unit: Annotated[Column, option(EVENTS, "COL", "The column of their units.")] = None

@@ -1,5 +1,7 @@
 """Results to standard output, and progress and stray checks to standard error."""
 
+import shlex
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -38,6 +40,8 @@ def reading_progress() -> Iterator[tuple[Callable[[int], None] | None, Tracker]]
 def show(result: Printable, format: str) -> None:
     if format == "table":
         print_page(page_of(result), Console())
+        if isinstance(result, lk.Result):
+            _print_answers(result)
         return
     # Unlike print, this is quiet on a closed pipe.
     Console().out(result.render(format), highlight=False)
@@ -48,3 +52,15 @@ def show(result: Printable, format: str) -> None:
             for check in each.checks:
                 name = "" if each.name is None else f"{printable(each.name)}: "
                 errors.print(Text(name) + check_text(check), soft_wrap=True)
+
+
+def _print_answers(result: lk.Result) -> None:
+    """The command again with each answer to the first question, on lines that can be copied."""
+    answers = next((check._answers for check in result.checks if any(check._answers)), ())
+    if answers:
+        Console().out("\nTo answer, run" + " one of" * (len(answers) > 1) + ":\n", highlight=False)
+    for options in answers:
+        words = sys.argv[1:]
+        if "--split" in options and "--split" in words:
+            del words[words.index("--split") : words.index("--split") + 2]
+        Console().out(f"  {printable(shlex.join(['likelier', *words, *options]))}", highlight=False)

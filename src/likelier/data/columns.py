@@ -9,8 +9,6 @@ from likelier.data.request import Request
 from likelier.errors import InputError, listed
 from likelier.given import find_name, words_of
 
-NO_DATES = "No column is plainly of dates. Name one with --time."
-
 
 @dataclass
 class Columns:
@@ -19,6 +17,7 @@ class Columns:
     labels: dict[str, str] = field(default_factory=dict)
     numbers: dict[str, str] = field(default_factory=dict)
     counts: set[str] = field(default_factory=set)  # the numbers that are known to be whole
+    surveyed: dict[str, str] = field(default_factory=dict)  # the day, and what may be clusters
 
     @property
     def by_key(self) -> dict[str, str]:
@@ -80,18 +79,16 @@ def choose_columns(
     if request.time not in (None, "none"):
         columns.labels["time"] = find_name(request.time, names, "column")
     elif not request.time and (request.trials or request.events):
-        possible = [name for name in names if name not in columns.numbers.values()]
+        others = {columns.labels["variant"], columns.labels.get("by"), *columns.numbers.values()}
+        possible = [name for name in names if name not in others]
         dated = plainly("time", possible)
         if request.trials:  # the finest, since running totals are told by their order
             dated = dated or plainly("other time", possible)
             dated = sorted(dated, key=lambda x: words_of(x) in ("week", "time"))[:1]
         if len(dated) == 1:
             columns.labels["time"] = dated[0]
-    if request.by_day:
-        days = [columns.labels.get("time"), *plainly("time", spare), columns.labels.get("period")]
-        if not any(days):
-            raise InputError(NO_DATES)
-        columns.labels["day"] = next(filter(None, days))
+    columns.surveyed = {f"cluster{place}": x for place, x in enumerate(request.survey.clusters)}
+    columns.surveyed |= {"day": request.survey.day} if request.survey.day else {}
     return columns, fields
 
 

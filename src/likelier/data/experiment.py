@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from datetime import date, timedelta
+from typing import Any, Literal, NamedTuple, Self
 
 from likelier.data.figures import Measured, from_given
 from likelier.errors import InputError, listed
+from likelier.stats.clusters import Clusters
 from likelier.stats.posterior import Array
 
 MOST_VARIANTS = 1_000
@@ -16,6 +18,36 @@ class Note(NamedTuple):
 
     code: str
     message: str
+    blocks_a_choice: bool = False  # as a wrong guess would make a wrong one
+
+
+Meaning = Literal["assignment", "plain", "other", "origin", "later"]
+
+
+class Dating(NamedTuple):
+    """The column that dates the units."""
+
+    column: str
+    meaning: Meaning  # as far as its name tells
+    has_clock: bool
+
+
+@dataclass(frozen=True)
+class Days:
+    """The units that came in on each day. Tables are (days, variants)."""
+
+    dating: Dating
+    numbers: Array  # in order; for dates, the days since 1970
+    are_dates: bool
+    units: Array
+    waiting: Array  # of those, the units whose window is open
+    counted: Array  # the units that count for the first metric
+    totals: Array  # of their values
+    undated: float  # units
+
+    def label(self, number: float) -> str:
+        """A day, as a date if it is one."""
+        return str(date(1970, 1, 1) + timedelta(number)) if self.are_dates else f"day {number:g}"
 
 
 @dataclass(frozen=True)
@@ -28,6 +60,13 @@ class Experiment:
     segments: dict[str, "Experiment"] = field(default_factory=dict)
     periods: dict[str, "Experiment"] = field(default_factory=dict)  # by when units came in
     probabilities: Array | None = None  # in a period: each variant's recorded chance, NaN if unseen
+    clusters: dict[str, Clusters] = field(default_factory=dict)  # by metric
+    assigned: Array | None = (
+        None  # what the split is of, if not the units: all of them, or clusters
+    )
+    with_open: "Experiment | None" = None  # the same, with the units whose window is still open
+    window_days: float | None = None
+    days: Days | None = None
     repeated_rows: int = 0  # beyond each unit's first
     identical_rows: int = 0
     conflicts: int = 0  # units seen in two variants, and left out

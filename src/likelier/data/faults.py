@@ -14,6 +14,7 @@ from likelier.errors import InputError, count_of
 Group = dict[str, Any]  # one line of what a query returns
 
 MOST_GROUPS = 1_000_000
+MOST_FINEST = 50_000_000  # groups that are also apart by day and by cluster
 MOST_QUOTED = 100_000  # odd cells that are fetched
 NO_ROWS = "The data has a header but no rows. Check the export."
 LIMITS = {

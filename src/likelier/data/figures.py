@@ -12,7 +12,8 @@ from likelier.errors import InputError, listed
 from likelier.given import find_name
 from likelier.stats.beliefs import Student
 from likelier.stats.counts import MOST_UNITS, Counts, check_counts
-from likelier.stats.summaries import Categories, Moments, Summary, Totals
+from likelier.stats.posterior import Array
+from likelier.stats.summaries import Categories, Moments, Parts, Summary, Totals
 
 LARGEST_VALUE = 1e50  # so that no power that is taken of a value overflows
 MOST_CATEGORIES = 100
@@ -25,6 +26,15 @@ class Measured(NamedTuple):
 
     kind: str
     summary: Summary
+
+
+def category_parts(summary: Categories, labels: Iterable[str], units: Array) -> Parts:
+    """The parts of groups that each hold one category, or none."""
+    scores = dict(zip(summary.labels, summary.values.tolist(), strict=True))
+    found = {label: scores.get(_category(label), math.nan) for label in set(labels)}
+    values = np.array([found[label] for label in labels])
+    units = np.where(np.isnan(values), 0, units)
+    return Parts(units, units * np.nan_to_num(values), units)
 
 
 def from_given(

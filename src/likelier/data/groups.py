@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable
 from copy import copy
-from typing import Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import polars as pl
 
@@ -12,7 +13,19 @@ from likelier.data.experiment import Note
 from likelier.data.faults import NO_ROWS, Group, check_combinations, check_limits, without_unnamed
 from likelier.errors import InputError, listed
 
-Within = dict[str, str]  # an experiment, and perhaps one of its segments or periods
+Within = dict[str, Any]  # an experiment, and perhaps one of its segments or periods
+
+
+@dataclass(frozen=True)
+class View:
+    """One way to read an experiment's groups."""
+
+    by_day: bool = False  # compare within days, where no periods are stated
+    cluster: str | None = None  # the key of what was assigned
+    until: float | None = None  # the last day whose units count
+    by_value: bool = False  # an event of value 0 is no success
+    adjusted: bool = True  # for covariates
+    with_segments: bool = True
 
 
 def named(groups: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
@@ -50,6 +63,7 @@ class Groups:
                 self.notes.append(joined_note(others, labels[key]))
         self._groups, self._merge = groups, merge
         self._levels: dict[tuple[object, ...], dict[tuple[str, ...], list[Group]]] = {}
+        self._parts: dict[tuple[str, ...], dict[tuple[Any, ...], pl.DataFrame]] = {}
 
     @property
     def experiments(self) -> list[Within]:
@@ -58,16 +72,23 @@ class Groups:
             return [{}]
         return [{"by": name} for name in sorted(self._groups["by"].unique())]
 
-    @property
-    def days(self) -> list[str]:
-        """The days on which units came in, in order."""
-        return sorted(self._groups["day"].unique())
+    def where(self, condition: pl.Expr, within: Within | None = None) -> Self:
+        """Those of the groups, or of one experiment's, that meet a condition."""
+        some = copy(self)
+        some._groups, some._levels, some._parts = (
+            self.finest(within or {}).filter(condition),
+            {},
+            {},
+        )
+        return some
 
-    def until(self, day: str) -> Self:
-        """The groups of the units that had come in by the end of a day."""
-        earlier = copy(self)
-        earlier._groups, earlier._levels = self._groups.filter(pl.col("day") <= day), {}
-        return earlier
+    def finest(self, within: Within) -> pl.DataFrame:
+        """The groups as they came, of which several may have the same keys."""
+        if not within:
+            return self._groups
+        if (keys := (*within,)) not in self._parts:
+            self._parts[keys] = self._groups.partition_by(keys, as_dict=True)
+        return self._parts[keys].get((*within.values(),), self._groups.clear())
 
     def of(self, within: Within, *keys: str) -> list[Group]:
         """The groups of each variant, apart by any further keys."""

@@ -12,7 +12,7 @@ from likelier.data.columns import plain_unit
 from likelier.data.experiment import Note
 from likelier.data.faults import NO_ROWS
 from likelier.data.lines import collected
-from likelier.data.plain import plainly
+from likelier.data.plain import plainly, suggests
 from likelier.data.sources import Source, column_names
 from likelier.errors import InputError, UnclearColumnsError, listed
 from likelier.given import words_of
@@ -97,7 +97,7 @@ def _outcome(columns: list[str], glance: "_Glance", may_total: bool) -> tuple[di
     plain = plainly("rate", outcomes) + plainly("revenue", outcomes)
     is_plain = len(plain) == 1 or len(outcomes) == len(columns) == 1
     metric = next(iter(plain or sorted(outcomes, key=glance.has_amounts)), "COL")
-    if plainly("harm", [metric]):
+    if suggests("harm", metric):
         return {"metric": metric, "lower-is-better": metric}, False
     if plainly("revenue", [metric]):
         return {"metric": f"revenue:{metric}"}, is_plain and not trials

@@ -20,8 +20,13 @@ _PATTERNS = {
         r"|ordered|click(ed|s)?|sign ?ups?|signed ?up|subscribed|retained|success(es)?|outcome)"
     ),
     "key": r"(.* )?id|index|column \d+|unnamed: \d+",
+    "row number": r"id|row|index|column \d+|unnamed: \d+",
     "revenue": r"revenue",
-    "harm": r".*(churn|bounce|error|fail|crash|cancel|refund|unsub|abandon|latency|time|cost).*",
+    "good": (
+        rf"((is|has|did|total|d\d+) |{_COUNT_OF})(conver|purchas|order|click|sign(ed)? ?up|subscri"
+        r"|retain|retent|stay|renew|success|revenue|profit|activ|engage|visit|sale|bought|spend|gmv"
+        r"|ctr)[a-z]*( ?(rate|count|per \w+|usd|eur|d?\d+d?))?"
+    ),
     "trials": rf"{_COUNT_OF}(visitors|impressions|(page ?)?views|visits|users|sessions|trials)"
     "|n|sent|sends|delivered|recipients|exposures|sample size",
     "time": (
@@ -33,8 +38,33 @@ _PATTERNS = {
     "event": r"event( ?(name|type))?|name|metric|action|type",
     "value": r"(event ?)?value|amount|revenue|price",
 }
+# Words that may stand anywhere in a name.
+_WORDS = {
+    "harm": (
+        r"(churn|bounc|error|fail|crash|cancel|refund|unsub|abandon|latenc|complain|uninstall|fraud"
+        r"|chargeback|timeout|exception|defect|delay|disput|deactivat|declin|detract|spam)\w*"
+        r"|opt(ed)? ?outs?|drop(ped)? ?(off|out)s?|(load|response|wait) ?times?|time|costs?|errs?"
+        r"|bugs?|slow\w*|wait(ing)?|lag|lost|loss(es)?|tickets?|ms|p(50|75|9\d+)|ttfb|lcp|cpa|cpc"
+    ),
+    "money": r"(price|amount|discount|fee|cost|revenue|spend|paid|total|value)s?",
+    "assignment": r"(assign|expos|enrol|allocat|randomi|bucket)\w*|entry|entered|first seen",
+    "date": r"date|day|dt|week|time|datetime|timestamp|ts|at|on",
+    "numbered day": r"day|week",
+    "origin": r"sign(ed)? ?up|created|regist\w*|joined|install\w*|member|since",
+    "later": (
+        r"last|latest|final|end(ed)?|(updat|modif|conver|purchas|order|cancel|churn|clos|complet"
+        r"|click|open|expir|renew|export|load|sync)\w*|paid|bought|next"
+    ),
+    "no arrival": r"birth\w*|born|dob|zone|(of|on|per|to|in) (day|week|site|page|app)",
+}
 
 
 def plainly(role: str, columns: Iterable[str]) -> list[str]:
     """The columns whose names fit a role."""
     return [name for name in columns if re.fullmatch(_PATTERNS[role], words_of(name))]
+
+
+def suggests(role: str, name: str) -> bool:
+    """Whether some word of a name, in any style of joining words, fits a role."""
+    words = words_of(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    return bool(re.search(rf"\b({_WORDS[role]})\b", words))

@@ -44,6 +44,16 @@ class EventColumns:
     unit: str | None = None
     time: str | None = None
     window: object = None
+    as_of: object = None
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The columns that may show the design, by which the sums are kept apart too."""
+
+    day: str | None = None
+    clusters: tuple[str, ...] = ()
+    may_skip_day: bool = False  # where each row is a unit, and the day would double the work
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,14 +69,17 @@ class Request:
     segment: str | None = None
     period: str | None = None
     probability: str | None = None
+    cluster: str | None = None
+    adds_dates: bool = False  # even where shares changed
     time: str | None = None
     missing: str | None = None
     combine: str | None = None
     cap: float | None = None  # a quantile
     guardrails: Collection[str] = ()
     lower_is_better: Collection[str] = ()
+    higher_is_better: Collection[str] = ()
     events: EventColumns | None = None
-    by_day: bool = False  # for a history
+    survey: Survey = Survey()
     spelling: Spelling = field(default_factory=Spelling)
     on_read: Callable[[int], object] | None = None
 

@@ -1,65 +1,81 @@
 """A table, to the experiments in it."""
 
-import math
 from contextlib import suppress
 from dataclasses import replace
-from datetime import date
-from typing import Any
 
-from likelier.data.experiment import Experiment
-from likelier.data.groups import Within
-from likelier.data.request import Request
-from likelier.data.sources import Source
+from likelier.data.breakdown import Breakdown, Reader
+from likelier.data.experiment import Dating, Days
+from likelier.data.request import Request, Survey
+from likelier.data.sources import Source, column_names
+from likelier.data.sources.samples import MOST_SAMPLED
+from likelier.data.survey import Sample, drawn, meaning_of, named_as_dates
 from likelier.data.totals.rows import TotalRows
 from likelier.data.units.rows import Rows
 from likelier.errors import InputError
+from likelier.given import find_name
+from likelier.stats.arrivals import late_score
+from likelier.stats.split import steady_p_value
 
-_MOST_LOOKS = 20
+# In a sample, these call for every row's day.
+_HINT, _HINT_SCORE = 0.01, 2.5
 
 
-def summarise(
-    source: Source, request: Request, events: Source | None = None
-) -> dict[str, Experiment | InputError]:
-    """Each experiment by name, or what is wrong with it. Without `by`, its name is empty."""
-    reader = _reader(source, request, events)
-    experiments: dict[str, Experiment | InputError] = {}
+def break_down(
+    source: Source, request: Request, events: Source | None, needs_days: bool
+) -> dict[str, Breakdown | InputError]:
+    """Each experiment by name, or what is wrong with it. Without `by`, its name is empty.
+
+    The table is read by the dates that its columns' names suggest, and again if a sample of its
+    rows shows other dates, or clusters.
+    """
+    clusters: tuple[str, ...] = ()
+    if request.cluster not in (None, "none"):
+        clusters = (find_name(request.cluster, column_names(source), "column"),)
+    is_large = isinstance(source, list) and (len(source) > 1 or source[0].is_large)
+    may_skip_day = is_large and not (needs_days or request.by or clusters)
+    first = Survey(named_as_dates(source, request), clusters, may_skip_day)
+    reader = _reader(source, replace(request, survey=first), events)
+
+    groups = reader.groups.finest({})
+    rows = float(groups["rows"].sum())
+    sample = Sample(source, request, reader.columns, rows)
+    day = sample.dates()
+    if not request.cluster:
+        clusters = sample.clusters("units" in groups and groups["units"].sum() < rows, day)
+    dating = Dating(day, meaning_of(day, request), sample.has_clock(day)) if day else None
+    lacks_day, glimpse = day and not (day == first.day and "day" in groups), None
+    if dating and may_skip_day and "day" not in groups and not clusters and rows > 2 * MOST_SAMPLED:
+        glimpse = _steady_days(source, reader, dating, MOST_SAMPLED / rows)
+    if clusters != first.clusters or (lacks_day and not glimpse):
+        reader = _reader(source, replace(request, survey=Survey(day, clusters)), events)
+
+    experiments: dict[str, Breakdown | InputError] = {}
     for within in reader.groups.experiments:
         try:
-            details = reader.details(within)
-            whole = _divided(reader, _variants(reader, within), within)
-            experiments[within.get("by", "")] = replace(whole, **details)
+            found = experiments[within.get("by", "")] = Breakdown(reader, within, dating)
+            found.days = found.days or glimpse
         except InputError as error:
             experiments[within.get("by", "")] = error
     return experiments
 
 
-def history(source: Source, request: Request, events: Source | None) -> dict[date, Experiment]:
-    """One experiment as it stood on some of its days."""
-    reader = _reader(source, replace(request, by=None, segment=None, by_day=True), events)
-    groups, names, looks = reader.groups, _variants(reader, {}), {}
-    for day in groups.days[:: -math.ceil(len(groups.days) / _MOST_LOOKS)][::-1]:
-        reader.groups = groups.until(day)
-        with suppress(InputError):  # as for a ratio with no denominator yet
-            looks[date.fromisoformat(day)] = _divided(reader, names, {})
-    if len(looks) < 2:
-        raise InputError("The rows that count are all of one date.")
-    return looks
-
-
-def _reader(source: Source, request: Request, events: Source | None) -> Rows | TotalRows:
+def _reader(source: Source, request: Request, events: Source | None) -> Reader:
     return TotalRows(source, request) if request.trials else Rows(source, request, events)
 
 
-def _variants(reader: Rows | TotalRows, within: Within) -> list[str]:
-    return sorted({group["variant"] for group in reader.groups.of(within)})
-
-
-def _divided(reader: Rows | TotalRows, names: list[str], within: Within) -> Experiment:
-    """Summaries with those of their segments and periods. A segment has periods too."""
-    whole = reader.part(names, within)
-    for key in ("segment", "period"):
-        if key in reader.columns.labels and not {key, "period"} & within.keys():
-            values = {x[key] for x in reader.groups.of(within, key) if x.get("variants", 1) == 1}
-            parts: Any = {x: _divided(reader, names, within | {key: x}) for x in sorted(values)}
-            whole = replace(whole, **{f"{key}s": parts})
-    return whole
+def _steady_days(source: Source, whole: Reader, dating: Dating, share: float) -> Days | None:
+    """The days of a sample, if neither the shares nor the lift seem to change over them."""
+    assert isinstance(source, list)
+    columns = [name for key, name in whole.columns.by_key.items() if key != "unit"]
+    rows = drawn(source, [*{*columns, dating.column}], share)
+    part = replace(source[0], columns=rows.columns, batches=lambda _: iter([rows]), is_sheet=False)
+    request = replace(whole.request, unit="none", survey=Survey(dating.column), on_read=None)
+    with suppress(InputError):
+        sample = Breakdown(_reader([part], request, None), {}, dating)
+        days, (_, summary) = sample.days, next(iter(sample.plain.metrics.values()))
+        names = {group["variant"] for group in whole.groups.of({})}
+        if days and names == {*sample.variants} and steady_p_value(days.units) >= _HINT:
+            pairs = ((other, 0) for other in range(1, len(names)))
+            scores = (late_score(days.counted, days.totals, summary, *pair) for pair in pairs)
+            return days if all(abs(each.score) < _HINT_SCORE for each in scores) else None
+    return None

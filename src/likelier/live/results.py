@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from likelier.analysis.evaluation import Evaluation
 from likelier.analysis.result import Result
 from likelier.data.experiment import Experiment
+from likelier.data.plain import suggests
 from likelier.live.design import Design
 from likelier.live.ledger import Ledger, Live, Period
 from likelier.live.store.schema import outcomes
@@ -70,6 +71,7 @@ class Standing:
             ("variant", "variant"),
             ("control", inert(design.variants[0])),
             ("unit", "none"),
+            ("cluster", "none"),
         ]
         for name, outcome in design.outcomes.items():
             options.append(
@@ -79,6 +81,8 @@ class Standing:
                 )
             )
         options += [("lower-is-better", name) for name in design.lower_is_better]
+        doubted = (x for x in design.outcomes if x in design.guardrails or suggests("harm", x))
+        options += [("higher-is-better", x) for x in doubted if x not in design.lower_is_better]
         if self.shares_changed:
             options += [("period", "period"), ("probability", "probability")]
         elif len(set(shares := self._used[0].shares)) > 1:

@@ -7,9 +7,15 @@ from likelier.analysis.mcmc.result import McmcResult
 from likelier.analysis.numbers import chance, signed_percent, significant
 from likelier.analysis.plan.result import Plan
 from likelier.analysis.records import Printable
-from likelier.analysis.result import MetricResult, Result, Results, SegmentVariant, VariantResult
+from likelier.analysis.result import (
+    NO_DATES,
+    MetricResult,
+    Result,
+    Results,
+    SegmentVariant,
+    VariantResult,
+)
 from likelier.bandits.simulation import Simulation, Simulations
-from likelier.data.columns import NO_DATES
 from likelier.report.charts import bandits, chains, deciding, intervals
 from likelier.report.charts.subject import Subject
 from likelier.report.document import Picture, Section, picture

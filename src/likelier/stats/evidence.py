@@ -11,6 +11,7 @@ from typing import TypeVar
 import numpy as np
 from scipy.special import ndtri
 
+from likelier.stats.clusters import Clusters, normal_score
 from likelier.stats.posterior import Array
 from likelier.stats.summaries import Summary
 
@@ -33,7 +34,9 @@ class Evidence:
         single_look: bool,
         segments: int = 1,
         can_prove: bool = True,
+        clusters: Clusters | None = None,
     ) -> None:
+        self.clusters = clusters
         self.units: list[float] = summary.units.tolist()
         self.mean: list[float] = summary.mean.tolist()
         self.variance: list[float] = summary.variance.tolist()
@@ -47,18 +50,30 @@ class Evidence:
         if gap <= 0 or not (self.can_prove and self.eligible[variant] and self.eligible[other]):
             return False
         score = gap / self.standard_error(variant, other)
+        design_effect, freedom = self._clustering(variant, other)
+        score = normal_score(score, freedom) if self.clusters else score
         if score <= self.one_look_bound:  # what fails this bound fails the other too
             return False
-        return self.single_look or bool(
-            is_proof(score, self.size(variant, other), self.comparisons)
-        )
+        size = self.size(variant, other) / design_effect
+        return self.single_look or bool(is_proof(score, size, self.comparisons))
 
     def size(self, j: int, k: int) -> float:
-        """A gap is known as well as the mean of this many units would be."""
+        """A gap is known as well as the mean of this many units would be, clusters aside."""
         return 1 / (1 / self.units[j] + 1 / self.units[k])
 
     def standard_error(self, j: int, k: int) -> float:
-        """Of a gap: Welch's or the pooled, as either alone errs too often at uneven splits."""
+        """Of a gap."""
+        return self._plain_error(j, k) * math.sqrt(self._clustering(j, k)[0])
+
+    def _clustering(self, j: int, k: int) -> tuple[float, float]:
+        """A gap's design effect and degrees of freedom."""
+        if not self.clusters:
+            return 1, math.inf
+        variances = np.array([self.variance[x] / self.units[x] for x in (j, k)])
+        return self.clusters.of_pair([j, k], variances)
+
+    def _plain_error(self, j: int, k: int) -> float:
+        """Welch's or the pooled, as either alone errs too often at uneven splits."""
         units, variance, gap = self.units, self.variance, self.mean[j] - self.mean[k]
         return math.sqrt(max(welch_and_pooled(gap, variance[j], variance[k], units[j], units[k])))
 

@@ -3,6 +3,7 @@
 These are normal approximations, taken at the median of the gaps that a growing test would show.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,7 +69,9 @@ class Forecast:
         return np.sqrt(at_last - drift * both), np.sqrt(both)
 
     def _others(self, variant: int) -> list[int]:
-        return [x for x in range(len(self.units)) if x != variant]
+        return [
+            x for x in range(len(self.units)) if x != variant and not math.isnan(self.estimate[x])
+        ]
 
     def _size(self, j: int, k: int) -> float:
         return 1 / (1 / max(self.units[j], 1) + 1 / max(self.units[k], 1))

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from likelier.stats.clusters import Clusters
 from likelier.stats.evidence import Evidence
 from likelier.stats.forecast import GROWTH, Forecast
 from likelier.stats.periods import Effects
@@ -23,9 +24,11 @@ class PeriodEvidence(Evidence):
         eligible: list[bool],
         single_look: bool,
         segments: int,
+        can_prove: bool,
+        clusters: Clusters | None,
         effects: Effects,
     ) -> None:
-        super().__init__(summary, eligible, single_look, segments)
+        super().__init__(summary, eligible, single_look, segments, can_prove, clusters)
         self.effects, self.mean = effects, effects.spread_out(effects.mean).tolist()
         self.meets_control: list[bool] = effects.meets_control.tolist()
 
@@ -36,7 +39,7 @@ class PeriodEvidence(Evidence):
     def size(self, j: int, k: int) -> float:
         return float(self.effects.sizes[j, k])
 
-    def standard_error(self, j: int, k: int) -> float:
+    def _plain_error(self, j: int, k: int) -> float:
         """The larger of that from each variant's own variance, and from the pair's common one."""
         pair = self.effects.whole.among([j, k])
         weights = pair.information[:, 0]
@@ -49,9 +52,6 @@ class PeriodForecast(Forecast):
     """The test grows as it has so far, and so learns as much from each unit as it has."""
 
     effects: Effects
-
-    def _others(self, variant: int) -> list[int]:
-        return [x for x in super()._others(variant) if not math.isnan(self.estimate[x])]
 
     def _size(self, j: int, k: int) -> float:
         met = self.effects.meets_control[[j, k]].all()

@@ -34,6 +34,9 @@ class Cells:
     squares: Array  # of the units' distances from their cell's mean
     outcomes: int = 0  # that a unit can have, if the mean is the rate of one of them
     precision: float | None = None  # one over a unit's variance, if that is known
+    # By variant: the least variance of a unit, and the factor by which clusters widen it.
+    least_variance: Array | None = None
+    widening: Array | None = None
 
     @classmethod
     def of(cls, whole: Summary, periods: Sequence[Summary]) -> Self:
@@ -53,7 +56,8 @@ class Cells:
         """These variants, in the periods that hold at least two of them."""
         rows = np.count_nonzero(self.units[:, variants], axis=1) > 1
         units, mean, squares = (x[:, variants][rows] for x in (self.units, self.mean, self.squares))
-        return type(self)(units, mean, squares, self.outcomes, self.precision)
+        own = (x if x is None else x[variants] for x in (self.least_variance, self.widening))
+        return type(self)(units, mean, squares, self.outcomes, self.precision, *own)
 
     def linked_to(self, variant: int) -> Array:
         """Which variants a chain of shared periods joins to this one."""
@@ -164,6 +168,8 @@ class Effects:
         squares = (weights * (cells.squares + cells.units * misfit**2)).sum(axis=0)
         freedom = (cells.information * (1 - leverage)).sum(axis=0)
         variance = squares / np.maximum(freedom, 1e-9)
+        if cells.least_variance is not None:
+            variance = np.maximum(variance, cells.least_variance)
         least = _ROUNDING**2 * np.average(cells.mean**2, weights=cells.information)
         return np.where(variance > least, variance, 0)
 
@@ -203,7 +209,7 @@ class Effects:
         by_variant = self._inverse - (self._inverse @ self.mix)[:, None]
         by_period = -cells.shares @ by_variant
         by_level = (1 - cells.shares) / cells.information.sum()
-        noise = cells.units * variance
+        noise = cells.units * variance * (1 if cells.widening is None else cells.widening)
         level_noise = noise * by_level
         crossed = by_variant.T @ (noise.T @ by_period)
         crossed += level_noise.sum(axis=0) @ by_variant + level_noise.sum(axis=1) @ by_period

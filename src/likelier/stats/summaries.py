@@ -1,6 +1,7 @@
 """The summaries of amounts. Like `Counts`, each has arrays of units, means and variances."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +23,8 @@ class Moments:
     precision: float | None = None  # one over the variance, where that is known beforehand
     extremes: Array | None = None  # the value farthest from the mean; only rows show it
     extreme_shares: Array = field(default_factory=lambda: np.zeros(0))  # its part in the variance
-    covariate: "Moments | None" = None
+    covariate: "Moments | None" = None  # what the covariates foretell of the value
+    gradient: Array = field(default_factory=lambda: np.zeros(0))  # of the mean, by each column
 
     def __post_init__(self) -> None:
         if self.precision is not None:
@@ -65,21 +67,30 @@ class Categories:
 
     @property
     def mean(self) -> Array:
-        mean: Array = self.counts @ self._scores / np.maximum(self.units, 1)
+        mean: Array = self.counts @ self.values / np.maximum(self.units, 1)
         return mean
 
     @property
     def variance(self) -> Array:
-        squares = np.vecdot(self.counts, (self._scores - self.mean[:, None]) ** 2)
+        squares = np.vecdot(self.counts, (self.values - self.mean[:, None]) ** 2)
         variance: Array = squares / np.maximum(self.units - 1, 1)
         return np.where((self.counts > 0).sum(axis=1) > 1, variance, 0)
 
     @property
-    def _scores(self) -> Array:
+    def values(self) -> Array:
+        """The scores, or zeros."""
         return np.zeros(len(self.labels)) if self.scores is None else self.scores
 
 
 Summary = Counts | Moments | Totals | Categories
+
+
+class Parts(NamedTuple):
+    """What each of some groups of units adds to its variant's mean."""
+
+    units: Array
+    total: Array  # of their values; for a ratio or a covariate, of the linear stand-ins
+    size: Array  # the units or, for a ratio, the denominator
 
 
 def observed_mean(summary: Summary, variant: int) -> float | None:
@@ -92,12 +103,12 @@ def observed_mean(summary: Summary, variant: int) -> float | None:
 
 
 def linearised(
-    units: Array, means: Array, covariances: Array, nonzero: Array, is_ratio: bool, adjusted: bool
+    units: Array, means: Array, covariances: Array, nonzero: Array, is_ratio: bool
 ) -> Moments:
-    """One mean and variance a variant, from the moments of its value, denominator and covariate.
+    """One mean and variance a variant, from the moments of its value, denominator and covariates.
 
     `means` is (variants, columns) and `covariances` (variants, columns, columns), in that order
-    of columns. A ratio goes by the delta method, and a covariate by CUPED.
+    of columns. A ratio goes by the delta method, and covariates by CUPED.
     """
     gradient = np.zeros_like(means)
     gradient[:, 0], observed = 1, means[:, 0]
@@ -105,17 +116,24 @@ def linearised(
         denominator = np.where(units > 0, means[:, 1], 1)
         observed = observed / denominator
         gradient[:, 0], gradient[:, 1] = 1 / denominator, -observed / denominator
-    mean, covariate = observed, None
-    if adjusted:
-        before, spread = means[:, -1], covariances[:, -1, -1]
-        covariate = Moments(units, before, spread, before, units)
+    mean, covariate, before = observed, None, slice(1 + is_ratio, None)
+    if means[:, before].size:
         # One slope for all, from within the variants, so that their differences do not enter it.
-        weights = np.maximum(units - 1, 0)
-        shared = weights @ np.vecdot(gradient, covariances[:, -1])
-        slope = shared / (weights @ spread) if weights @ spread > 0 else 0
-        mean = observed - slope * (before - units @ before / max(units.sum(), 1))
-        gradient[:, -1] = -slope
+        weights, spread = np.maximum(units - 1, 0), covariances[:, before, before]
+        shared = weights @ np.vecdot(gradient[:, None], covariances[:, before])
+        slopes = _slopes(np.tensordot(weights, spread, 1), shared)
+        foretold = means[:, before] @ slopes
+        covariate = Moments(units, foretold, spread @ slopes @ slopes, foretold, units)
+        mean = observed - (foretold - units @ foretold / max(units.sum(), 1))
+        gradient[:, before] = -slopes
     terms = gradient[:, :, None] * covariances * gradient[:, None]
     variance = terms.sum(axis=(1, 2))
     variance[variance <= _ROUNDING * np.abs(terms).sum(axis=(1, 2))] = 0
-    return Moments(units, mean, variance, observed, nonzero, covariate=covariate)
+    return Moments(units, mean, variance, observed, nonzero, covariate=covariate, gradient=gradient)
+
+
+def _slopes(spread: Array, shared: Array) -> Array:
+    """Least squares on one scale, so that neither a constant nor a copy upsets it."""
+    scale = np.sqrt(np.where(spread.diagonal() > 0, spread.diagonal(), 1))
+    slopes: Array = np.linalg.lstsq(spread / np.outer(scale, scale), shared / scale, 1e-8)[0]
+    return slopes / scale

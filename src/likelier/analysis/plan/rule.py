@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from likelier.analysis.models import ENOUGH_OUTCOMES, OTHER_SIGN
+from likelier.analysis.models import OTHER_SIGN
 from likelier.analysis.plan.design import Design
 from likelier.analysis.result import Status
 from likelier.analysis.settings import Amount
@@ -18,6 +18,7 @@ from likelier.stats.mean_pooling import WIDER_ERRORS
 from likelier.stats.pooling import WIDER_LOGIT
 from likelier.stats.posterior import Array
 from likelier.stats.risk import pooled_risk, unpooled_risk
+from likelier.stats.sparse import ENOUGH_OUTCOMES
 
 STATUSES: tuple[Status, ...] = ("winner", "leader", "safe", "continue")
 WINNER, LEADER, SAFE, CONTINUE = range(4)

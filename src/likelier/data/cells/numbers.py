@@ -164,3 +164,9 @@ def in_engine(name: str) -> nw.Expr:
     for words, digit in ((_YES, "1"), (_NO, "0")):
         value = nw.when(text.is_in(words)).then(nw.lit(digit)).otherwise(value)
     return nw.when(plain).then(text).otherwise(value).cast(nw.Float64)
+
+
+def whole_part(column: nw.Expr) -> nw.Expr:
+    """A number rounded down, in an engine: null where that would not fit its integers."""
+    number = column.cast(nw.Float64)
+    return nw.when(number.abs() < 1e18).then(number).floor()

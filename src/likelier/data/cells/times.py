@@ -48,11 +48,11 @@ def read_times(columns: list[pl.Series], spelling: Spelling) -> list[pl.Series]:
     texts = [x.cast(pl.String).str.strip_chars() for x in columns if not x.dtype.is_temporal()]
     texts = [x.set(x.str.to_lowercase().is_in(EMPTY), None) for x in texts]
     numbers = [x.cast(pl.Float64, strict=False) for x in texts]
-    counted = [_from_numbers(x, text) for x, text in zip(numbers, texts, strict=True)]
-    all_numbers = len(texts) == len(columns) and all(
-        x.count() == text.count() for x, text in zip(numbers, texts, strict=True)
-    )
-    if all_numbers and any(x is None for x in counted):
+    are_numbers = [x.count() == text.count() for x, text in zip(numbers, texts, strict=True)]
+    counted = [
+        from_numbers(x) if are else None for x, are in zip(numbers, are_numbers, strict=True)
+    ]
+    if len(texts) == len(columns) and all(are_numbers) and any(x is None for x in counted):
         return numbers
     spelled = _from_texts([x for x, n in zip(texts, counted, strict=True) if n is None], spelling)
     parsed = (each or next(spelled) for each in counted)
@@ -67,12 +67,10 @@ def read_times(columns: list[pl.Series], spelling: Spelling) -> list[pl.Series]:
     return [x.dt.date() if (x.dt.truncate("1d") == x).all() else x for x in times]
 
 
-def as_days(column: pl.Series, spelling: Spelling) -> pl.Series:
-    """The date of each time."""
-    (times,) = read_times([column], spelling)
-    if times.has_nulls() or not times.dtype.is_temporal():
-        raise InputError("Not every row has a date.")
-    return times.cast(pl.Date).alias(column.name)
+def dates_in_each_order(text: pl.Series, spelling: Spelling) -> list[pl.Series]:
+    """Dates read day first and month first, or in the stated order. The unreadable are null."""
+    text = text.str.strip_chars().str.replace_all(",", "", literal=True)
+    return [_parsed(text, _DAYS + order).times.dt.date() for order in _orders(spelling)]
 
 
 def days_to_their_ends(times: pl.Series, written: pl.Series) -> pl.Series:
@@ -101,18 +99,24 @@ def _from_typed(column: pl.Series) -> _Read:
     return _all(column.cast(_UNIT), bool(getattr(column.dtype, "time_zone", None)))
 
 
-def _from_numbers(numbers: pl.Series, text: pl.Series) -> _Read | None:
-    if numbers.count() < text.count():
-        return None
+def from_numbers(numbers: pl.Series) -> _Read | None:
+    """The times that numbers stand for: a spreadsheet's days, Unix times, or 20250331."""
     for least, most, step, origin in (_SERIALS, *_EPOCHS):
         if numbers.is_between(least, most).all():
             # A spreadsheet's fraction of a day is good to a millisecond.
             microseconds = (numbers * step + origin).round(0).cast(pl.Int64)
             times = microseconds.cast(_UNIT)
             return _all(times.dt.round("1ms") if origin else times, not origin)
-    days = text.str.to_datetime("%Y%m%d", time_unit="us", strict=False)
-    is_day = days.count() == text.count() and numbers.is_between(19e6, 22e6).all()
-    return _all(days, False) if is_day else None
+    if not (numbers.is_between(19e6, 22e6) & (numbers % 1 == 0)).all():
+        return None
+    digits = numbers.cast(pl.Int64).cast(pl.String)
+    days = digits.str.to_datetime("%Y%m%d", time_unit="us", strict=False)
+    return _all(days, False) if days.count() == numbers.count() else None
+
+
+def _orders(spelling: Spelling) -> list[list[str]]:
+    orders = {"day-first": _DAY_FIRST, "month-first": _MONTH_FIRST}
+    return [orders[spelling.dates]] if spelling.dates else [*orders.values()]
 
 
 def _from_texts(texts: list[pl.Series], spelling: Spelling) -> Iterator[_Read]:
@@ -121,12 +125,10 @@ def _from_texts(texts: list[pl.Series], spelling: Spelling) -> Iterator[_Read]:
         return iter([])
     written = pl.concat(texts)
     text = written.str.replace_all(r"(\d)T(\d)", "$1 $2").str.replace_many({",": "", "UTC": "Z"})
-    orders = {"day-first": _DAY_FIRST, "month-first": _MONTH_FIRST}
     plain = _parsed(text, _DAYS)
     readings = [plain]
     if plain.times.count() < text.count():
-        chosen = [orders[spelling.dates]] if spelling.dates else orders.values()
-        readings = [_parsed(text, _DAYS + formats) for formats in chosen]
+        readings = [_parsed(text, _DAYS + order) for order in _orders(spelling)]
     best, *other = sorted(readings, key=lambda read: read.times.null_count())
     if best.times.count() < text.count():
         odd = written.filter(best.times.is_null()).drop_nulls()[0]

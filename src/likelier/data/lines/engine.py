@@ -4,6 +4,7 @@ import narwhals as nw
 import polars as pl
 
 from likelier.data.cells import numbers
+from likelier.data.cells.days import without_clock_in_engine
 from likelier.data.columns import Columns
 from likelier.data.experiment import Note
 from likelier.data.faults import MOST_QUOTED, wrong_type
@@ -24,12 +25,13 @@ class EngineLines:
         period = self._schema.get(self.columns.labels.get("period", ""))
         if period and "unit" in read and (period.is_numeric() or period.is_temporal()):
             read["start"] = read["period"]
-        if "day" in read:
-            if not self._schema[self.columns.labels["day"]].is_temporal():
-                raise wrong_type(self.columns.labels["day"], "no dates")
-            read["day"] = read["day"].cast(nw.Date)
         read |= {key: self._number(name) for key, name in self.columns.numbers.items()}
         blank = nw.all_horizontal(nw.col(*read).is_null(), ignore_nulls=False)
+        for key, name in self.columns.surveyed.items():
+            is_day = key == "day"
+            read[key] = (
+                without_clock_in_engine(name, self._schema[name]) if is_day else self._label(name)
+            )
         return (self.table if table is None else table).select(**read, **extra).filter(~blank)
 
     def find(self, cell: str, is_odd: nw.Expr) -> pl.DataFrame:

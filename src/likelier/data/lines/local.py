@@ -8,6 +8,7 @@ import narwhals as nw
 import polars as pl
 
 from likelier.data.cells import numbers, strays
+from likelier.data.cells.days import without_clock
 from likelier.data.columns import Columns
 from likelier.data.experiment import Note
 from likelier.data.faults import MOST_QUOTED, NO_ROWS, check_limits, wrong_type
@@ -37,19 +38,28 @@ class LocalLines:
         return notes
 
     def batches(
-        self, extra: Callable[[pl.DataFrame, Part, int], dict[str, pl.Series]] | None = None
+        self,
+        extra: Callable[[pl.DataFrame, Part, int], dict[str, pl.Series]] | None = None,
+        surveys: bool = True,
     ) -> Iterator[pl.DataFrame]:
         """The lines, with any `extra` columns made from a batch, its part and its first row."""
         self._skipped, rows_read = [], 0
         currencies: dict[str, set[str]] = defaultdict(set)
         for part in self.parts:
             names, reader, first_row = self._names(part), self._readers[part.name], part.first_row
-            for batch in part.batches(part.columns if extra else [*{*names.values()}]):
+            surveyed = self._names(part, self.columns.surveyed if surveys else {})
+            wanted = {*names.values(), *surveyed.values()}
+            for batch in part.batches(part.columns if extra else [*wanted]):
                 lines = pl.DataFrame({key: _checked(batch[x], key) for key, x in names.items()})
                 lines = lines.with_columns(
                     reader.read(batch[names[x]], x in self.columns.counts, currencies[x]).alias(x)
                     for x in self.columns.numbers
                 )
+                for key, name in surveyed.items():
+                    cells = (
+                        without_clock(batch[name]) if key == "day" else _checked(batch[name], key)
+                    )
+                    lines = lines.with_columns(cells.alias(key))
                 if extra:
                     lines = lines.with_columns(**extra(batch, part, first_row))
                 lines = self._without_strays(lines, batch, part, names, first_row)
@@ -93,11 +103,10 @@ class LocalLines:
                 break
         return pl.concat(found, how="vertical_relaxed")
 
-    def _names(self, part: Part) -> dict[str, str]:
+    def _names(self, part: Part, columns: dict[str, str] | None = None) -> dict[str, str]:
+        wanted = self.columns.by_key if columns is None else columns
         try:
-            return {
-                key: find_name(x, part.columns, "column") for key, x in self.columns.by_key.items()
-            }
+            return {key: find_name(name, part.columns, "column") for key, name in wanted.items()}
         except InputError as error:
             raise InputError(f"{part.name} is unlike {self.parts[0].name}. {error}") from None
 

@@ -18,8 +18,11 @@ from likelier.data.sources.delimited import open_delimited
 from likelier.data.sources.frames import from_scan
 from likelier.data.sources.part import Part
 from likelier.data.sources.records import open_records
+from likelier.data.sources.samples import sampled_on_the_way
 from likelier.data.sources.text import TextFile
 from likelier.errors import InputError
+
+_LARGE = 2**24  # bytes
 
 
 def open_files(paths: list[str], spelling: Spelling, temporaries: ExitStack) -> list[Part]:
@@ -44,7 +47,8 @@ def _matches(pattern: str) -> list[str]:
 def _opened(given: str, spelling: Spelling, temporaries: ExitStack) -> Part:
     name = "standard input" if given == "-" else given
     with _blamed(name):
-        part = _part(_rereadable(given, temporaries), name, spelling)
+        part = _part(path := _rereadable(given, temporaries), name, spelling)
+        part = part if part.sample else sampled_on_the_way(part)
 
     def batches(columns: list[str]) -> Iterator[pl.DataFrame]:
         # The next batch is read while this one is worked on.
@@ -55,7 +59,7 @@ def _opened(given: str, spelling: Spelling, temporaries: ExitStack) -> Part:
                 coming = reader.submit(read)
                 yield batch
 
-    return replace(part, name=name, batches=batches)
+    return replace(part, name=name, batches=batches, is_large=path.stat().st_size > _LARGE)
 
 
 @contextmanager

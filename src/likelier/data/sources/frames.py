@@ -10,9 +10,11 @@ import numpy as np
 import polars as pl
 
 from likelier.data.sources.part import Part
+from likelier.data.sources.samples import places
 from likelier.errors import InputError
 
 _HELD_ROWS, _SCANNED_ROWS = 16_000_000, 1_000_000  # in a batch
+_LARGE = 500_000  # rows
 
 
 def open_frame(data: Any) -> list[Part] | nw.LazyFrame[Any]:
@@ -39,7 +41,12 @@ def open_frame(data: Any) -> list[Part] | nw.LazyFrame[Any]:
         for start in range(0, len(frame), _HELD_ROWS):
             yield pl.DataFrame({x: _lent(held[x][start : start + _HELD_ROWS]) for x in columns})
 
-    return [Part(frame.columns, batches)]
+    def sample(columns: list[str], share: float) -> pl.DataFrame:
+        rows = frame.select(columns)
+        rows = rows[places(len(rows), share)] if share < 1 else rows
+        return pl.DataFrame({name: _lent(rows[name]) for name in columns})
+
+    return [Part(frame.columns, batches, sample, len(frame) > _LARGE)]
 
 
 def _lent(column: nw.Series[Any]) -> pl.Series:
@@ -56,7 +63,12 @@ def from_scan(scan: pl.LazyFrame) -> Part:
             chunk_size=_SCANNED_ROWS
         )
 
-    return Part(scan.collect_schema().names(), batches)
+    def sample(columns: list[str], share: float) -> pl.DataFrame:
+        is_drawn = pl.col("\0").hash() / 2.0**64 <= share
+        drawn = scan.with_row_index("\0").filter(is_drawn)
+        return drawn.select(map(pl.selectors.by_name, columns)).collect(engine="streaming")
+
+    return Part(scan.collect_schema().names(), batches, sample, is_large=True)
 
 
 _SAME_NAME = "Two columns of the data frame have the same name. Rename one."
@@ -75,7 +87,11 @@ def _from_pandas(data: Any) -> Part:
             rows = flat.iloc[start : start + _HELD_ROWS]
             yield pl.DataFrame({name: _converted(rows[labels[name]]) for name in columns})
 
-    return Part(list(labels), batches)
+    def sample(columns: list[str], share: float) -> pl.DataFrame:
+        drawn = places(len(flat), share) if share < 1 else slice(None)
+        return pl.DataFrame({x: _converted(flat[labels[x]].iloc[drawn]) for x in columns})
+
+    return Part(list(labels), batches, sample, len(flat) > _LARGE)
 
 
 def _converted(column: Any) -> pl.Series:

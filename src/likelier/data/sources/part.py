@@ -14,6 +14,9 @@ class Part:
 
     columns: list[str]
     batches: Callable[[list[str]], Iterator[pl.DataFrame]]  # with these columns, at least
+    # Of these columns, about this share of the rows. It may need all batches to have been read.
+    sample: Callable[[list[str], float], pl.DataFrame] | None = None
+    is_large: bool = False  # or of unknown size
     name: str = ""
     first_row: int = 1  # as a spreadsheet would number it
     is_sheet: bool = False  # laid out for people, so it may have totals

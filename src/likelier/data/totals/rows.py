@@ -9,13 +9,19 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
+from likelier.data.cells.days import as_days
 from likelier.data.cells.numbers import UNNAMED
-from likelier.data.cells.times import as_days
 from likelier.data.columns import Field, choose_columns
 from likelier.data.experiment import Experiment
 from likelier.data.faults import MOST_GROUPS, Group, one_chance, refuse_empty
-from likelier.data.figures import Figures, Measured, from_categories, from_figures
-from likelier.data.groups import Groups, Within, named
+from likelier.data.figures import (
+    Figures,
+    Measured,
+    category_parts,
+    from_categories,
+    from_figures,
+)
+from likelier.data.groups import Groups, View, Within, named
 from likelier.data.lines import EngineLines, collected, lines_of
 from likelier.data.lines.quotes import Quotes
 from likelier.data.metrics import Category, Mean, Metric, Rate, Revenue
@@ -27,6 +33,8 @@ from likelier.data.totals.grand import mark, without_totals
 from likelier.data.totals.running import separate_rows
 from likelier.errors import InputError
 from likelier.given import words_of
+from likelier.stats.posterior import Array
+from likelier.stats.summaries import Categories, Moments, Parts, Summary
 
 _SHORT = 50_000  # rows, which are quick enough to take one by one
 
@@ -61,10 +69,10 @@ class TotalRows:
             )
         rows, self._notes = without_totals(rows, [*self._sums], asks=request.totals != "separate")
         rows = separate_rows(rows, [*self._sums], self.columns, request)
-        if request.by_day:
-            rows = named(rows.with_columns(as_days(rows["day"], request.spelling)), ["day"])
-        rows = self._shortened(rows.select(*labels, *self.columns.numbers, "rows"))
-        self.groups = Groups(rows, labels, request.missing)
+        if "day" in rows:
+            rows = rows.with_columns(as_days(rows["day"], request.spelling))
+        rows = rows.select(*labels, *self.columns.surveyed, *self.columns.numbers, "rows")
+        self.groups = self.closed = Groups(self._shortened(rows), labels, request.missing)
         self._notes += [*self.lines.notes, *self.groups.notes]
         self._quotes = Quotes(self.lines)
 
@@ -75,16 +83,25 @@ class TotalRows:
             if any(row[key] in (math.inf, -math.inf) for row in rows):
                 is_odd = nw.col(key).cast(nw.Float64).abs() == math.inf
                 raise self._quotes.error(key, is_odd, within, Metric.holds)
+        for key in (key for key, metric in self._sums.items() if isinstance(metric, Rate)):
+            if any((row[key] or 0) > (row["trials"] or math.inf) for row in rows):
+                holds = f"within that row's {self.columns.numbers['trials']!r}"
+                mend = "There cannot be more successes than trials: are the two swapped?"
+                raise self._quotes.error(key, nw.col(key) > nw.col("trials"), within, holds, mend)
         cells = {field.column: field.cell for own in self.fields.values() for field in own}
         empty = {x: sum(row[str(cells[x])] in (None, "") for row in rows) for x in sorted(cells)}
         for column, count in empty.items():
             refuse_empty(column, count, self.request.missing)
         return {"empty_cells": empty, "notes": [*self._notes]}
 
-    def part(self, names: list[str], within: Within) -> Experiment:
+    def fields_of(self, within: Within, view: View) -> dict[str, list[Field]]:
+        """Each metric's fields, which totals have only one way to read."""
+        return self.fields
+
+    def part(self, groups: Groups, names: list[str], within: Within, view: View) -> Experiment:
         """The summaries of a whole experiment, or of one segment or period."""
         by_variant: dict[str, list[Group]] = {name: [] for name in names}
-        for row in self.groups.of(within):
+        for row in groups.of(within):
             by_variant[row["variant"]].append(row)
         metrics = {name: self._measure(own, by_variant) for name, own in self.fields.items()}
         units = [sum(row["trials"] or 0 for row in own) for own in by_variant.values()]
@@ -93,6 +110,18 @@ class TotalRows:
             recorded = ([*map(self._chance, own)] for own in by_variant.values())
             chances = np.array([one_chance(own, within["period"]) for own in recorded])
         return Experiment(names, np.array(units, float), metrics, probabilities=chances)
+
+    def parts(
+        self, fields: list[Field], summary: Summary, groups: pl.DataFrame, variant: Array
+    ) -> Parts:
+        """What each row adds to a metric."""
+        cells, units = groups[str(fields[0].cell)], groups["trials"].fill_null(0).to_numpy()
+        drops = self.request.missing == "drop"
+        if isinstance(summary, Categories):
+            return category_parts(summary, cells.replace("", "" if drops else "0").to_list(), units)
+        units = units * cells.is_not_null().to_numpy() if drops else units
+        values = cells.fill_null(0).to_numpy()
+        return Parts(units, values * units if isinstance(summary, Moments) else values, units)
 
     def _read(self) -> pl.DataFrame:
         """Every row of a short table. In a long one, rows that are alike are added up."""

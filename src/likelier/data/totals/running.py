@@ -19,9 +19,7 @@ def separate_rows(
 ) -> pl.DataFrame:
     """Rows that can be added up: all of them, or the last of running totals."""
     time, trials = columns.labels.get("time"), columns.numbers["trials"]
-    series = [
-        key for key, name in columns.labels.items() if key not in ("period", "day") and name != time
-    ]
+    series = [key for key, name in columns.labels.items() if key != "period" and name != time]
     if request.totals == "separate" or rows.n_unique(series) == len(rows):
         return rows
     rows = rows.with_columns(step=_steps(rows, request), place=pl.int_range(pl.len()))

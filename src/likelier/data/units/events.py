@@ -16,6 +16,7 @@ from likelier.data.plain import plainly
 from likelier.data.request import EventColumns, Request
 from likelier.data.sources import Source, Table, column_names
 from likelier.data.units.query import Query, combined, tally
+from likelier.data.units.windows import after, as_moment, in_days, latest, stated_end
 from likelier.errors import InputError, count_of, listed
 from likelier.given import find_name
 
@@ -40,9 +41,10 @@ class Events:
         if request.time != "none":
             plain = self._shared(request.time) or plainly("time", self._names)
             self.columns.labels["time"] = self._column("time", plain)
-        elif self.window:
-            raise InputError("--window needs the times that --time none leaves out.")
+        elif self.window or self._given.as_of is not None:
+            raise InputError("--window and --as-of need the times that --time none leaves out.")
         self.fields: list[Field] = []
+        self.by_value: dict[str, Field] = {}  # rates again, where a value of 0 would mean no
         self.lines = lines_of(source, self.columns, request)
 
     def field(self, wanted: Field) -> Field | None:
@@ -60,6 +62,9 @@ class Events:
             reads = column and way != "count"
             cell = self.columns.add(column, replace(wanted, role="")) if reads else None
             found = replace(wanted, metric=metric, cell=cell, event=folded(name))
+            if cell and way == "any" and not self._given.value:  # a guess must not decide a rate
+                self.by_value[wanted.name] = replace(found, key=f"{found.key}v")
+                found = replace(found, cell=None)
         elif own := self._shared(wanted.column):
             found = replace(wanted, cell=self.columns.add(own[0], wanted), event="")
         elif any(folded(wanted.column) == folded(each) for each in self._assigned):
@@ -87,20 +92,26 @@ class Events:
             value = tally(value.fill_null(1) != 0).cast(nw.Float64)
         return nw.when(self._is_of(field)).then(value) if field.event else value
 
-    def joined(self, units: Table, events: Table, query: Query) -> Table:
-        """The units with their events' values, and tallies of the events that do not count."""
+    def until_export(self, table: Table) -> Table:
+        """The lines up to the time of the export, if that is stated."""
+        if self._given.as_of is None:
+            return table
+        return table.filter((as_moment(table) <= self._stated_end(table)).fill_null(True))
+
+    def joined(self, units: Table, events: Table, clocks: list[Table], query: Query) -> Table:
+        """The units with their events' values, and tallies of the events that do not count.
+
+        The times of the `clocks` show where the data end.
+        """
         unit, schema = [*query.experiment, "unit"], events.collect_schema()
-        starts, timed = units.filter(nw.col("variants") == 1), "time" in schema
-        since = nw.col("time")
-        if schema.get("time") == nw.Date:  # an event with no hour counts on the day of assignment
-            since, events = since.cast(nw.Date), events.with_columns(since.cast(nw.Datetime))
-        if nw.Date in (schema.get("time"), units.collect_schema().get("time")):
-            since = since.cast(nw.Datetime)
-        starts = starts.select(*unit, **({"since": since} if timed else {}))
-        wanted, fields = (
-            self.is_wanted,
-            [field for field in query.fields if field.event is not None],
-        )
+        if timed := "time" in schema:
+            self._check_window(schema["time"].is_temporal())
+            since = as_moment(units)
+            if schema["time"] == nw.Date:  # an event with no hour counts on the day of assignment
+                since = since.cast(nw.Date).cast(nw.Datetime)
+            units, events = units.with_columns(since=since), events.with_columns(as_moment(events))
+        starts = units.filter(nw.col("variants") == 1).select(*unit, *["since"] * timed)
+        wanted, fields = self.is_wanted, [x for x in query.fields if x.event is not None]
         events = events.filter(wanted).join(starts, on="unit")
         if "test" in schema:  # an event that names an experiment is of that one alone
             own, test = (nw.col(x).cast(nw.String).str.strip_chars() for x in ("by", "test"))
@@ -113,14 +124,41 @@ class Events:
         tallies |= {f"events_of_{field.key}": tally(applies[field]) for field in fields}
         rates = (field for field in fields if field.event and isinstance(field.metric, Rate))
         tallies |= {f"events_zero_{x.key}": tally(values[x] == 0) for x in rates if x.cell}
-        events = query.checked(events.with_columns(**tallies), values, applies)
-        ways = query.ways(fields) | dict.fromkeys(tallies, "total")
+        raced = [x for x in fields if timed and not self.window and self._adds_up(x)]
+        firsts = {
+            f"first_{x.key}": nw.when(applies[x] & (values[x] != 0)).then("time") for x in raced
+        }
+        events = query.checked(events.with_columns(**tallies, **firsts), values, applies)
+        ways = query.ways(fields) | dict.fromkeys(tallies, "total") | dict.fromkeys(firsts, "min")
         totals = combined(events, unit, ways)
         unordered = [x for x in totals.collect_schema() if x.startswith("unordered_")]
-        keys = [field.key for field in fields]
-        again = {f"events_again_{key}": tally(nw.col(f"events_of_{key}") > 1) for key in keys}
+        again = {f"events_again_{x.key}": tally(nw.col(f"events_of_{x.key}") > 1) for x in fields}
+        zeros = {x.key: nw.col(x.key).fill_null(0) for x in fields if self._adds_up(x)}
         units = units.join(totals.select(*unit, *ways, *unordered), on=unit, how="left")
-        return units.with_columns(nw.col(keys).fill_null(0), **again)
+        units = units.with_columns(**zeros, **again)
+        return self._timed(units, clocks, raced) if timed else units
+
+    def _adds_up(self, field: Field) -> bool:
+        """Whether a unit with no events has a zero. A mean of no events is no value."""
+        return bool(field.metric.combine or self.request.combine == "sum")
+
+    def _timed(self, units: Table, clocks: list[Table], raced: list[Field]) -> Table:
+        """Units with whether their window is open or, with none, how soon they acted."""
+        if self._given.as_of is None:
+            units = units.join(latest(clocks, self.window), how="cross")
+        else:
+            units = units.with_columns(end=self._stated_end(units))
+        since, end, added = nw.col("since"), nw.col("end"), {}
+        if self.window:
+            added["open"] = tally(after(since, self.window) > end).fill_null(0)
+        for key in (field.key for field in raced):
+            delay = in_days(nw.col(f"first_{key}"), units) - in_days(since, units)
+            added |= {f"events_delay{x}_{key}": y for x, y in enumerate(_powers(delay))}
+        return units.with_columns(**added, end=in_days(end, units))
+
+    def _stated_end(self, table: Table) -> nw.Expr:
+        dtype = table.collect_schema()["time"]
+        return nw.lit(stated_end(self._given.as_of, dtype, self.request.spelling))
 
     def unassigned(self, joined: float) -> int:
         """The events of the metrics' names that no assigned unit has."""
@@ -130,8 +168,9 @@ class Events:
 
     def notes(self, early: int, late: int, unassigned: int, zeros: int) -> list[Note]:
         """What was left out."""
+        too_late = "" if self._given.as_of is None else ", or from after --as-of"
         reasons = {
-            "of units that were never assigned, or were in two variants": unassigned,
+            f"of units that were never assigned, or were in two variants{too_late}": unassigned,
             "from before their unit's first assignment": early,
             "from after the window": late,
             "of value 0, as no successes": zeros,
@@ -153,15 +192,12 @@ class Events:
             flags["events_far"] = (larger > 1e11) & (
                 nw.min_horizontal(time, since).is_between(1e8, larger / 100)
             )
-        if window is None:
-            return flags
-        if are_dates != isinstance(window, timedelta):
+        return flags | ({"events_late": time >= after(since, window)} if window else {})
+
+    def _check_window(self, are_dates: bool) -> None:
+        if self.window and are_dates != isinstance(self.window, timedelta):
             mend = "needs a unit, as 7d" if are_dates else "is a plain number, as the times are"
             raise InputError(f"--window {mend}.")
-        if isinstance(window, timedelta):
-            end = since.dt.offset_by(f"{window.total_seconds():.0f}s")
-            return flags | {"events_late": time >= end}
-        return flags | {"events_late": time >= since + window}
 
     def _match_units(self) -> list[Note]:
         """Find the events' column for the assignments' unit, and say so if it has another name."""
@@ -218,3 +254,8 @@ class Events:
                 f"events' columns are {listed(self._names)}."
             )
         return plain[0] if len(plain) == 1 else ""
+
+
+def _powers(value: nw.Expr) -> list[nw.Expr]:
+    """What adds up to a count, a sum and a sum of squares."""
+    return [tally(~value.is_null()), value, value * value]

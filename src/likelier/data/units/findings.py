@@ -25,12 +25,10 @@ _FEW_AMOUNTS = 0.01  # of the values other than zero, which may then be slips
 
 
 class Findings:
-    """Reads the tallies. `not_rates` are the columns of no stated kind that hold amounts."""
+    """Reads the tallies."""
 
-    def __init__(
-        self, passes: Passes, fields: list[Field], not_rates: list[Field], columns: list[str]
-    ) -> None:
-        self._passes, self.fields, self._not_rates = passes, fields, not_rates
+    def __init__(self, passes: Passes, columns: list[str]) -> None:
+        self._passes = passes
         self.request, self.events = passes.query.request, passes.events
         self._trials, self._notes = plainly("trials", columns), [*passes.lines.notes]
         if others := [
@@ -39,27 +37,42 @@ class Findings:
             self._notes.append(joined_note(others, passes.lines.columns.labels["variant"]))
         self._quotes = Quotes(passes.lines), Quotes((self.events or passes).lines)
 
-    def of(self, groups: list[Group], within: Within, notes: list[Note]) -> dict[str, Any]:
-        """One experiment's findings, as fields of `Experiment`. A fault is raised."""
-        rows = _total(groups, "rows")
-        repeated = rows - _total(groups, "units")
-        self._check_units(groups)
-        for field in self.fields:
+    def of(
+        self,
+        groups: list[Group],
+        within: Within,
+        notes: list[Note],
+        fields: list[Field],
+        not_rates: list[Field],
+    ) -> dict[str, Any]:
+        """One experiment's findings, as fields of `Experiment`. A fault is raised.
+
+        `not_rates` are the columns of no stated kind that hold amounts.
+        """
+        repeated = _total(groups, "rows") - _total(groups, "units")
+        self._check_units(groups, fields)
+        for field in fields:
             self._check_field(field, groups, within, repeated)
-        capped = [field for field in self._passes.query.capped if field in self.fields]
+        caps = {x.name: _cap(x, groups) for x in self._passes.query.capped if x in fields}
+        empty = {x: _total(groups, f"empty_{x.key}") for x in fields}
+        notes = [
+            *self._notes,
+            *notes,
+            *_covariate_notes(empty),
+            *self._kind_notes(groups, not_rates),
+        ]
+        # A unit in conflict stands once in each of its variants.
+        conflicts = [x for x in groups if x["variants"] > 1]
         return {
-            "caps": {field.name: _cap(field, groups) for field in capped},
+            "caps": {name: cap for name, cap in caps.items() if cap},
             "repeated_rows": repeated,
             "identical_rows": self._identical_rows[within.get("by", "")] if repeated else 0,
-            # A unit in conflict stands once in each of its variants.
-            "conflicts": round(
-                sum(x["units"] / x["variants"] for x in groups if x["variants"] > 1)
-            ),
-            "empty_cells": {x.column: _total(groups, f"empty_{x.key}") for x in self.fields},
-            "notes": [*self._notes, *notes, *self._kind_notes(groups), *self._event_notes(groups)],
+            "conflicts": round(sum(x["units"] / x["variants"] for x in conflicts)),
+            "empty_cells": {x.column: empty[x] for x in fields if x.role != "covariate"},
+            "notes": [*notes, *self._event_notes(groups, fields)],
         }
 
-    def _check_units(self, groups: list[Group]) -> None:
+    def _check_units(self, groups: list[Group], fields: list[Field]) -> None:
         labels = self._passes.lines.columns.labels
         if rows := _total(groups, "anonymous"):
             raise InputError(
@@ -78,7 +91,7 @@ class Findings:
             )
         if rows := _total(groups, "untimed") + _total(groups, "events_untimed"):
             raise InputError(f"The time is empty in {count_of(rows, 'row')}. Fill it in.")
-        used = labels | {field.key: field.column for field in self.fields}
+        used = labels | {field.key: field.column for field in fields}
         for key, column in used.items():
             if units := _total(groups, f"unordered_{key}"):
                 raise InputError(
@@ -91,7 +104,8 @@ class Findings:
     ) -> None:
         if _total(groups, f"impossible_{field.key}"):
             raise self._impossible(field, within)
-        refuse_empty(field.column, _total(groups, f"empty_{field.key}"), self.request.missing)
+        if field.role != "covariate":
+            refuse_empty(field.column, _total(groups, f"empty_{field.key}"), self.request.missing)
         if field.event is not None:
             repeated = _total(groups, f"events_again_{field.key}")
         ways = ["first"] if isinstance(field.metric, Category) else ["sum", "mean", "first"]
@@ -115,8 +129,8 @@ class Findings:
         quotes = self._quotes[bool(of_events)]
         return quotes.error(cell, is_impossible(field, value), within, holds, *mend)
 
-    def _kind_notes(self, groups: list[Group]) -> Iterator[Note]:
-        for rate in self._not_rates:
+    def _kind_notes(self, groups: list[Group], not_rates: list[Field]) -> Iterator[Note]:
+        for rate in not_rates:
             odd, others = (_total(groups, f"{x}_{rate.key}") for x in ("impossible", "nonzero"))
             trials = [name for name in self._trials if name != rate.column]
             if odd <= max(_FEW_AMOUNTS * others, min(others - 5, 2)):
@@ -130,10 +144,12 @@ class Findings:
                 yield Note(
                     "kind_assumed",
                     f"Each row is taken as one unit. If the rows are totals of {rate.column!r} "
-                    f"out of {trials[0]!r}, add --trials {shlex.quote(trials[0])}.",
+                    f"out of {trials[0]!r}, add --trials {shlex.quote(trials[0])}; if not, write "
+                    f"{shlex.quote(f'mean:{rate.column}')}.",
+                    blocks_a_choice=True,
                 )
 
-    def _event_notes(self, groups: list[Group]) -> list[Note]:
+    def _event_notes(self, groups: list[Group], fields: list[Field]) -> list[Note]:
         if not self.events:
             return []
         early, late, joined = (_total(groups, f"events_{x}") for x in ("early", "late", "joined"))
@@ -144,7 +160,7 @@ class Findings:
             )
         if not self._passes.sums["events_joined"].sum():
             raise InputError("No event is of an assigned unit. Do both tables have the same ids?")
-        zeros = {x: _total(groups, f"events_zero_{x.key}") for x in self.fields if x.event}
+        zeros = {x: _total(groups, f"events_zero_{x.key}") for x in fields if x.event}
         for field, count in zeros.items():
             if count and count == _total(groups, f"events_of_{field.key}"):
                 raise InputError(
@@ -173,15 +189,20 @@ class Findings:
         return self._passes.identical_rows()
 
 
+def _covariate_notes(empty: dict[Field, int]) -> Iterator[Note]:
+    for field, units in empty.items():
+        if units and field.role == "covariate":
+            yield Note(
+                "covariate_empty",
+                f"{count_of(units, 'unit')} with no {field.column} still count for {field.name}, "
+                "and are adjusted as a group of their own.",
+            )
+
+
 def _cap(field: Field, groups: list[Group]) -> float:
+    """The cap, or zero where every value is."""
     seen = dict(enumerate(group for group in groups if group[f"units_{field.key}"]))
-    cap = float(figures(seen, f"max_{field.key}").max()) if seen else 0.0
-    if len(seen) > 1 and cap == figures(seen, f"min_{field.key}").min():
-        raise InputError(
-            f"--cap would lower every value of {field.column!r} to {cap:g}. The quantile counts "
-            "zeros too, so give a higher one."
-        )
-    return cap
+    return float(figures(seen, f"max_cap_{field.key}").max(initial=0))
 
 
 def _total(groups: list[Group], key: str) -> int:

@@ -9,9 +9,10 @@ from typing import Any
 import narwhals as nw
 import polars as pl
 
+from likelier.data.cells.days import as_days
 from likelier.data.cells.names import folded, name_of, unit_id
-from likelier.data.cells.times import as_days, days_to_their_ends, read_times
-from likelier.data.faults import MOST_GROUPS, check_combinations, check_limits
+from likelier.data.cells.times import days_to_their_ends, read_times
+from likelier.data.faults import MOST_FINEST, MOST_GROUPS, check_combinations, check_limits
 from likelier.data.groups import named
 from likelier.data.lines import EngineLines, Lines, LocalLines, collected
 from likelier.data.sources import Table
@@ -34,12 +35,14 @@ class Passes:
         self.has_units = "unit" in lines.columns.labels
         self.tables: list[Table] = []  # all the lines, and all the events, where they were needed
         self.joined: list[list[Any]] = []  # spellings of variants, the one that was kept first
-        self._can_part = isinstance(lines, LocalLines) and not (
-            events or query.capped or query.request.by_day
-        )
+        self._can_part = isinstance(lines, LocalLines) and not (events or query.capped)
+        self._most = MOST_FINEST if lines.columns.surveyed else MOST_GROUPS
+        self._other_times: list[Table] = []  # of events that no metric is of
         self._many_repeat = False
         sums = self._in_batches(lines) if self._can_part and isinstance(lines, LocalLines) else None
         self.sums = self._whole() if sums is None else sums
+        if "day" in self.sums:
+            self.sums = self.sums.with_columns(as_days(self.sums["day"], query.request.spelling))
 
     def identical_rows(self) -> dict[str, int]:
         """Each experiment's rows that are like an earlier one in every cell."""
@@ -61,7 +64,7 @@ class Passes:
         """Each batch's sums, unless some unit turns out to have several rows."""
         ids, sums = Ids(), list[Future[pl.DataFrame]]()
         with ThreadPoolExecutor(1) as summer:  # beside the work on ids
-            for batch in lines.batches():
+            for batch in lines.batches(surveys=not self.query.request.survey.may_skip_day):
                 glanced = 0 if sums else _SHORT
                 if self.has_units and glanced:
                     ids.add(batch["unit"][:glanced])
@@ -79,7 +82,8 @@ class Passes:
     def _of_batch(self, batch: pl.DataFrame) -> pl.DataFrame:
         """The sums of rows that are each a unit."""
         rows, sums = self.query.rows(nw.from_native(batch.lazy())), None
-        if self.query.keys == ["variant"] and len(batch) > _SHORT:
+        is_surveyed = any(key in batch for key in self.lines.columns.surveyed)
+        if self.query.names == ["variant"] and not is_surveyed and len(batch) > _SHORT:
             known = batch["variant"][:_SHORT].unique().drop_nulls().to_list()
             if 0 < len(known) <= _MOST_PICKED:
                 # Each variant is best picked out before anything is derived for all of them.
@@ -89,7 +93,7 @@ class Passes:
             plan = self.query.sums(rows).to_native()
             sums = plan.collect(engine="in-memory" if len(batch) <= _SHORT else "auto")
         ones = pl.Series("variants", [1] * len(sums))
-        return named(sums, self.query.keys).hstack([sums["units"].alias("rows"), ones])
+        return named(sums, self.query.names).hstack([sums["units"].alias("rows"), ones])
 
     def _whole(self) -> pl.DataFrame:
         self.tables = self._aligned(self._tables())
@@ -109,7 +113,7 @@ class Passes:
         sums = sums.with_columns(pl.selectors.decimal().exclude(self.query.keys).cast(pl.Int64))
         if not self.has_units:
             sums = sums.with_columns(rows="units", variants=1)
-        return pl.concat([named(sums, self.query.keys), *alone], how="diagonal_relaxed")
+        return pl.concat([named(sums, self.query.names), *alone], how="diagonal_relaxed")
 
     def _summed(self, lines: Table, alike: dict[str, list[list[Any]]]) -> pl.DataFrame:
         parts: list[pl.DataFrame]
@@ -118,7 +122,7 @@ class Passes:
             parts = [plan.collect(engine="in-memory") for plan in plans]
         else:
             parts = [collected(self._plan(lines, alike))]
-        if len(longest := max(parts, key=len)) > MOST_GROUPS:  # and so cut short
+        if len(longest := max(parts, key=len)) > self._most:  # and so cut short
             check_limits(
                 longest, {x: y for x, y in self.lines.columns.labels.items() if x in longest}
             )
@@ -126,12 +130,16 @@ class Passes:
         return pl.concat(parts)
 
     def _plan(self, lines: Table, alike: dict[str, list[list[Any]]]) -> Table:
-        units = self.query.rows(lines)
+        units = self.query.rows(self.events.until_export(lines) if self.events else lines)
         if self.has_units:
             units = self.query.units(units, alike)
         if self.events:
-            units = self.events.joined(units, self.tables[1], self.query)
-        return self.query.sums(units).head(MOST_GROUPS + 1)
+            events, clocks = (
+                self.events.until_export(self.tables[1]),
+                self.tables + self._other_times,
+            )
+            units = self.events.joined(units, events, clocks, self.query)
+        return self.query.sums(units).head(self._most + 1)
 
     def _tables(self) -> list[Table]:
         readers = [self.lines, *([self.events.lines] if self.events else [])]
@@ -143,7 +151,10 @@ class Passes:
         local = [each for each in readers if isinstance(each, LocalLines)]
         frames = [each.whole(self.has_units and each is self.lines) for each in local]
         if self.events:
-            frames[1] = nw.from_native(frames[1]).filter(self.events.is_wanted).to_native()
+            logged, is_wanted = nw.from_native(frames[1]), self.events.is_wanted
+            frames[1] = logged.filter(is_wanted).to_native()
+            if self.events.window:
+                self._note_times(frames[0]["time"], logged.filter(~is_wanted).to_native()["time"])
         if "time" in frames[0]:
             times = read_times([frame["time"] for frame in frames], self.query.request.spelling)
             if self.events:
@@ -153,13 +164,20 @@ class Passes:
             with suppress(InputError):  # then a unit's rows must agree
                 (starts,) = read_times([frames[0]["period"]], self.query.request.spelling)
                 frames[0] = frames[0].with_columns(start=starts)
-        if "day" in frames[0]:
+        if "day" in frames[0]:  # so that a unit's least is its earliest
             frames[0] = frames[0].with_columns(
                 as_days(frames[0]["day"], self.query.request.spelling)
             )
         if frames[0]["variant"].dtype == pl.String:  # it groups in half the time
             frames[0] = frames[0].with_columns(pl.col("variant").cast(pl.Categorical))
         return [nw.from_native(frame.lazy()) for frame in frames]
+
+    def _note_times(self, assigned: pl.Series, others: pl.Series) -> None:
+        """Any event shows that the log had reached its time."""
+        with suppress(InputError):
+            own, times = read_times([assigned, others], self.query.request.spelling)
+            if len(times) and own.dtype.is_numeric() == times.dtype.is_numeric():
+                self._other_times = [nw.from_native(times.to_frame("time").lazy())]
 
     def _aligned(self, tables: list[Table]) -> list[Table]:
         """Tables whose units, and times, can be compared."""

@@ -7,7 +7,7 @@ from typing import Any
 import narwhals as nw
 
 from likelier.data.cells.numbers import UNNAMED
-from likelier.data.columns import Field
+from likelier.data.columns import Columns, Field
 from likelier.data.figures import LARGEST_VALUE
 from likelier.data.metrics import Category, Mean, Rate, Ratio
 from likelier.data.request import Request
@@ -15,6 +15,7 @@ from likelier.data.sources import Table
 from likelier.data.units.ids import is_rounded
 
 _TEXT = (nw.String, nw.Categorical, nw.Enum)
+_SIDES = {"above": 1, "below": -1}
 _TALLIES = (
     "rows",
     "anonymous",
@@ -47,13 +48,16 @@ def tally(flag: nw.Expr) -> nw.Expr:
 class Query:
     """From lines to units, and from units to sums. Each step takes a table and gives one."""
 
-    def __init__(self, metrics: list[list[Field]], labels: Sequence[str], request: Request) -> None:
+    def __init__(self, metrics: list[list[Field]], columns: Columns, request: Request) -> None:
+        labels, self._surveyed = columns.labels, [*columns.surveyed]
         self.metrics, self.request = metrics, request
         self.fields = [field for fields in metrics for field in fields]
         self.experiment = ["by"] if "by" in labels else []
-        self._of_units = [key for key in ("segment", "period", "day") if key in labels]
+        self._of_units = [key for key in ("segment", "period") if key in labels]
         categories = [field.key for field in self.fields if isinstance(field.metric, Category)]
-        self.keys = [*self.experiment, "variant", *self._of_units, *categories]
+        self.names = [*self.experiment, "variant", *self._of_units, *categories]
+        has_window = bool(request.events and request.events.window)
+        self.keys = [*self.names, *self._surveyed, *["open"] * has_window]
 
     def checked(
         self, lines: Table, values: Mapping[Field, nw.Expr], applies: Mapping[Field, nw.Expr]
@@ -94,7 +98,8 @@ class Query:
         kept = {"time": "min"} if "time" in schema else {}
         if kept:
             tallies["untimed"] = tally(nw.col("time").is_null())
-        rows = rows.with_columns(**tallies, **{x: _label(x, schema) for x in self._of_units})
+        labels = [*self._of_units, *self._surveyed]
+        rows = rows.with_columns(**tallies, **{x: _label(x, schema) for x in labels})
         for key, spellings in alike.items():
             name = nw.col(key).cast(nw.String)
             for commonest, *others in spellings:
@@ -102,7 +107,7 @@ class Query:
             rows = rows.with_columns(name.alias(key))
         ways = self.ways([field for field in self.fields if field.event is None])
         ways |= dict.fromkeys(self._of_units, "first") | dict.fromkeys(tallies, "total") | kept
-        ways |= {"day": "min"} if "day" in ways else {}
+        ways |= dict.fromkeys(self._surveyed, "min")
         unit = [*self.experiment, "unit"]
         units = combined(rows, [*unit, "variant"], ways)
         return units.with_columns(variants=nw.col("rows").count().over(unit))
@@ -120,20 +125,20 @@ class Query:
 
     def sums(self, units: Table, known: Sequence[Any] = ()) -> Table:
         """The sums of each group of units. With `known` variants, of those alone."""
-        adjusted = [fields for fields in self.metrics if fields[-1].role == "covariate"]
-        if adjusted:
-            empty = {f"empty_{x[-1].key}": tally(nw.col(x[-1].key).is_null()) for x in adjusted}
-            units = self._completed(units.with_columns(**empty), adjusted)
+        for fields in (fields for fields in self.metrics if fields[-1].role == "covariate"):
+            units = _with_covariate_filled(units, fields)
         units, names = self._capped(units), units.collect_schema().names()
         tallies = [name for name in names if name.startswith(_TALLIES)]
         derived: dict[str, nw.Expr] = {}
         sums = {"units": nw.len()} | {name: nw.col(name).sum() for name in tallies}
+        sums |= {f"max_cap_{x.key}": nw.col(f"cap_{x.key}").max() for x in self.capped}
+        sums |= {"max_end": nw.col("end").max()} if "end" in names else {}
         for fields in self.metrics:
             columns, statistics = _statistics(fields)
             derived, sums = derived | columns, sums | statistics
         units = units.with_columns(**derived) if derived else units
         if not known:
-            keys = [*self.keys, *(["variants"] if "variants" in names else [])]
+            keys = [key for key in (*self.keys, "variants") if key in names]
             return units.group_by(keys).agg(**sums)
         # Polars picks out a few variants and reduces each in a quarter of the time that it groups.
         picked = {name: units.filter(nw.col("variant") == nw.lit(name)) for name in known}
@@ -166,17 +171,46 @@ class Query:
         return table.with_columns(**values) if values else table
 
     def _capped(self, units: Table) -> Table:
+        """Amounts held within a quantile of those other than zero, on both sides of zero."""
         if not (keys := [field.key for field in self.capped]):
             return units
-        quantile = self.request.cap or 1
-        caps = {f"cap_{key}": nw.col(key).quantile(quantile, "linear") for key in keys}
+        counted = units.filter(nw.col("open") == 0) if "open" in self.keys else units
+        sides = {f"{side}_{x}": nw.col(x) * sign for x in keys for side, sign in _SIDES.items()}
+        sizes = counted.with_columns(**{name: nw.when(x > 0).then(x) for name, x in sides.items()})
+        figures = {name: nw.col(name).quantile(self.request.cap or 1, "linear") for name in sides}
+        figures |= {f"count_{name}": nw.col(name).count() for name in sides}
+        caps = sizes.group_by("by").agg(**figures) if self.experiment else sizes.select(**figures)
+        commoner = {
+            f"cap_{x}": nw.when(nw.col(f"count_above_{x}") >= nw.col(f"count_below_{x}"))
+            .then(f"above_{x}")
+            .otherwise(f"below_{x}")
+            for x in keys
+        }
+        caps = caps.select(*self.experiment, **commoner)
         # A join, as PostgreSQL has no quantile over a window.
-        if self.experiment:
-            units = units.join(units.group_by("by").agg(**caps), on="by", how="left")
-        else:
-            units = units.join(units.select(**caps), how="cross")
-        above = {key: nw.when(nw.col(key) > nw.col(f"cap_{key}")) for key in keys}
-        return units.with_columns(**{x: above[x].then(f"cap_{x}").otherwise(x) for x in keys})
+        units = units.join(caps, "by", "left") if self.experiment else units.join(caps, how="cross")
+        return units.with_columns(**{x: _held(nw.col(x), nw.col(f"cap_{x}")) for x in keys})
+
+
+def _held(value: nw.Expr, cap: nw.Expr) -> nw.Expr:
+    above_floor = nw.when(value < cap * -1).then(cap * -1).otherwise(value)
+    return nw.when(value > cap).then(cap).otherwise(above_floor)
+
+
+def parts_of(fields: list[Field]) -> list[str]:
+    """The keys of the columns whose moments make up a metric."""
+    keys = [field.key for field in fields]
+    return [*keys, f"no{keys[-1]}"] if fields[-1].role == "covariate" else keys
+
+
+def _with_covariate_filled(units: Table, fields: list[Field]) -> Table:
+    """An empty covariate is zero, and a second one says so. Any filling gives the same fit."""
+    *_, covariate, flag = parts_of(fields)
+    is_empty = tally(nw.col(covariate).is_null())
+    counts = nw.when(~nw.col(fields[0].key).is_null())
+    filled = {covariate: nw.col(covariate).fill_null(0), flag: is_empty.cast(nw.Float64)}
+    filled = {key: counts.then(value) for key, value in filled.items()}
+    return units.with_columns(**filled, **{f"empty_{covariate}": is_empty})
 
 
 def combined(rows: Table, keys: list[str], ways: dict[str, str]) -> Table:
@@ -225,9 +259,9 @@ def _statistics(fields: list[Field]) -> tuple[dict[str, nw.Expr], dict[str, nw.E
     if isinstance(metric, Rate):
         return derived, sums
     # A covariance comes from the variance of a sum, which every engine takes without raw squares.
-    pairs = {f"{a.key}_{b.key}": nw.col(a.key) + nw.col(b.key) for a, b in combinations(fields, 2)}
-    for field in fields:
-        for statistic in ("mean", "min", "max"):
-            sums[f"{statistic}_{field.key}"] = getattr(nw.col(field.key), statistic)()
-    sums |= {f"var_{name}": nw.col(name).var() for name in [*(f.key for f in fields), *pairs]}
+    parts = parts_of(fields)
+    pairs = {f"{a}_{b}": nw.col(a) + nw.col(b) for a, b in combinations(parts, 2)}
+    for part in parts:
+        sums |= {f"{x}_{part}": getattr(nw.col(part), x)() for x in ("mean", "min", "max")}
+    sums |= {f"var_{name}": nw.col(name).var() for name in [*parts, *pairs]}
     return derived | pairs, sums

@@ -5,11 +5,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from likelier.data.columns import Field, choose_columns
 from likelier.data.experiment import Experiment
 from likelier.data.faults import one_chance
-from likelier.data.groups import Groups, Within
+from likelier.data.figures import category_parts
+from likelier.data.groups import Groups, View, Within
 from likelier.data.lines import lines_of
 from likelier.data.metrics import Category, Mean, Metric, Rate
 from likelier.data.request import Request
@@ -18,8 +20,10 @@ from likelier.data.units.events import Events
 from likelier.data.units.findings import Findings
 from likelier.data.units.passes import Passes
 from likelier.data.units.query import Query
-from likelier.data.units.sums import figures, measure, merged
+from likelier.data.units.sums import figures, measure, merged, totals_of
 from likelier.errors import InputError
+from likelier.stats.posterior import Array
+from likelier.stats.summaries import Categories, Parts, Summary
 
 
 class Rows:
@@ -32,52 +36,80 @@ class Rows:
         self.columns, self.fields = choose_columns(names, request, in_events)
         self._check_options()
         # A column of no stated kind is summed both ways, and its values then tell which it is.
-        as_rates = {}
+        self._as_rates = {}
         for name, (first, *_) in self.fields.items():
             if type(first.metric) is Metric:
                 self.fields[name] = [replace(first, metric=Mean(first.column))]
-                as_rates[name] = replace(first, key=f"{first.key}r", metric=Rate(first.column))
-        column = self.columns.numbers.get("probability")
-        chance = (
-            [Field("chance", "", "probability", Mean(column), column, "probability")]
-            if column
-            else []
-        )
-        metrics = [*self.fields.values(), *([field] for field in [*as_rates.values(), *chance])]
-        query = Query(metrics, [*self.columns.labels], request)
+                rate = replace(first, key=f"{first.key}r", metric=Rate(first.column))
+                self._as_rates[name] = rate
+        self._chance = []
+        if column := self.columns.numbers.get("probability"):
+            self._chance = [Field("chance", "", "probability", Mean(column), column, "probability")]
+        self.by_value = self.events.by_value if self.events else {}
+        alone = [*self._as_rates.values(), *self.by_value.values(), *self._chance]
+        query = Query([*self.fields.values(), *([x] for x in alone)], self.columns, request)
         passes = Passes(lines_of(source, self.columns, request), query, self.events)
-        for name, rate in [*as_rates.items()]:
-            if not passes.sums[f"impossible_{rate.key}"].sum():
-                self.fields[name] = [as_rates.pop(name)]
         labels = {key: name for key, name in self.columns.labels.items() if key in query.keys}
         labels |= {field.key: field.column for field in query.fields if field.key in query.keys}
         self.groups = Groups(passes.sums, labels, request.missing, partial(merged, query=query))
-        fields = [*(field for own in self.fields.values() for field in own), *chance]
-        self._findings = Findings(passes, fields, [*as_rates.values()], names)
+        self.closed = (
+            self.groups.where(pl.col("open") == 0) if "open" in query.keys else self.groups
+        )
+        self._findings = Findings(passes, names)
 
     def details(self, within: Within) -> dict[str, Any]:
         """What reading an experiment's rows turned up, unless it was a fault."""
-        return self._findings.of(self.groups.of(within), within, self.groups.notes)
+        fields = [field for own in self.fields_of(within, View()).values() for field in own]
+        not_rates = [rate for rate in self._as_rates.values() if rate not in fields]
+        groups = self.groups.of(within)
+        return self._findings.of(
+            groups, within, self.groups.notes, fields + self._chance, not_rates
+        )
 
-    def part(self, names: list[str], within: Within) -> Experiment:
-        """The summaries of a whole experiment, or of one segment or period."""
-        kept = {
-            group["variant"]: group for group in self.groups.of(within) if group["variants"] == 1
+    def fields_of(self, within: Within, view: View) -> dict[str, list[Field]]:
+        """Each metric's fields in an experiment, whose own values tell a rate from a mean."""
+        groups = self.groups.of({"by": within["by"]} if "by" in within else {})
+        fields = self.fields | {
+            name: [rate]
+            for name, rate in self._as_rates.items()
+            if not any(group[f"impossible_{rate.key}"] for group in groups)
         }
+        if view.by_value:
+            fields |= {name: [field] for name, field in self.by_value.items()}
+        if not view.adjusted:
+            fields = {x: [y for y in own if y.role != "covariate"] for x, own in fields.items()}
+        return fields
+
+    def part(self, groups: Groups, names: list[str], within: Within, view: View) -> Experiment:
+        """The summaries of a whole experiment, or of one segment or period."""
+        kept = {group["variant"]: group for group in groups.of(within) if group["variants"] == 1}
         by_variant = {name: kept.get(name, {}) for name in names}
-        metrics, is_whole = {}, within.keys() <= {"by"}
-        for name, fields in self.fields.items():
+        metrics, is_whole = {}, within.keys() <= {"by"} and groups is self.groups
+        for name, fields in self.fields_of(within, view).items():
             categories = []
             if isinstance(fields[0].metric, Category):
-                key, zero = fields[0].key, "0" if self.request.missing == "zero" else ""
-                own = (x for x in self.groups.of(within, key) if x["variants"] == 1)
-                categories = [x | {key: x[key] or zero} for x in own]
+                key = fields[0].key
+                own = (x for x in groups.of(within, key) if x["variants"] == 1)
+                categories = [x | {key: x[key] or self._empty_category} for x in own]
             metrics[name] = measure(fields, by_variant, categories, is_whole)
         chances = None
         if self.request.probability and "period" in within:
             ranges = ([x["min_chance"], x["max_chance"]] if x else [] for x in by_variant.values())
             chances = np.array([one_chance(own, within["period"]) for own in ranges])
         return Experiment(names, figures(by_variant, "units"), metrics, probabilities=chances)
+
+    def parts(
+        self, fields: list[Field], summary: Summary, groups: pl.DataFrame, variant: Array
+    ) -> Parts:
+        """What each of the finest groups adds to a metric."""
+        if not isinstance(summary, Categories):
+            return totals_of(fields, summary, groups, variant)
+        labels = groups[fields[0].key].replace("", self._empty_category).to_list()
+        return category_parts(summary, labels, groups["units"].to_numpy())
+
+    @property
+    def _empty_category(self) -> str:
+        return "0" if self.request.missing == "zero" else ""
 
     def _check_options(self) -> None:
         if any(field.role == "sd" for fields in self.fields.values() for field in fields):

@@ -12,28 +12,28 @@ from likelier.data.columns import Field
 from likelier.data.faults import Group
 from likelier.data.figures import Measured, from_categories
 from likelier.data.metrics import Category, Mean, Ratio
-from likelier.data.units.query import Query
+from likelier.data.units.query import Query, parts_of
 from likelier.errors import InputError
 from likelier.stats.counts import Counts
 from likelier.stats.posterior import Array
-from likelier.stats.summaries import linearised
+from likelier.stats.summaries import Moments, Parts, Summary, linearised
 
 
 def merged(sums: pl.DataFrame, keys: list[str], query: Query) -> pl.DataFrame:
     """The sums of coarser groups. Only differences are squared, so an offset costs nothing."""
     keys = [*keys, "variants"]
-    if len(set(sums.select(keys).rows())) == len(sums):
+    if not sums.select(keys).is_duplicated().any():
         return sums
-    sums = sums.with_columns(pl.selectors.numeric().cast(pl.Float64))
+    sums = sums.with_columns(pl.selectors.numeric().exclude(query.keys).cast(pl.Float64))
     statistics = {}
     for name in (name for name in sums.columns if name not in (*keys, *query.keys)):
         way = name[:3] if name.startswith(("min_", "max_")) else "sum"
         statistics[name] = getattr(pl.col(name), way)()
     for fields in (fields for fields in query.metrics if isinstance(fields[0].metric, Mean)):
         units = pl.col(f"units_{fields[0].key}")
-        for keyed in [*((field,) for field in fields), *combinations(fields, 2)]:
-            name = "_".join(field.key for field in keyed)
-            own = pl.sum_horizontal(f"mean_{field.key}" for field in keyed)
+        parts = parts_of(fields)
+        for keyed in [*((part,) for part in parts), *combinations(parts, 2)]:
+            name, own = "_".join(keyed), pl.sum_horizontal(f"mean_{part}" for part in keyed)
             mean = (units * own).sum() / units.sum()
             squares = (units - 1) * pl.col(f"var_{name}").fill_nan(0).fill_null(0)
             statistics[f"var_{name}"] = (squares + units * (own - mean) ** 2).sum() / (
@@ -59,13 +59,14 @@ def measure(
     if not isinstance(metric, Mean):
         return Measured(metric.kind, Counts(nonzero, units))
 
+    parts = parts_of(fields)
     means, lows, highs, variances = (
-        np.stack([figures(groups, f"{statistic}_{field.key}") for field in fields], axis=1)
+        np.stack([figures(groups, f"{statistic}_{part}") for part in parts], axis=1)
         for statistic in ("mean", "min", "max", "var")
     )
-    covariances = variances[:, :, None] * np.eye(len(fields))
-    for (i, a), (j, b) in combinations(enumerate(fields), 2):
-        shared = figures(groups, f"var_{a.key}_{b.key}") - variances[:, i] - variances[:, j]
+    covariances = variances[:, :, None] * np.eye(len(parts))
+    for (i, a), (j, b) in combinations(enumerate(parts), 2):
+        shared = figures(groups, f"var_{a}_{b}") - variances[:, i] - variances[:, j]
         covariances[:, i, j] = covariances[:, j, i] = shared / 2
     # Rounding can leave a variance to equal values, and a difference to equal means of them.
     varies = highs - lows > 1e-12 * np.abs(highs)
@@ -78,7 +79,7 @@ def measure(
                 f"{[*groups][idle.argmax()]!r}, so it has no ratio. Check the column."
             )
         units = np.where(idle, 0, units)
-    moments = linearised(units, means, covariances, nonzero, is_ratio, metric.covariate is not None)
+    moments = linearised(units, means, covariances, nonzero, is_ratio)
 
     # The most dominant unit in the value, or in a ratio's denominator.
     extremes = np.where(highs - means >= means - lows, highs, lows)
@@ -91,6 +92,23 @@ def measure(
         extreme_shares=shares[dominant],
     )
     return Measured(metric.kind, described)
+
+
+def totals_of(fields: list[Field], summary: Summary, groups: pl.DataFrame, variant: Array) -> Parts:
+    """What each of the finest groups adds to its variant's figure, a category's aside."""
+
+    def column(name: str) -> Array:
+        return groups[name].cast(pl.Float64).fill_nan(0).fill_null(0).to_numpy()
+
+    units = column(f"units_{fields[0].key}")
+    if not isinstance(summary, Moments):
+        return Parts(units, column(f"nonzero_{fields[0].key}"), units)
+    means = np.stack([column(f"mean_{part}") for part in parts_of(fields)], axis=1)
+    values = np.vecdot(means, summary.gradient[variant])
+    count = len(summary.units)
+    centres = np.bincount(variant, units * values, count) / np.maximum(summary.units, 1)
+    size = units * means[:, 1] if isinstance(fields[0].metric, Ratio) else units
+    return Parts(units, units * (values - centres[variant] + summary.mean[variant]), size)
 
 
 def figures(groups: dict[Any, Group], key: str) -> Array:

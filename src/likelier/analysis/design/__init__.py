@@ -1,0 +1,55 @@
+"""An experiment's design, read from its data.
+
+Where the data allow two readings, the verdict is worked out under both. If they agree nothing is
+said, and if they differ the user is asked.
+"""
+
+from dataclasses import dataclass
+
+from likelier.analysis.design.clusters import read_clusters
+from likelier.analysis.design.found import Doubt, Found
+from likelier.analysis.design.outcomes import read_directions, read_events, uneven_conflicts
+from likelier.analysis.design.shares import (
+    before_and_after,
+    days_of,
+    one_at_a_time,
+    read_shares,
+    take_turns,
+)
+from likelier.analysis.result import Check
+from likelier.data.breakdown import Breakdown
+from likelier.data.experiment import Experiment
+from likelier.data.groups import View
+
+
+@dataclass(frozen=True)
+class Design:
+    """The reading that is shown, with what is to be said of it, and the others."""
+
+    view: View
+    experiment: Experiment
+    checks: list[Check]
+    doubts: list[Doubt]
+
+    @property
+    def errors(self) -> list[Check]:
+        """What stands in the way of a verdict, directions aside."""
+        return [x for x in self.checks if x.level == "error" and x.code != "direction_unclear"]
+
+
+def read_design(breakdown: Breakdown, split: dict[str, float] | None) -> Design:
+    """What was assigned, when, and at which shares."""
+    found, request, days = Found(), breakdown.request, days_of(breakdown)
+    read_directions(found, request)
+    found.checks += uneven_conflicts(breakdown)
+    turns = one_at_a_time(days) if days else None
+    switches = turns is not None and take_turns(turns)
+    read_clusters(found, breakdown, split, switches)
+    if days and not (request.adds_dates or switches):
+        if turns is None:
+            read_shares(found, breakdown, days, split)
+        else:
+            found.checks.append(before_and_after(days))
+    if request.events:
+        read_events(found, breakdown)
+    return Design(found.view, breakdown.experiment(found.view), found.checks, found.doubts)

@@ -1,0 +1,95 @@
+"""Where the data end, and so whose window has closed."""
+
+from datetime import UTC, datetime, timedelta
+
+import narwhals as nw
+import polars as pl
+
+from likelier.data.cells.times import read_times
+from likelier.data.request import Spelling
+from likelier.data.sources import Table
+from likelier.errors import InputError
+
+Length = timedelta | float
+# Late rows are strays if they come after a gap of so many steps, and are at most this share.
+_STRAYS = {1: 0.01, 30: 0.2}
+_FEWEST_FOR_A_STRAY = 20  # rows
+
+
+def after(time: nw.Expr, length: Length) -> nw.Expr:
+    """The time that is so much later."""
+    if isinstance(length, timedelta):
+        return time.dt.offset_by(f"{length.total_seconds():.0f}s")
+    return time + length
+
+
+def stated_end(given: object, dtype: nw.dtypes.DType, spelling: Spelling) -> datetime | float:
+    """`as_of`, on the clock of times of this type. A bare date is that day's first moment."""
+    text = pl.Series([str(given)])
+    (moment,) = (
+        [text.cast(pl.Float64, strict=False)]
+        if dtype.is_numeric()
+        else read_times([text], spelling)
+    )
+    if moment.has_nulls() or moment.dtype.is_numeric() != dtype.is_numeric():
+        like = "a plain number, as the times are" if dtype.is_numeric() else "like 2025-03-31 14:05"
+        raise InputError(f"--as-of is {like}, not {given!r}.")
+    if dtype.is_numeric():
+        return float(moment[0])
+    end: datetime = moment.cast(pl.Datetime)[0]
+    return end.replace(tzinfo=UTC) if getattr(dtype, "time_zone", None) else end
+
+
+def latest(tables: list[Table], window: Length | None) -> Table:
+    """One row with the `end`: the tables' latest `time`, isolated late ones aside."""
+    return nw.concat([_latest(x, window) for x in tables]).select(nw.col("end").max())
+
+
+def as_moment(table: Table) -> nw.Expr:
+    """A table's `time`, as something that any other table's can be compared with."""
+    dtype = table.collect_schema()["time"]
+    if dtype.is_numeric():
+        return nw.col("time").cast(nw.Float64)
+    return nw.col("time").cast(nw.Datetime) if dtype == nw.Date else nw.col("time")
+
+
+def in_days(time: nw.Expr, table: Table) -> nw.Expr:
+    """Days since 1970; or, where the table's times are numbers, those."""
+    if table.collect_schema()["time"].is_numeric():
+        return time.cast(nw.Float64)
+    if table.implementation.is_polars():
+        return time.cast(nw.Datetime).dt.timestamp("ms") / 86_400_000
+    # No other way to subtract times runs on every engine.
+    year, day, hour, minute, second = (
+        getattr(time.dt, part)().cast(nw.Float64)
+        for part in ("year", "ordinal_day", "hour", "minute", "second")
+    )
+    days: nw.Expr = (year - 1970) * 365 + ((year - 1969) / 4).floor() + day - 1
+    hours: nw.Expr = hour + (minute + second / 60) / 60
+    return days + hours / 24
+
+
+def _latest(table: Table, window: Length | None) -> Table:
+    time, are_dates = nw.col("time"), not table.collect_schema()["time"].is_numeric()
+    table = table.select(time=as_moment(table)).drop_nulls()
+    if not (are_dates or window):  # nothing says what a long gap is
+        return table.select(end=time.max())
+    step = timedelta(days=1) if are_dates or not window else window
+    steps = table.with_columns(step=time.cast(nw.Date) if are_dates else (time / step).floor())
+    steps = steps.group_by("step").agg(rows=nw.len(), first=time.min(), last=time.max())
+    steps = steps.with_columns(
+        later=nw.col("rows").cum_sum(reverse=True).over(order_by="step"),
+        before=nw.col("last").shift(1).over(order_by="step"),
+        everything=nw.col("rows").sum(),
+    )
+    later, everything = nw.col("later"), nw.col("everything")
+    is_alone = (later == 1) & (everything >= _FEWEST_FOR_A_STRAY)
+    begins_strays = (
+        (nw.col("first") > after(nw.col("before"), gap * step))
+        & (is_alone | (later <= everything * share))
+        for gap, share in _STRAYS.items()
+    )
+    is_stray = nw.any_horizontal(*begins_strays, ignore_nulls=True)
+    ends = steps.with_columns(cut=nw.when(is_stray).then("before"))
+    ends = ends.select(nw.col("cut").min(), nw.col("last").max())
+    return ends.select(end=nw.coalesce("cut", "last"))
