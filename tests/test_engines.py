@@ -12,6 +12,7 @@ import ibis
 import numpy as np
 import polars as pl
 import pytest
+import traps
 from helpers import codes, column, counts, message, needs, numbers
 
 import likelier as lk
@@ -245,3 +246,30 @@ def test_periods(load, of_totals):
     assert codes(result) == []
     even = load(frame.with_columns(chance=0.5))
     assert "recorded probabilities" in message(lk.analyze(even, **options), "split_mismatch")
+
+
+@pytest.mark.parametrize("name", ["clusters", "switchback", "ramp_up", "sooner", "clean"])
+def test_the_design_is_read_alike(load, name):
+    options = {"count": 30, "units": 1500} if name == "clusters" else {}
+    rows, events, _ = getattr(traps, name)(np.random.default_rng(0), "rate", **options)
+    rows = rows[::4] if len(rows) > 5000 else rows
+    given = {"variant": "variant", "metric": "y"}
+    expected = lk.analyze(rows, events=events, **given)
+    result = lk.analyze(load(rows), events=None if events is None else load(events), **given)
+    assert (codes(result), result.verdict.summary) == (codes(expected), expected.verdict.summary)
+    assert numbers(result.to_dict()) == pytest.approx(numbers(expected.to_dict()))
+
+
+def test_a_long_table_is_sampled_where_it_lives(load):
+    frame = pl.select(row=pl.int_range(130_000)).select(
+        variant=pl.col("row") // 65_000, y=pl.col("row") % 2, who=pl.col("row") // 10
+    )
+    assert "clusters_found" in codes(lk.analyze(load(frame), variant="variant", metric="y"))
+
+
+def test_as_of(load):
+    rows, events, _ = traps.sooner(np.random.default_rng(0), "rate")
+    given = {"variant": "variant", "metric": "y", "window": "1d", "as_of": "2026-03-05 12:00"}
+    closed = rows[:3000].filter(pl.col("time") <= datetime(2026, 3, 4, 12))
+    result = lk.analyze(load(rows[:3000]), events=load(events), **given)
+    assert sum(column(result, "units")) == len(closed)

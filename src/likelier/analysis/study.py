@@ -47,7 +47,7 @@ class Study:
             other = self._under(doubt)
             if _differs(result, other, doubt) and not _is_asked(doubt, questions):
                 questions.append(doubt.question)
-            elif not doubt.flipped:
+            elif not (doubt.flipped or (other and other.verdict.status == "invalid")):
                 _keep_shared_proofs(result, other, doubt.metric)
         if result.verdict.choice:
             questions += [Check(x.code, "error", x.message, ((),)) for x in guesses]
@@ -134,6 +134,8 @@ def _differs(shown: Result, other: Result | None, doubt: Doubt) -> bool:
         return "cluster" in doubt.changes and bool(other and other.verdict.status != "invalid")
     if other is None:
         return status != "continue"
+    if other.verdict.status == "invalid":  # which speaks against it
+        return False
     if "until" in doubt.changes and status == "continue":  # fewer units can only mislead more
         return False
     if (status, other.verdict.status) == ("continue", "safe") and not doubt.flipped:

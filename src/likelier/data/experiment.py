@@ -21,7 +21,9 @@ class Note(NamedTuple):
     blocks_a_choice: bool = False  # as a wrong guess would make a wrong one
 
 
-Meaning = Literal["assignment", "plain", "other", "origin", "later"]
+Meaning = Literal[
+    "assignment", "plain", "other", "origin", "later"
+]  # the likeliest to be arrival first
 
 
 class Dating(NamedTuple):

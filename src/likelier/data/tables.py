@@ -8,7 +8,9 @@ from likelier.data.experiment import Dating, Days
 from likelier.data.request import Request, Survey
 from likelier.data.sources import Source, column_names
 from likelier.data.sources.samples import MOST_SAMPLED
-from likelier.data.survey import Sample, drawn, meaning_of, named_as_dates
+from likelier.data.survey.clusters import nominated
+from likelier.data.survey.dates import dating_of, named_as_dates
+from likelier.data.survey.sample import Sample
 from likelier.data.totals.rows import TotalRows
 from likelier.data.units.rows import Rows
 from likelier.errors import InputError
@@ -17,7 +19,7 @@ from likelier.stats.arrivals import late_score
 from likelier.stats.split import steady_p_value
 
 # In a sample, these call for every row's day.
-_HINT, _HINT_SCORE = 0.01, 2.5
+_HINT, _HINT_SCORE = 0.003, 3.0
 
 
 def break_down(
@@ -38,14 +40,19 @@ def break_down(
 
     groups = reader.groups.finest({})
     rows = float(groups["rows"].sum())
-    sample = Sample(source, request, reader.columns, rows)
-    day = sample.dates()
+    sample = Sample(source, reader.columns, rows)
+    dating = dating_of(sample, request) if sample.spare else None
+    day = dating.column if dating else None
     if not request.cluster:
-        clusters = sample.clusters("units" in groups and groups["units"].sum() < rows, day)
-    dating = Dating(day, meaning_of(day, request), sample.has_clock(day)) if day else None
+        skipped = {
+            reader.columns.labels.get("period"),
+            None if dating and dating.has_clock else day,
+        }
+        units_repeat = "units" in groups and groups["units"].sum() < rows
+        clusters = nominated(sample, request, skipped, units_repeat, has_days=bool(day))
     lacks_day, glimpse = day and not (day == first.day and "day" in groups), None
     if dating and may_skip_day and "day" not in groups and not clusters and rows > 2 * MOST_SAMPLED:
-        glimpse = _steady_days(source, reader, dating, MOST_SAMPLED / rows)
+        glimpse = _steady_days(sample, reader, dating)
     if clusters != first.clusters or (lacks_day and not glimpse):
         reader = _reader(source, replace(request, survey=Survey(day, clusters)), events)
 
@@ -63,11 +70,12 @@ def _reader(source: Source, request: Request, events: Source | None) -> Reader:
     return TotalRows(source, request) if request.trials else Rows(source, request, events)
 
 
-def _steady_days(source: Source, whole: Reader, dating: Dating, share: float) -> Days | None:
+def _steady_days(drawn: Sample, whole: Reader, dating: Dating) -> Days | None:
     """The days of a sample, if neither the shares nor the lift seem to change over them."""
+    source = drawn.source
     assert isinstance(source, list)
     columns = [name for key, name in whole.columns.by_key.items() if key != "unit"]
-    rows = drawn(source, [*{*columns, dating.column}], share)
+    rows = drawn.drawn([*{*columns, dating.column}], MOST_SAMPLED)
     part = replace(source[0], columns=rows.columns, batches=lambda _: iter([rows]), is_sheet=False)
     request = replace(whole.request, unit="none", survey=Survey(dating.column), on_read=None)
     with suppress(InputError):

@@ -25,6 +25,7 @@ class Clusters:
     """Arrays by variant."""
 
     count: Array
+    freedom: Array  # in degrees, fewer where a few clusters hold most units
     design_effect: Array  # the variance of the mean, over what it would be for independent units
     dispersion: float  # the clusters' chi-square about their variants' means
 
@@ -45,15 +46,13 @@ class Clusters:
             figures.append(
                 _measured(Parts(*(x[rows] for x in parts)), cluster[rows], weight[rows], own)
             )
-        count, design_effect, dispersion = np.array(figures).T
-        return cls(count, design_effect, dispersion.sum())
+        count, freedom, design_effect, dispersion = np.array(figures).T
+        return cls(count, freedom, design_effect, dispersion.sum())
 
     @cached_property
     def widening(self) -> Array:
         """The design effect, raised until a normal 95% interval is Student's."""
-        widening: Array = (
-            self.design_effect * (stdtrit(np.maximum(self.count - 1, 1), 0.975) / Z_95) ** 2
-        )
+        widening: Array = self.design_effect * (stdtrit(self.freedom, 0.975) / Z_95) ** 2
         return widening
 
     def alike_p_value(self, design_effect: float = 1) -> float:
@@ -67,7 +66,7 @@ class Clusters:
         own = plain * self.design_effect[pair]
         # As for units, the variant with fewer clusters may not have shown its spread yet.
         swapped = own * count / count[::-1]
-        freedom = 1 / ((own / own.sum()) ** 2 / (count - 1)).sum()
+        freedom = 1 / ((own / own.sum()) ** 2 / self.freedom[pair]).sum()
         return max(own.sum(), swapped.sum()) / plain.sum(), freedom
 
 
@@ -97,8 +96,8 @@ def _within_periods(
 
 def _measured(
     parts: Parts, cluster: Array, weight: Array, unit_variance: float
-) -> tuple[int, float, float]:
-    """One variant's clusters, design effect and dispersion."""
+) -> tuple[int, float, float, float]:
+    """One variant's clusters, degrees of freedom, design effect and dispersion."""
     units, total, size = parts
     weights, totals, sizes, squares = (
         np.bincount(cluster, weight * x) for x in (units, total, size, weight * units)
@@ -106,15 +105,18 @@ def _measured(
     weights, totals, sizes, squares = (x[weights > 0] for x in (weights, totals, sizes, squares))
     count, whole = len(weights), weights.sum()
     if not (count and unit_variance):
-        return count, 1, 0
+        return count, max(count - 1, 1), 1, 0
     leverage = sizes / max(sizes.sum(), 1e-300)
     if leverage.max() > 1 - 1e-9:  # one cluster tells no more than one unit
-        return count, max(units.sum(), 1), 0
+        return count, 1, max(units.sum(), 1), 0
     residuals = totals - weights * totals.sum() / whole
     moves = residuals / (whole * (1 - leverage))  # of the mean, when a cluster is left out
     jackknife = (count - 1) * moves.var()
     plain = unit_variance * squares.sum() / whole**2
-    return count, max(jackknife / plain, 1), (residuals**2 / squares).sum() / unit_variance
+    # Halfway, on a log scale, from the clusters to as many equal ones as they are worth.
+    freedom = max(np.sqrt(count / max((leverage**2).sum(), 1 / count)) - 1, 1)
+    dispersion = (residuals**2 / squares).sum() / unit_variance
+    return count, freedom, max(jackknife / plain, 1), dispersion
 
 
 def widened(summary: Summary, widening: Array) -> Summary:

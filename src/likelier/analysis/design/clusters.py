@@ -11,6 +11,7 @@ from likelier.analysis.result import Check
 from likelier.data.breakdown import Breakdown, Members
 from likelier.data.groups import View
 from likelier.errors import InputError, count_of
+from likelier.stats.clusters import ENOUGH_CLUSTERS
 
 _PURE = 0.9  # of a value's units in one variant, and of a variant's units in such values
 _PARTLY = 0.5  # of a variant's units
@@ -66,14 +67,19 @@ def read_clusters(
                 f"The column {breakdown.columns[keys[0]]!r} is empty for "
                 f"{count_of(empty, 'unit')}. Give each its cluster."
             )
-    if chosen := min([*certain, *["day"] * switches], key=counts.__getitem__, default=None):
-        found.view = replace(found.view, cluster=chosen)
-        if not (stated and chosen in keys):
-            found.checks.append(_note(breakdown.columns[chosen], counts[chosen], chosen == "day"))
-    for each in possible:
-        is_coarser = not chosen or each.values < counts[chosen]
-        if is_coarser and each.coverage >= _PARTLY and _matters(breakdown, each, found, split):
-            found.doubts.append(Doubt(_question(breakdown, each, chosen), {"cluster": each.key}))
+    chosen = min([*certain, *["day"] * switches], key=counts.__getitem__, default=None)
+    found.view = replace(found.view, cluster=chosen)
+    coarser = (x for x in possible if not chosen or x.values < counts[chosen])
+    doubted = [x for x in coarser if x.coverage >= _PARTLY and _matters(breakdown, x, found, split)]
+    # Of two readings the more careful is shown, if it has the clusters to say anything.
+    fit = (x.key for x in doubted if x.fewest >= ENOUGH_CLUSTERS and x.coverage >= _PURE)
+    shown = next(fit, chosen)
+    for each in doubted:
+        other = chosen if each.key == shown else each.key
+        found.doubts.append(Doubt(_question(breakdown, each, chosen), {"cluster": other}))
+    found.view = replace(found.view, cluster=shown)
+    if shown and not (stated and shown in keys):
+        found.checks.append(_note(breakdown.columns[shown], counts[shown], shown == "day"))
 
 
 def _matters(

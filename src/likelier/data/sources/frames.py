@@ -46,7 +46,7 @@ def open_frame(data: Any) -> list[Part] | nw.LazyFrame[Any]:
         rows = rows[places(len(rows), share)] if share < 1 else rows
         return pl.DataFrame({name: _lent(rows[name]) for name in columns})
 
-    return [Part(frame.columns, batches, sample, len(frame) > _LARGE)]
+    return [Part(frame.columns, batches, sample, is_large=len(frame) > _LARGE)]
 
 
 def _lent(column: nw.Series[Any]) -> pl.Series:
@@ -68,7 +68,10 @@ def from_scan(scan: pl.LazyFrame) -> Part:
         drawn = scan.with_row_index("\0").filter(is_drawn)
         return drawn.select(map(pl.selectors.by_name, columns)).collect(engine="streaming")
 
-    return Part(scan.collect_schema().names(), batches, sample, is_large=True)
+    def head(columns: list[str], rows: int) -> pl.DataFrame:
+        return scan.select(map(pl.selectors.by_name, columns)).head(rows).collect()
+
+    return Part(scan.collect_schema().names(), batches, sample, head, is_large=True)
 
 
 _SAME_NAME = "Two columns of the data frame have the same name. Rename one."
@@ -91,7 +94,7 @@ def _from_pandas(data: Any) -> Part:
         drawn = places(len(flat), share) if share < 1 else slice(None)
         return pl.DataFrame({x: _converted(flat[labels[x]].iloc[drawn]) for x in columns})
 
-    return Part(list(labels), batches, sample, len(flat) > _LARGE)
+    return Part(list(labels), batches, sample, is_large=len(flat) > _LARGE)
 
 
 def _converted(column: Any) -> pl.Series:

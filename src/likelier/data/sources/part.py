@@ -16,6 +16,7 @@ class Part:
     batches: Callable[[list[str]], Iterator[pl.DataFrame]]  # with these columns, at least
     # Of these columns, about this share of the rows. It may need all batches to have been read.
     sample: Callable[[list[str], float], pl.DataFrame] | None = None
+    head: Callable[[list[str], int], pl.DataFrame] | None = None  # where that is far quicker
     is_large: bool = False  # or of unknown size
     name: str = ""
     first_row: int = 1  # as a spreadsheet would number it

@@ -50,6 +50,6 @@ def in_engine(table: nw.LazyFrame[Any], share: float) -> nw.LazyFrame[Any]:
     if table.implementation.is_duckdb():
         native = native.filter(f"random() < {share}")
     else:
-        native = native.sample(fraction=share)
+        native = native.sample(share)
     sample: nw.LazyFrame[Any] = nw.from_native(native)
     return sample

@@ -1,0 +1,59 @@
+"""Some rows of a table that has been read once."""
+
+from contextlib import suppress
+from functools import cached_property
+
+import polars as pl
+
+from likelier.data.columns import Columns
+from likelier.data.sources import Source, column_names
+from likelier.data.sources.part import Part
+from likelier.given import find_name
+
+GLANCE = 4_000  # rows
+
+
+class Sample:
+    """The columns that no metric uses, in a glance at the table or in a draw from all of it."""
+
+    def __init__(self, source: Source, columns: Columns, rows: float) -> None:
+        self.source, self.rows = source, max(rows, 1)
+        self.keys: dict[str, str] = {
+            x: columns.labels[x] for x in ("by", "variant", "unit") if x in columns.labels
+        }
+        free = ("segment", "time", "period")
+        taken = {name for key, name in columns.by_key.items() if key not in free}
+        self.spare = [name for name in shared_columns(source) if name not in taken]
+
+    @cached_property
+    def glance(self) -> pl.DataFrame:
+        """A few thousand rows of a file or frame, whichever are the quickest to get."""
+        assert isinstance(self.source, list)
+        columns, first = [*self.keys.values(), *self.spare], self.source[0]
+        return _plain(first.head(columns, GLANCE)) if first.head else self.drawn(columns, GLANCE)
+
+    def drawn(self, columns: list[str], count: float) -> pl.DataFrame:
+        """About so many rows, at random."""
+        assert isinstance(self.source, list)
+        samples = [_of_part(part, columns, min(count / self.rows, 1)) for part in self.source]
+        with suppress(pl.exceptions.SchemaError):
+            return pl.concat(samples, how="vertical_relaxed")
+        return max(samples, key=len)
+
+
+def shared_columns(source: Source) -> list[str]:
+    """The columns that every file has."""
+    others = source[1:] if isinstance(source, list) else []
+    return [name for name in column_names(source) if all(name in x.columns for x in others)]
+
+
+def _of_part(part: Part, columns: list[str], share: float) -> pl.DataFrame:
+    assert part.sample
+    own = {find_name(name, part.columns, "column"): name for name in columns}
+    rows = part.sample([*own], share)
+    return _plain(rows if [*own] == [*own.values()] else rows.rename(own))
+
+
+def _plain(rows: pl.DataFrame) -> pl.DataFrame:
+    coded = {name: pl.String for name, x in rows.schema.items() if x in (pl.Categorical, pl.Enum)}
+    return rows.cast(coded) if coded else rows  # type: ignore[arg-type]
