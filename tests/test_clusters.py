@@ -131,3 +131,10 @@ def test_a_stated_cluster_must_be_filled_in():
     frame = rows().with_columns(pl.col("team").replace(3, None))
     with pytest.raises(lk.InputError, match="'team' is empty for 60 units"):
         lk.analyze(frame, metric="y", cluster="team")
+
+
+def test_rows_lost_within_clusters_are_asked_about():
+    frame = rows(100).rename({"team": "cost_center"})
+    is_lost = (pl.col("variant") == "B") & (pl.col("y") == 0) & (pl.col("user_id") % 5 == 0)
+    result = lk.analyze(frame.filter(~is_lost), metric="y")
+    assert "differ in size" in message(result, "split_mismatch")

@@ -2,6 +2,7 @@
 
 from datetime import date, timedelta
 
+import duckdb
 import numpy as np
 import polars as pl
 import pytest
@@ -159,3 +160,54 @@ def test_acting_sooner_is_asked_about_and_a_true_gain_is_not(sooner):
     control = sooner.rows.filter(variant="A")["user_id"].implode()
     halved = sooner.events.filter(~pl.col("user_id").is_in(control) | (pl.col("user_id") % 2 == 0))
     assert verdict(analyze(sooner.rows, events=halved)) == ("winner", "B")
+
+
+def turns(length, offset=0, count=40, places=1):
+    """Variants take turns of so many days, in each place apart, and each turn has its own level."""
+    random = np.random.default_rng(0)
+    time, place = random.uniform(0, count * length, 30_000), random.integers(places, size=30_000)
+    turn = (time // length).astype(int) * places + place
+    is_b = turn % 2 == 1 if places == 1 else (random.random(count * places) < 0.5)[turn]
+    y = traps.outcome(random, "rate", random.beta(4, 16, count * places)[turn])
+    return traps.frame(is_b, timestamp=traps.times(time + offset), y=y)
+
+
+@pytest.mark.parametrize(("length", "offset"), [(1, 5 / 24), (1 / 24, 0), (7, 0)])
+@pytest.mark.parametrize("load", [lambda x: x, lambda x: duckdb.from_arrow(x.to_arrow())])
+def test_turns_of_any_length_are_clusters(length, offset, load):
+    assert "its 40 turns" in message(analyze(load(turns(length, offset))), "clusters_found")
+
+
+def test_places_that_switch_by_the_day():
+    result = analyze(turns(1, places=4), split="any")
+    assert "whole places" in message(result, "clusters_found")
+
+
+def test_a_date_that_the_variant_moves_proves_nothing():
+    random, day = np.random.default_rng(0), np.repeat(np.arange(28), 2000)
+    is_b = random.random(len(day)) < 0.5
+    y = traps.outcome(random, "rate", 0.3 - day / 200)
+    frame = traps.frame(is_b, y=y, billing_date=traps.dates(day + 7 + 7 * is_b))
+    assert analyze(frame).verdict.reason == "question"
+
+
+@pytest.mark.parametrize("load", [lambda x: x, lambda x: duckdb.from_arrow(x.to_arrow())])
+def test_a_constant_date_hides_no_ramp_and_makes_no_before_and_after(load):
+    frame = ramp(lift=0.3).select("variant", "y", report_date=date(2026, 4, 1), visit_date="date")
+    assert verdict(analyze(load(frame))) == ("winner", "B")
+    made = pl.date(2026, 1, 1 + (pl.col("variant") == "B"))
+    assert "before_and_after" not in codes(
+        analyze(load(frame.select("variant", "y", release_date=made)))
+    )
+
+
+@pytest.mark.parametrize("name", ["timestamp", "day", "assignedAt"])
+def test_an_engine_finds_dates_in_numbers_and_text(name):
+    frame = ramp(lift=0.3).select("variant", "y", SPELLINGS[name].alias(name))
+    assert verdict(analyze(duckdb.from_arrow(frame.to_arrow()))) == ("winner", "B")
+
+
+def test_events_that_were_exported_earlier_end_the_data(sooner):
+    stale = sooner.events.filter(pl.col("time") < date(2026, 3, 6))
+    result = analyze(sooner.rows, events=stale, window="3d")
+    assert counts(result) == closed_by_hand(sooner, stale["time"].max())

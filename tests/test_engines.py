@@ -273,3 +273,32 @@ def test_as_of(load):
     closed = rows[:3000].filter(pl.col("time") <= datetime(2026, 3, 4, 12))
     result = lk.analyze(load(rows[:3000]), events=load(events), **given)
     assert sum(column(result, "units")) == len(closed)
+
+
+def test_odd_column_names(load):
+    frame = pl.DataFrame({"^v$": ["A", "B", "B"], "props.bought": [1, 0, 1], "un.used": 0})
+    result = lk.analyze(load(frame), variant="^v$", metric="props.bought")
+    assert counts(result) == {"A": (1, 1), "B": (1, 2)}
+
+
+@pytest.mark.filterwarnings("ignore:The copy keyword")  # of pandas, in PySpark
+def test_ibis_on_spark_keeps_every_letter_of_an_id(spark):
+    frame = pl.DataFrame(
+        {"user_id": ["1f", "f1", "1", " 1v"], "variant": ["A", "A", "B", "B"], "y": 1}
+    )
+    spark.createDataFrame(frame.to_arrow()).createOrReplaceTempView("hex_ids")
+    result = lk.analyze(ibis.pyspark.connect(spark).table("hex_ids"), variant="variant", metric="y")
+    assert counts(result) == {"A": (2, 2), "B": (2, 2)}
+
+
+def test_spark_takes_the_stated_zone(spark):
+    assigned = spark.sql(
+        "select *, timestamp'2026-03-02 20:00:00Z' time "
+        "from values (1, 'A'), (2, 'B') t(user_id, variant)"
+    )
+    events = spark.sql("select 1 user_id, 'buy' event, date'2026-03-02' time")
+    for zone, bought in [("UTC", 1), ("Asia/Tokyo", 0)]:
+        assert counts(lk.analyze(assigned, events=events, metric="buy", time_zone=zone))["A"] == (
+            bought,
+            1,
+        )

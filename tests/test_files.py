@@ -230,6 +230,15 @@ def test_a_file_of_many_blocks_reads_as_one(write, monkeypatch):
         (USERS.replace("2,A", '"2,A').replace("5,B", '"5,B'), "Row 3 of .* a quote"),
         (CLEAN + "\ngroup,stayed\nA,1\n", "Row 9 of .* begins another table"),
         ('group,bought,note\nA,1,"red\nA,0,x\nB,1,27"\nB,0,x\n', "closed only in a later row"),
+        (
+            'group,bought,note\nA,1,"two\nlines"\nA,0,"best\n' + "B,1,x\n" * 20 + 'B,0,55"\n',
+            "Row 3 of .* closed only in a later row",
+        ),
+        (
+            'group,bought,note\nA,1,x\nA,"0,x\nB,1,27"\nB,0,x\n',
+            "Row 3 of .* closed only in a later",
+        ),
+        (CLEAN * 3000 + "A," + "\0" * 500 + "1\n", "NUL characters"),
         (USERS + "7,NA,1\n", "'group' is NA in 1 row"),
         (USERS + "7,,1\n", "'group' is empty in 1 row"),
         (USERS + "7,,\n", "'group' is empty in 1 row"),
@@ -248,11 +257,12 @@ def test_bad_files(write, text, cause):
         (bytes(range(256)) * 9, "not a table"),
         (gzip.compress(CLEAN.encode())[:-9], "Cannot read"),
         (gzip.compress(CLEAN.encode())[:10] + b"\xff" * 30, "Cannot read"),
+        (gzip.compress(CLEAN.encode() * 10**5, 1)[:9000].ljust(20_000, b"\xff"), "Cannot read"),
         (b"PAR1 and no more", "Cannot read"),
         (b"PK\x03\x04 and no more", "as a workbook"),
         (b'{"group": "A", "bought": 1}\n{"group": ', "Line 2 of .* is not JSON"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_damaged_files(tmp_path, content, cause):
     (tmp_path / "data").write_bytes(content)
@@ -273,6 +283,34 @@ def test_every_format_gives_one_result(tmp_path, workbook, monkeypatch):
         assert counts(analyze(path)) == COUNTS
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(path.read_bytes())))
         assert counts(analyze("-")) == COUNTS
+
+
+def test_json_of_one_long_line(write):
+    records = [{"group": x, "bought": y} for _, x, y in ROWS[1:]] * 10_000
+    assert counts(analyze(write(json.dumps(records))))["B"] == (20_000, 30_000)
+
+
+def test_a_folder_of_parquet_files_is_one_table(tmp_path):
+    pl.read_csv(USERS.encode()).write_parquet(tmp_path, partition_by="group")
+    (tmp_path / "_SUCCESS").touch()
+    assert counts(analyze(tmp_path)) == COUNTS
+
+
+def test_durations_are_seconds(write):
+    assert amounts(write, ["0:01:23", "1 day, 2:00:00.5"]) == [83, 93_600.5]
+
+
+def test_a_date_out_of_range_in_an_unused_column(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        for place, row in enumerate(ROWS):
+            sheet.write_row(place, 0, row)
+        sheet.write_column(
+            "D1", ["born", 1e9, -1e6, 3e6, 1e300], book.add_format({"num_format": 14})
+        )
+        sheet.write_column("E1", ["took", 1e12, -1e6], book.add_format({"num_format": "[h]:mm"}))
+    with pytest.raises(lk.InputError, match="formatted as a date or time"):
+        analyze(tmp_path / "book.xlsx")
 
 
 def test_nested_json_fields_are_columns(write):
@@ -296,7 +334,7 @@ def test_several_files_are_one_table(write, tmp_path):
         ([first, write("group,sold\nB,1\n")], r"data\.csv is unlike .* no column 'bought'"),
         (tmp_path / "*.tsv", "No file matches"),
         (tmp_path / "no.csv", "No such file"),
-        (tmp_path, "not a file"),
+        (tmp_path, r"not a file.*\*\.csv"),
     ]:
         with pytest.raises(lk.InputError, match=cause):
             analyze(data)
@@ -337,8 +375,8 @@ def test_a_workbook_past_a_limit_is_refused_unread(workbook, monkeypatch, tmp_pa
     with xlsxwriter.Workbook(tmp_path / "far.xlsx") as book:
         sheet = book.add_worksheet()
         sheet.write("A1", "group")
-        sheet.write("XFD1048576", "x")
-    with pytest.raises(lk.InputError, match="reaches to cell XFD1048576"):
+        sheet.write("CQ1048576", "x")
+    with pytest.raises(lk.InputError, match="reaches to cell CQ1048576"):
         analyze(tmp_path / "far.xlsx")
     path = workbook(data=ROWS)
     with zipfile.ZipFile(path) as archive:

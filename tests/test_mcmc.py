@@ -15,7 +15,7 @@ from reference import DenseGrid
 from scipy import signal, special, stats
 
 import likelier as lk
-from likelier.cli.app import main
+from likelier.cli.app import run as main
 from likelier.stats import metropolis
 from likelier.stats.counts import Counts
 from likelier.stats.mixing import measure_mixing

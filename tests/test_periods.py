@@ -287,8 +287,8 @@ def test_what_cannot_be_honoured_is_refused():
         evaluate(of_rates(*RAMP), pooling="partial")
     with pytest.raises(lk.InputError, match="takes no prior"):
         evaluate(of_rates(*RAMP), prior="3,97")
-    with pytest.raises(lk.InputError, match="Use longer periods"):
-        evaluate(of_rows(*rows(6, SHARES, 40, [0, 0, 0], 1), kind="ratio"))
+    short = evaluate(of_rows(*rows(6, SHARES, 40, [0, 0, 0], 1), kind="ratio"))
+    assert (short.checks[0].code, short.metrics[0].variants[1].lift) == ("short_periods", None)
 
 
 def test_the_split_is_checked_against_the_stated_then_the_recorded_shares():

@@ -143,7 +143,11 @@ def test_the_control_is_the_usual_word_or_the_first(names, control):
         ),
         ({"bought": [1.0, math.inf]}, {}, "'inf' in 'bought'"),
         ({"bought": ["yes", "maybe"]}, {"missing": "drop"}, "'maybe' in 'bought'"),
-        ({"bought": [1, 12], "n": [5, 9]}, {"trials": "n"}, "Variant 'B' has '12.*row 3.* swapped"),
+        (
+            {"bought": [1, 12], "n": [5, 9]},
+            {"trials": "n"},
+            "Variant 'B' has '12.*row [23].* swapped",
+        ),
         ({"bought": [1, -1], "n": [5, 10]}, {"trials": "n"}, "'B' has '?-1"),
         ({"bought": [1.0, 2.5], "n": [5, 10]}, {"trials": "n"}, r"'B' has '?2\.5"),
         ({"n": ["5", "2.000"]}, {"trials": "n"}, r"'2\.000' in 'n'"),

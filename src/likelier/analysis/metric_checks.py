@@ -128,6 +128,14 @@ def harm_checks(other: Assessment, harmful: Collection[int]) -> Iterator[Check]:
 
 def _period_checks(periods: "Periods") -> Iterator[Check]:
     shared, units = periods.shared_units, periods.summary.units.sum()
+    if needed := periods.too_short():
+        yield Check(
+            "short_periods",
+            "warning",
+            f"{periods.name} is a ratio or has a covariate, and so is worked out afresh in each "
+            f"period. It has no figures until each variant has {needed:,} units in its average "
+            "period. Longer periods, such as weeks, can be given with --period.",
+        )
     if 0 < shared < units / 2:
         yield Check(
             "short_periods",

@@ -56,14 +56,8 @@ class Periods:
     def model(self, choices: Choices) -> Model:
         """The metric's model."""
         _refuse_priors(self.name, choices)
-        if short := self._too_short():
-            raise InputError(
-                f"{self.name!r} is a ratio or has a covariate, and so is worked out afresh in each "
-                f"period. That needs {short:,} units of a variant in its average period, and there "
-                "are fewer. Use longer periods, such as days or weeks, or --period none."
-            )
         summary, effects, enough = self.summary, self.effects, self.enough_data()
-        if effects is None or not self._has_spread(effects):
+        if effects is None or self.too_short() or not self._has_spread(effects):
             return replace(without_posterior(summary), has_enough=enough)
         posterior = _posterior(effects)
         clearance = abs(posterior.mean[self.control])
@@ -121,7 +115,7 @@ class Periods:
 
     def enough_data(self) -> list[bool]:
         """Which variants have the data to be chosen or proven, in the periods that they share."""
-        if (effects := self.effects) is None or self._too_short():
+        if (effects := self.effects) is None or self.too_short():
             return [False] * len(self.variants)
         if isinstance(self.summary, Counts):
             expected = self.compared_units * min(effects.level, 1 - effects.level)
@@ -182,7 +176,7 @@ class Periods:
         varies = variance[effects.linked].all() and effects.residual_variance.all()
         return bool(varies and effects.worth.min() > _FEWEST_FOR_SPREAD - 1e-9)
 
-    def _too_short(self) -> int | None:
+    def too_short(self) -> int | None:
         """The units that a period needs of a variant, if they are lacking.
 
         A slope fitted to a few units hides their spread. A ratio of a few is biased, and more

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import shlex
 import sys
 from typing import Annotated, NoReturn
@@ -205,13 +206,14 @@ def analyze(
     show(result, format)
 
 
-def main() -> None:
+def run() -> None:
     """Run the command. Bad input ends it with one message and status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name the terminal cannot encode
     gc.freeze()  # the modules live until the end, so no collection need walk them
     try:
-        app()
+        app(result_action="return_value")
+        sys.stdout.flush()
     except UnclearColumnsError as error:
         _fail(
             f"{error.cause} For example:", shlex.join(["likelier", *sys.argv[1:], *error.options])
@@ -220,6 +222,10 @@ def main() -> None:
         _fail(str(error))
     except CycloptsError as error:
         _fail(f"{error} See --help.")
+    except OSError as error:
+        # What could not be written would fail again on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        _fail(f"The output could not be written: {error.strerror or error}.")
     finally:
         gc.freeze()  # nor those that came since, on the way out
 

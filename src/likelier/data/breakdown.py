@@ -58,16 +58,16 @@ class Breakdown:
                 window / timedelta(1) if isinstance(window, timedelta) else window
             )
         if view.cluster:
-            members = self.members(view.cluster)
+            members = self.members(view.cluster, view.by_turn)
             details["assigned"] = self._by_variant(members.variant, members.value > 0)
         return replace(whole, **details)
 
-    def members(self, key: str) -> Members:
+    def members(self, key: str, by_turn: bool = False) -> Members:
         """Which variants each value of the day, or of a possible cluster, is in."""
         groups = self._rows
         day = pl.col("day").to_physical().min() if "day" in groups else pl.lit(None)
         lines = groups.select(
-            "units", "place", *{"day"} & {*groups.columns}, value=_numbered(groups[key])
+            "units", "place", *{"day"} & {*groups.columns}, value=_cluster(groups, key, by_turn)
         )
         lines = lines.group_by("value", "place").agg(pl.sum("units"), first=day.cast(pl.Float64))
         return Members(*(column.to_numpy() for column in lines))
@@ -168,7 +168,10 @@ class Breakdown:
     def _clusters(
         self, whole: Experiment, rows: pl.DataFrame, view: View, period: str | None
     ) -> dict[str, Clusters]:
-        variant, cluster = rows["place"].to_numpy(), _numbered(rows[str(view.cluster)]).to_numpy()
+        variant, cluster = (
+            rows["place"].to_numpy(),
+            _cluster(rows, str(view.cluster), view.by_turn).to_numpy(),
+        )
         periods, clusters = _numbered(rows[period]).to_numpy() if period else None, {}
         for name, (_, summary) in whole.metrics.items():
             parts = self.reader.parts(self.fields(name, view), summary, rows, variant)
@@ -180,6 +183,16 @@ class Breakdown:
         return {
             str(x): self._divided(groups, within | {key: x}, view) for x in sorted(values, key=str)
         }
+
+
+def _cluster(rows: pl.DataFrame, key: str, by_turn: bool) -> pl.Series:
+    """Each row's cluster. A turn is a run of times that are mostly in one variant."""
+    values = _numbered(rows[key])
+    if not by_turn:
+        return values
+    times = rows.with_columns(value=values).group_by("value", "place").agg(pl.sum("units"))
+    times = times.sort("value", "units", "place").unique("value", keep="last", maintain_order=True)
+    return values.replace_strict(times["value"], times["place"].rle_id() + 1, return_dtype=pl.Int64)
 
 
 def _numbered(values: pl.Series) -> pl.Series:

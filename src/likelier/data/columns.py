@@ -89,6 +89,7 @@ def choose_columns(
             columns.labels["time"] = dated[0]
     columns.surveyed = {f"cluster{place}": x for place, x in enumerate(request.survey.clusters)}
     columns.surveyed |= {"day": request.survey.day} if request.survey.day else {}
+    columns.surveyed |= {"moment": request.survey.moment} if request.survey.moment else {}
     return columns, fields
 
 

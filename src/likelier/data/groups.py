@@ -22,6 +22,7 @@ class View:
 
     by_day: bool = False  # compare within days, where no periods are stated
     cluster: str | None = None  # the key of what was assigned
+    by_turn: bool = False  # that is a time, and its runs in one variant are the clusters
     until: float | None = None  # the last day whose units count
     by_value: bool = False  # an event of value 0 is no success
     adjusted: bool = True  # for covariates

@@ -42,18 +42,21 @@ _PATTERNS = {
 _WORDS = {
     "harm": (
         r"(churn|bounc|error|fail|crash|cancel|refund|unsub|abandon|latenc|complain|uninstall|fraud"
-        r"|chargeback|timeout|exception|defect|delay|disput|deactivat|declin|detract|spam)\w*"
-        r"|opt(ed)? ?outs?|drop(ped)? ?(off|out)s?|(load|response|wait) ?times?|time|costs?|errs?"
-        r"|bugs?|slow\w*|wait(ing)?|lag|lost|loss(es)?|tickets?|ms|p(50|75|9\d+)|ttfb|lcp|cpa|cpc"
+        r"|chargeback|timeout|exception|defect|delay|disput|deactivat|declin|detract|spam|reject"
+        r"|attrit|laps|delinq|overdue|violat|outage|downtime|abuse|slow)\w*"
+        r"|\w*(bounces?|errors?|crash(es)?|churn|loadtime)|(load|response|wait) ?times?"
+        r"|opt(ed)? ?outs?|drop(ped)? ?(off|out)s?|no ?shows?|defaulted|late|missed|denied"
+        r"|(?<!first )time|costs?|errs?|bugs?|wait(ing)?|lag|lost|loss(es)?|tickets?"
+        r"|ms|p(50|75|9\d+)|ttfb|lcp|cpa|cpc"
     ),
-    "money": r"(price|amount|discount|fee|cost|revenue|spend|paid|total|value)s?",
+    "money": r"(price|amount|discount|fee|cost|revenue|spend|total|value)s?( [a-z]{3}| paid)?$",
     "assignment": r"(assign|expos|enrol|allocat|randomi|bucket)\w*|entry|entered|first seen",
-    "date": r"date|day|dt|week|time|datetime|timestamp|ts|at|on",
+    "date": r"date|datum|fecha|day|dt|ds|week|time|datetime|timestamp|ts|at|on",
     "numbered day": r"day|week",
     "origin": r"sign(ed)? ?up|created|regist\w*|joined|install\w*|member|since",
     "later": (
-        r"last|latest|final|end(ed)?|(updat|modif|conver|purchas|order|cancel|churn|clos|complet"
-        r"|click|open|expir|renew|export|load|sync)\w*|paid|bought|next"
+        r"last|latest|final|end(s|ed)?|due|until|deadline|paid|bought|next|(deliver|updat|modif"
+        r"|conver|purchas|order|cancel|churn|clos|complet|click|open|expir|renew|export|load)\w*"
     ),
     "no arrival": r"birth\w*|born|dob|zone|(of|on|per|to|in) (day|week|site|page|app)",
 }

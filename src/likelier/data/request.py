@@ -53,6 +53,7 @@ class Survey:
 
     day: str | None = None
     clusters: tuple[str, ...] = ()
+    moment: str | None = None  # the day's column again, where variants may take turns within days
     may_skip_day: bool = False  # where each row is a unit, and the day would double the work
 
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 from likelier.data.breakdown import Breakdown, Reader
 from likelier.data.experiment import Dating, Days
@@ -9,7 +10,7 @@ from likelier.data.request import Request, Survey
 from likelier.data.sources import Source, column_names
 from likelier.data.sources.samples import MOST_SAMPLED
 from likelier.data.survey.clusters import nominated
-from likelier.data.survey.dates import dating_of, named_as_dates
+from likelier.data.survey.dates import datings, named_as_dates
 from likelier.data.survey.sample import Sample
 from likelier.data.totals.rows import TotalRows
 from likelier.data.units.rows import Rows
@@ -18,6 +19,7 @@ from likelier.given import find_name
 from likelier.stats.arrivals import late_score
 from likelier.stats.split import steady_p_value
 
+_MOST_DATINGS = 3
 # In a sample, these call for every row's day.
 _HINT, _HINT_SCORE = 0.003, 3.0
 
@@ -35,26 +37,31 @@ def break_down(
         clusters = (find_name(request.cluster, column_names(source), "column"),)
     is_large = isinstance(source, list) and (len(source) > 1 or source[0].is_large)
     may_skip_day = is_large and not (needs_days or request.by or clusters)
-    first = Survey(named_as_dates(source, request), clusters, may_skip_day)
+    first = Survey(named_as_dates(source, request), clusters, may_skip_day=may_skip_day)
     reader = _reader(source, replace(request, survey=first), events)
 
     groups = reader.groups.finest({})
-    rows = float(groups["rows"].sum())
-    sample = Sample(source, reader.columns, rows)
-    dating = dating_of(sample, request) if sample.spare else None
-    day = dating.column if dating else None
+    sample = Sample(source, reader.columns, float(groups["rows"].sum()))
+    possible, moment = [*islice(datings(sample, request), _MOST_DATINGS)], None
     if not request.cluster:
-        skipped = {
-            reader.columns.labels.get("period"),
-            None if dating and dating.has_clock else day,
-        }
-        units_repeat = "units" in groups and groups["units"].sum() < rows
-        clusters = nominated(sample, request, skipped, units_repeat, has_days=bool(day))
-    lacks_day, glimpse = day and not (day == first.day and "day" in groups), None
-    if dating and may_skip_day and "day" not in groups and not clusters and rows > 2 * MOST_SAMPLED:
-        glimpse = _steady_days(sample, reader, dating)
-    if clusters != first.clusters or (lacks_day and not glimpse):
-        reader = _reader(source, replace(request, survey=Survey(day, clusters)), events)
+        units_repeat = "units" in groups and groups["units"].sum() < sample.rows
+        clusters, moment = nominated(sample, request, next(iter(possible), None), units_repeat)
+    is_glimpsed = may_skip_day and "day" not in groups and sample.rows > 2 * MOST_SAMPLED
+
+    def read_by(dating: Dating | None) -> tuple[Reader, Days | None]:
+        survey = Survey(dating.column if dating else None, clusters, moment)
+        if survey.clusters == first.clusters and not moment:
+            if not dating or (survey.day == first.day and "day" in groups):
+                return reader, None
+            if is_glimpsed and (glimpse := _steady_days(sample, reader, dating)):
+                return reader, glimpse
+        return _reader(source, replace(request, survey=survey), events), None
+
+    # A date that is the same throughout a variant, as that of the export, hides the true ones.
+    readings = [(dating := next(iter(possible), None), *read_by(dating))]
+    while len(readings) < len(possible) and _is_constant(*readings[-1][1:]):
+        readings.append((dating := possible[len(readings)], *read_by(dating)))
+    dating, reader, glimpse = readings[0 if _is_constant(*readings[-1][1:]) else -1]
 
     experiments: dict[str, Breakdown | InputError] = {}
     for within in reader.groups.experiments:
@@ -68,6 +75,14 @@ def break_down(
 
 def _reader(source: Source, request: Request, events: Source | None) -> Reader:
     return TotalRows(source, request) if request.trials else Rows(source, request, events)
+
+
+def _is_constant(reader: Reader, glimpse: Days | None) -> bool:
+    if glimpse:
+        return len(glimpse.numbers) == 1
+    groups = reader.groups.finest({})
+    keys = [key for key in ("by", "variant") if key in groups]
+    return "day" not in groups or groups.n_unique([*keys, "day"]) == groups.n_unique(keys)
 
 
 def _steady_days(drawn: Sample, whole: Reader, dating: Dating) -> Days | None:

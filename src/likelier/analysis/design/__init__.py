@@ -6,16 +6,10 @@ said, and if they differ the user is asked.
 
 from dataclasses import dataclass
 
-from likelier.analysis.design.clusters import read_clusters
+from likelier.analysis.design.clusters import read_clusters, uneven_sizes
 from likelier.analysis.design.found import Doubt, Found
 from likelier.analysis.design.outcomes import read_directions, read_events, uneven_conflicts
-from likelier.analysis.design.shares import (
-    before_and_after,
-    days_of,
-    one_at_a_time,
-    read_shares,
-    take_turns,
-)
+from likelier.analysis.design.shares import before_and_after, days_of, read_shares, turns_of
 from likelier.analysis.result import Check
 from likelier.data.breakdown import Breakdown
 from likelier.data.experiment import Experiment
@@ -42,14 +36,15 @@ def read_design(breakdown: Breakdown, split: dict[str, float] | None) -> Design:
     found, request, days = Found(), breakdown.request, days_of(breakdown)
     read_directions(found, request)
     found.checks += uneven_conflicts(breakdown)
-    turns = one_at_a_time(days) if days else None
-    switches = turns is not None and take_turns(turns)
-    read_clusters(found, breakdown, split, switches)
-    if days and not (request.adds_dates or switches):
+    turns = turns_of(breakdown, days)
+    read_clusters(found, breakdown, split, turns if turns and turns.recur else None)
+    if days and not request.adds_dates:
         if turns is None:
             read_shares(found, breakdown, days, split)
-        else:
+        elif len(turns.variants) > 1 and not turns.recur:
             found.checks.append(before_and_after(days))
+    if found.view.cluster and split is not None and not (found.view.by_day or request.period):
+        found.checks += uneven_sizes(breakdown, found.view)
     if request.events:
         read_events(found, breakdown)
     return Design(found.view, breakdown.experiment(found.view), found.checks, found.doubts)

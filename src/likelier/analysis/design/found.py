@@ -1,5 +1,6 @@
 """What the data show of an experiment's design, and where they allow a second reading."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ class Doubt(NamedTuple):
     """Another reading, and what to ask if it leads to another verdict."""
 
     question: Check
-    changes: dict[str, object]  # to the view
+    changes: Mapping[str, object]  # to the view
     flipped: frozenset[str] = frozenset()  # metrics that it takes the other way round
     metric: str | None = None  # if it is of one alone
 

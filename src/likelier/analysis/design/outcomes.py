@@ -16,7 +16,7 @@ from likelier.stats.classical import p_value
 from likelier.stats.split import steady_p_value
 
 _SOONER, _UNEVEN = 0.01, 0.001
-_SETTLED = 3  # standard deviations of the time to act, past its mean
+_SETTLED = 4  # standard deviations of the time to act, which a short test understates
 _NEARLY_ALL = 0.95
 
 

@@ -1,6 +1,7 @@
 """Whether the variants ran side by side, and at the same shares throughout."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,25 +26,53 @@ def days_of(breakdown: Breakdown) -> Days | None:
     return None if request.trials and days.dating.meaning != "assignment" else days
 
 
-def one_at_a_time(days: Days) -> Array | None:
-    """The variant of each day that held one, in order, if nearly all days did."""
-    units = days.units[:, days.units.any(axis=0)]
+class Turns(NamedTuple):
+    """Variants that ran one at a time."""
+
+    key: str  # of the times that show it
+    variants: Array  # of each such time, in order
+
+    @property
+    def recur(self) -> bool:
+        """Whether the variants came back, and did not only follow one another."""
+        return len(self._changes) >= 2 * len(set(self.variants.tolist())) - 1
+
+    @property
+    def are_runs(self) -> bool:
+        """Whether a turn is a run of these times, and not one of them."""
+        lengths = np.diff(self._changes)
+        return self.key == "moment" or bool(len(lengths) and lengths.min() == lengths.max() > 1)
+
+    @property
+    def _changes(self) -> Array:
+        return np.flatnonzero(np.diff(self.variants))
+
+
+def turns_of(breakdown: Breakdown, days: Days | None) -> Turns | None:
+    """The days, if nearly all held one variant; or else such moments, if the turns recur."""
+    if days and days.dating.meaning != "later" and (own := _one_at_a_time(days.units)) is not None:
+        # One date for each variant may only be that of its making.
+        is_label = len(own) == len(set(own.tolist())) and days.dating.meaning in ("other", "origin")
+        return Turns("day", own[:1] if is_label else own)
+    if "moment" not in breakdown.columns or breakdown.request.period:
+        return None
+    members = breakdown.members("moment")
+    units = np.zeros((members.value.max() + 1, len(breakdown.variants)))
+    units[members.value, members.variant] = members.units
+    own = _one_at_a_time(units[1:]) if len(units) > 2 else None
+    return turns if own is not None and (turns := Turns("moment", own)).recur else None
+
+
+def _one_at_a_time(units: Array) -> Array | None:
+    units = units[:, units.any(axis=0)]
     is_pure = units.max(axis=1) >= _PURE * units.sum(axis=1)
     own = units.argmax(axis=1)
-    # The day of a changeover holds both.
+    # The time of a changeover holds both.
     is_changeover = np.zeros(len(units), bool)
     is_changeover[1:-1] = is_pure[:-2] & is_pure[2:] & (own[:-2] != own[2:]) & ~is_pure[1:-1]
     held = np.bincount(own, units.max(axis=1) * is_pure, units.shape[1])
     is_apart = (held >= 0.99 * units[~is_changeover].sum(axis=0)).all()
-    if not is_apart or days.dating.meaning == "later" or steady_p_value(units) >= _CHANGED:
-        return None
-    turns: Array = own[is_pure]
-    return turns
-
-
-def take_turns(turns: Array) -> bool:
-    """Whether the variants came back, and did not only follow one another."""
-    return int(np.count_nonzero(np.diff(turns))) >= 2 * len(set(turns.tolist())) - 1
+    return own[is_pure] if is_apart and steady_p_value(units) < _CHANGED else None
 
 
 def before_and_after(days: Days) -> Check:
@@ -90,6 +119,8 @@ def read_shares(
             "add all days together, use --period none.",
         )
     )
+    if not (found.view.cluster or breakdown.request.cluster or breakdown.request.trials):
+        _doubt_days(found, breakdown, column)
     # Rows that were lost look like a ramp, so the totals are held to the plan.
     if not split and (fault := split_fault(breakdown.experiment(found.view), split, True)):
         question = Check.asking(
@@ -99,6 +130,22 @@ def read_shares(
             {"it was": within},
         )
         found.checks.append(question)
+
+
+def _doubt_days(found: Found, breakdown: Breakdown, column: str) -> None:
+    """Shares and gaps that both swing from day to day mark places that switch by the day."""
+    assert breakdown.days
+    if steps(breakdown.days.units, _MOST_STEPS, _CHANGED) is not None:
+        return
+    view = replace(found.view, cluster="day")
+    if min(x.alike_p_value() for x in breakdown.experiment(view).clusters.values()) < _CHANGED:
+        found.view = view
+        message = (
+            f"The gap between the variants also swings over {column!r} by more than chance, as "
+            "when whole places switch by the day, so all figures allow for that. If units were "
+            "assigned one by one, use --cluster none."
+        )
+        found.checks.append(Check("clusters_found", "note", message))
 
 
 def _clusters_by_first_day(breakdown: Breakdown, found: Found) -> Array:
@@ -113,6 +160,10 @@ def _is_ramp(units: Array) -> bool:
     """Whether the shares moved in a few large steps, as no outcome would move them."""
     stretches = steps(units, _MOST_STEPS, _CHANGED)
     if stretches is None:
+        return False
+    if (
+        stretches[[0, -1]].min(axis=1) < 0.005 * stretches[[0, -1]].sum(axis=1)
+    ).all():  # as if a variant had moved the date
         return False
     odds = (stretches + 1) / (stretches.sum(axis=1, keepdims=True) - stretches + 1)
     return bool((odds.max(axis=0) >= _LEAST_STEP * odds.min(axis=0)).any())

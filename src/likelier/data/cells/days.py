@@ -1,16 +1,19 @@
 """The day of each row. No one asked for it, so a cell that is no date is only empty."""
 
+from contextlib import suppress
+
 import narwhals as nw
 import polars as pl
 
-from likelier.data.cells.numbers import whole_part
-from likelier.data.cells.times import dates_in_each_order, from_numbers
+from likelier.data.cells.times import EPOCHS, dates_in_each_order, from_numbers, read_times
 from likelier.data.plain import suggests
 from likelier.data.request import Spelling
+from likelier.data.sources.engines import Table, has_patterns, in_days, whole_part
+from likelier.errors import InputError
 
 _CLOCK = r"[ T,]*[0-9]{1,2}:[0-9]{2}.*$"
 _ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}"
-_DATELIKE = r"^[0-9]{1,4}[-/.][0-9A-Za-z]+[-/.][0-9]{2}|[A-Za-z]{3}.*[0-9]{4}$"
+_DATELIKE = r"^[0-9]{1,4}[-/.][0-9A-Za-z]+[-/.][0-9]{2}|[A-Za-z]{3}.*[0-9]{4}$|^[0-9]{4}-?W"
 _MOST_NUMBERED = 10_000
 
 
@@ -31,13 +34,21 @@ def without_clock(cells: pl.Series) -> pl.Series:
     return text.str.replace(_CLOCK, "")
 
 
-def without_clock_in_engine(name: str, dtype: nw.dtypes.DType) -> nw.Expr:
+def without_clock_in_engine(name: str, table: Table) -> nw.Expr:
     """The same, of a column that stays in its engine."""
-    if dtype in (nw.Date, nw.Datetime):
+    if (dtype := table.collect_schema()[name]) in (nw.Date, nw.Datetime):
         return nw.col(name).cast(nw.Date)
     if dtype.is_numeric():
-        return whole_part(nw.col(name))
-    return nw.col(name).cast(nw.String).str.replace_all(_CLOCK, "")
+        number = day = nw.col(name).cast(nw.Float64)
+        for least, _, microseconds, _ in EPOCHS:  # a Unix time becomes a spreadsheet's day
+            day = (
+                nw.when(number >= least)
+                .then(number * microseconds / 86_400e6 + 25_569)
+                .otherwise(day)
+            )
+        return whole_part(day)
+    text = nw.col(name).cast(nw.String)
+    return text.str.replace_all(_CLOCK, "") if has_patterns(table) else text.str.slice(0, 10)
 
 
 def as_days(cells: pl.Series, spelling: Spelling) -> pl.Series:
@@ -55,6 +66,20 @@ def as_days(cells: pl.Series, spelling: Spelling) -> pl.Series:
     if not all(days.equals(other) for other in readings):
         days = days.to_physical().cast(pl.Float64)
     return cells.replace_strict(written, days, default=None)
+
+
+def as_moments(cells: pl.Series, spelling: Spelling) -> pl.Series:
+    """Times to five minutes, which is finer than variants take turns; or nulls."""
+    with suppress(InputError):
+        (times,) = read_times([cells], spelling)
+        if times.dtype.is_temporal():
+            return times.cast(pl.Datetime("us")).dt.truncate("5m").alias(cells.name)
+    return _no_days(cells).cast(pl.Datetime("us"))
+
+
+def as_moments_in_engine(name: str, table: Table) -> nw.Expr:
+    """The same of timestamps in an engine, as numbers in their order."""
+    return (in_days(nw.col(name), table) * 24 * 12 + 1e-6).floor()
 
 
 def has_clock(cells: pl.Series) -> bool:

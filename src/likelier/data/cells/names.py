@@ -8,6 +8,7 @@ import narwhals as nw
 import polars as pl
 
 from likelier.data.cells.numbers import EMPTY
+from likelier.data.sources.engines import Table, has_patterns, stripped
 
 _INVISIBLE = re.compile("[\0\u200b\ufeff]")
 
@@ -54,8 +55,10 @@ def respelled(lines: pl.DataFrame, key: str) -> tuple[pl.DataFrame, list[str]]:
     return lines.with_columns(names), sorted(lines[key].filter(lines[key] != names).unique())
 
 
-def unit_id(name: str) -> nw.Expr:
-    """A column of ids in text: null where empty. Leading zeros count."""
-    text = nw.col(name).cast(nw.String).str.strip_chars()
-    whole = nw.when(text.str.contains("^[0-9]+[.]0$")).then(text.str.replace_all("[.]0$", ""))
-    return nw.when(~text.str.to_lowercase().is_in(EMPTY)).then(whole.otherwise(text))
+def unit_id(table: Table) -> nw.Expr:
+    """A table's `unit` in text: null where empty. Leading zeros count, and a final .0 does not."""
+    text = whole = stripped("unit", table)
+    if has_patterns(table):
+        is_float = text.str.contains("^[0-9]+[.]0$")
+        whole = nw.when(is_float).then(text.str.replace_all("[.]0$", "")).otherwise(text)
+    return nw.when(~text.str.to_lowercase().is_in(EMPTY)).then(whole)

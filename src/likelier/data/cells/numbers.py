@@ -8,6 +8,7 @@ from functools import cached_property
 import narwhals as nw
 import polars as pl
 
+from likelier.data.sources.engines import Table, has_patterns, stripped
 from likelier.errors import InputError, listed
 
 UNNAMED = [
@@ -35,7 +36,9 @@ _AMOUNT = (
     r"(?<digits>[0-9.,](?:[0-9.,' ]*[0-9.])?(?:e[-+]?[0-9]+)?)"
     rf" ?(?<after>%|{_CURRENCY})?(?<close>\)?)$"
 )
+_DURATION = r"^(?:([0-9]+) days?,? )?([0-9]+):([0-5][0-9]):([0-5][0-9](?:[.][0-9]+)?)$"
 _EITHER_WAY = r"^[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_UNREADABLE = 1e100  # past every limit, as not all engines have an infinity
 _EVIDENCE_CELLS = 200
 
 
@@ -63,6 +66,8 @@ class Numbers:
 
     def read(self, cells: pl.Series, is_count: bool, currencies: set[str]) -> pl.Series:
         """One batch of a column. `currencies` gathers the signs that it has had."""
+        if cells.dtype == pl.Duration:
+            return cells.dt.total_seconds(fractional=True)
         if cells.dtype.is_float():
             return cells.fill_nan(None) if cells.is_nan().any() else cells
         if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
@@ -143,7 +148,13 @@ def _spelled(cells: pl.Series, shown: str | None, doubted: str, currencies: set[
     currencies |= {*parts["before"].unique(), *parts["after"].unique()} - {None, "%"}
     word = pl.col("word").replace_strict(_WORDS, default=math.inf, return_dtype=pl.Float64)
     word = pl.when(pl.col("word").str.contains(r"^\p{Sc} *-$|^- *\p{Sc}$")).then(0).otherwise(word)
-    return parts.select(pl.when(readable).then(value).otherwise(word)).to_series()
+    days, hours, minutes, seconds = (
+        pl.col("word").str.extract(_DURATION, group).cast(pl.Float64) for group in range(1, 5)
+    )
+    seconds += 60 * (minutes + 60 * (hours + 24 * days.fill_null(0)))
+    return parts.select(
+        pl.when(readable).then(value).otherwise(seconds.fill_null(word))
+    ).to_series()
 
 
 def hint(text: str) -> str | None:
@@ -156,17 +167,13 @@ def hint(text: str) -> str | None:
     return None
 
 
-def in_engine(name: str) -> nw.Expr:
+def in_engine(name: str, table: Table) -> nw.Expr:
     """A column of text that stays in its engine: plain digits, or yes and no."""
-    text = nw.col(name).cast(nw.String).fill_null("").str.strip_chars().str.to_lowercase()
-    plain = text.str.contains(r"^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?$")
-    value: nw.Expr = nw.when(~text.is_in(EMPTY)).then(nw.lit("Infinity"))
-    for words, digit in ((_YES, "1"), (_NO, "0")):
+    text = stripped(name, table).fill_null("").str.to_lowercase()
+    value: nw.Expr = nw.when(~text.is_in(EMPTY)).then(nw.lit(str(_UNREADABLE)))
+    for words, digit in (([*_YES, "1"], "1"), ([*_NO, "0"], "0")):
         value = nw.when(text.is_in(words)).then(nw.lit(digit)).otherwise(value)
-    return nw.when(plain).then(text).otherwise(value).cast(nw.Float64)
-
-
-def whole_part(column: nw.Expr) -> nw.Expr:
-    """A number rounded down, in an engine: null where that would not fit its integers."""
-    number = column.cast(nw.Float64)
-    return nw.when(number.abs() < 1e18).then(number).floor()
+    if has_patterns(table):
+        plain = text.str.contains(r"^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?$")
+        value = nw.when(plain).then(text).otherwise(value)
+    return value.cast(nw.Float64)

@@ -12,6 +12,10 @@ from likelier.data.cells.numbers import EMPTY
 from likelier.data.request import Spelling
 from likelier.errors import InputError
 
+MIXED_ZONES = (
+    "Some times have a time zone and others have none. Say where the others are from, as "
+    "--time-zone UTC or --time-zone Europe/Paris."
+)
 _DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%B %d %Y", "%d-%b-%Y", "%d-%b-%y"]
 _DAY_FIRST = ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%y", "%d.%m.%y"]
 _MONTH_FIRST = ["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"]
@@ -21,7 +25,7 @@ _UNIT = pl.Datetime("us")
 
 # Numbers from 1954 or so to 2119, with the microseconds in one step and those at zero.
 _SERIALS = (20_000, 80_000, 86_400e6, -25_569 * 86_400e6)  # a spreadsheet's days
-_EPOCHS = [(5e8 * size, 5e9 * size, 1e6 / size, 0) for size in (1, 1e3, 1e6, 1e9)]
+EPOCHS = [(5e8 * size, 5e9 * size, 1e6 / size, 0) for size in (1, 1e3, 1e6, 1e9)]
 _SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
 _WINDOW = re.compile(r"(\d+\.?\d*) ?(s|sec|second|min|minute|h|hr|hour|d|day|w|week)s?")
 
@@ -59,18 +63,20 @@ def read_times(columns: list[pl.Series], spelling: Spelling) -> list[pl.Series]:
     read = [_from_typed(x) if x.dtype.is_temporal() else next(parsed) for x in columns]
     kinds = {kind for x in read for kind in x.zoned.filter(x.times.is_not_null()).unique()}
     if len(kinds) > 1 and not spelling.time_zone:
-        raise InputError(
-            "Some times have a time zone and others have none. Say where the others are from, as "
-            "--time-zone UTC or --time-zone Europe/Paris."
-        )
+        raise InputError(MIXED_ZONES)
     times = [_local(x, str(spelling.time_zone)) if len(kinds) > 1 else x.times for x in read]
     return [x.dt.date() if (x.dt.truncate("1d") == x).all() else x for x in times]
 
 
 def dates_in_each_order(text: pl.Series, spelling: Spelling) -> list[pl.Series]:
     """Dates read day first and month first, or in the stated order. The unreadable are null."""
-    text = text.str.strip_chars().str.replace_all(",", "", literal=True)
-    return [_parsed(text, _DAYS + order).times.dt.date() for order in _orders(spelling)]
+    text = text.str.strip_chars().str.replace_all(
+        ",|(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", ""
+    )
+    text = text.str.replace(r"^(\d{4})-?W(\d\d)$", "$1-W$2-1")  # a week, by its Monday
+    return [
+        _parsed(text, [*_DAYS, "%G-W%V-%u", *order]).times.dt.date() for order in _orders(spelling)
+    ]
 
 
 def days_to_their_ends(times: pl.Series, written: pl.Series) -> pl.Series:
@@ -101,7 +107,7 @@ def _from_typed(column: pl.Series) -> _Read:
 
 def from_numbers(numbers: pl.Series) -> _Read | None:
     """The times that numbers stand for: a spreadsheet's days, Unix times, or 20250331."""
-    for least, most, step, origin in (_SERIALS, *_EPOCHS):
+    for least, most, step, origin in (_SERIALS, *EPOCHS):
         if numbers.is_between(least, most).all():
             # A spreadsheet's fraction of a day is good to a millisecond.
             microseconds = (numbers * step + origin).round(0).cast(pl.Int64)

@@ -1,10 +1,11 @@
 """A source's rows as lines: the columns that are needed, under their keys, with numbers read."""
 
 from likelier.data.columns import Columns
-from likelier.data.lines.engine import EngineLines, collected
+from likelier.data.lines.engine import EngineLines
 from likelier.data.lines.local import LocalLines
 from likelier.data.request import Request
 from likelier.data.sources import Source
+from likelier.data.sources.engines import collected
 
 __all__ = ["EngineLines", "Lines", "LocalLines", "collected", "lines_of"]
 

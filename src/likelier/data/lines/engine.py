@@ -4,11 +4,11 @@ import narwhals as nw
 import polars as pl
 
 from likelier.data.cells import numbers
-from likelier.data.cells.days import without_clock_in_engine
+from likelier.data.cells.days import as_moments_in_engine, without_clock_in_engine
 from likelier.data.columns import Columns
 from likelier.data.experiment import Note
 from likelier.data.faults import MOST_QUOTED, wrong_type
-from likelier.data.sources import Table
+from likelier.data.sources.engines import Table, collected, without_nan
 
 
 class EngineLines:
@@ -27,11 +27,7 @@ class EngineLines:
             read["start"] = read["period"]
         read |= {key: self._number(name) for key, name in self.columns.numbers.items()}
         blank = nw.all_horizontal(nw.col(*read).is_null(), ignore_nulls=False)
-        for key, name in self.columns.surveyed.items():
-            is_day = key == "day"
-            read[key] = (
-                without_clock_in_engine(name, self._schema[name]) if is_day else self._label(name)
-            )
+        read |= {key: self._surveyed(key, name) for key, name in self.columns.surveyed.items()}
         return (self.table if table is None else table).select(**read, **extra).filter(~blank)
 
     def find(self, cell: str, is_odd: nw.Expr) -> pl.DataFrame:
@@ -43,26 +39,26 @@ class EngineLines:
         found = lines.group_by(kept).agg(nw.col("text").min()).head(MOST_QUOTED)
         return collected(found).with_columns(place=pl.lit(""))
 
+    def _surveyed(self, key: str, name: str) -> nw.Expr:
+        if key == "moment":
+            return as_moments_in_engine(name, self.table)
+        return without_clock_in_engine(name, self.table) if key == "day" else self._label(name)
+
     def _label(self, name: str) -> nw.Expr:
         dtype = self._schema[name]
         if dtype.is_nested():
             raise wrong_type(name, dtype)
         if dtype == nw.Unknown:  # such as a UUID
             return nw.col(name).cast(nw.String)
-        return nw.col(name).fill_nan(None) if dtype.is_float() else nw.col(name)
+        return without_nan(nw.col(name)) if dtype.is_float() else nw.col(name)
 
     def _number(self, name: str) -> nw.Expr:
         dtype = self._schema[name]
         if dtype == nw.Boolean:
             return nw.col(name).cast(nw.Int32)
         if dtype.is_numeric():
-            return nw.col(name).cast(nw.Float64).fill_nan(None)
+            number = nw.col(name).cast(nw.Float64)
+            return without_nan(number) if dtype.is_float() else number
         if dtype not in (nw.String, nw.Categorical, nw.Enum, nw.Unknown):
             raise wrong_type(name, dtype)
-        return numbers.in_engine(name)
-
-
-def collected(table: Table) -> pl.DataFrame:
-    """A query's result."""
-    result: pl.DataFrame = table.collect("polars").to_native()
-    return result
+        return numbers.in_engine(name, self.table)

@@ -8,7 +8,7 @@ import narwhals as nw
 import polars as pl
 
 from likelier.data.cells import numbers, strays
-from likelier.data.cells.days import without_clock
+from likelier.data.cells.days import as_moments, without_clock
 from likelier.data.columns import Columns
 from likelier.data.experiment import Note
 from likelier.data.faults import MOST_QUOTED, NO_ROWS, check_limits, wrong_type
@@ -56,10 +56,7 @@ class LocalLines:
                     for x in self.columns.numbers
                 )
                 for key, name in surveyed.items():
-                    cells = (
-                        without_clock(batch[name]) if key == "day" else _checked(batch[name], key)
-                    )
-                    lines = lines.with_columns(cells.alias(key))
+                    lines = lines.with_columns(self._surveyed(key, batch[name]).alias(key))
                 if extra:
                     lines = lines.with_columns(**extra(batch, part, first_row))
                 lines = self._without_strays(lines, batch, part, names, first_row)
@@ -70,7 +67,7 @@ class LocalLines:
                     self.request.on_read(rows_read)
                 yield lines
         if not rows_read:
-            raise InputError(NO_ROWS)
+            raise InputError(NO_ROWS.replace("The data", self.parts[0].name or "The data"))
 
     def whole(self, fingerprints: bool = False) -> pl.DataFrame:
         """All the lines, with their order and, to tell identical rows, a hash of every cell."""
@@ -102,6 +99,11 @@ class LocalLines:
             if len(odd) and "by" not in kept:
                 break
         return pl.concat(found, how="vertical_relaxed")
+
+    def _surveyed(self, key: str, cells: pl.Series) -> pl.Series:
+        if key == "moment":
+            return as_moments(cells, self.request.spelling)
+        return without_clock(cells) if key == "day" else _checked(cells, key)
 
     def _names(self, part: Part, columns: dict[str, str] | None = None) -> dict[str, str]:
         wanted = self.columns.by_key if columns is None else columns
@@ -161,7 +163,7 @@ class LocalLines:
 def _checked(cells: pl.Series, key: str) -> pl.Series:
     dtype = cells.dtype
     is_number = key.startswith(("number", "trials", "probability"))
-    unreadable = dtype.is_temporal() or dtype == pl.Binary
+    unreadable = dtype in (pl.Date, pl.Datetime, pl.Time, pl.Binary)
     if dtype.is_nested() or dtype == pl.Object or (is_number and unreadable):
         raise wrong_type(cells.name, dtype)
     return cells

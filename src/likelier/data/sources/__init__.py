@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import narwhals as nw
-
 from likelier.data.request import Spelling
+from likelier.data.sources.engines import Table
 from likelier.data.sources.frames import open_frame
-from likelier.data.sources.part import Part
+from likelier.data.sources.part import Part, with_plain_names
 
-Table = nw.LazyFrame[Any]
+__all__ = ["Source", "Table", "column_names", "opened"]
+
 Source = list[Part] | Table  # read here, in batches; or left inside an engine
 
 
@@ -20,12 +20,13 @@ def opened(data: object, spelling: Spelling) -> Iterator[Source]:
     """Paths, globs, "-" for standard input, or a frame."""
     paths: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
     if not (paths and all(isinstance(path, str | os.PathLike) for path in paths)):
-        yield open_frame(data)
+        source = open_frame(data)
+        yield [*map(with_plain_names, source)] if isinstance(source, list) else source
         return
     from likelier.data.sources.files import open_files  # noqa: PLC0415 - frames need none of it
 
     with ExitStack() as temporaries:
-        yield open_files(list(map(os.fspath, paths)), spelling, temporaries)
+        yield [*map(with_plain_names, open_files([*map(os.fspath, paths)], spelling, temporaries))]
 
 
 def column_names(source: Source) -> list[str]:

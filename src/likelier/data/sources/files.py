@@ -4,19 +4,18 @@ import glob
 import shutil
 import sys
 import tempfile
+import zlib
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+from statistics import mode
 
 import polars as pl
 
 from likelier.data.request import Spelling
-from likelier.data.sources.delimited import open_delimited
 from likelier.data.sources.frames import from_scan
-from likelier.data.sources.part import Part
+from likelier.data.sources.part import Part, prefetched
 from likelier.data.sources.records import open_records
 from likelier.data.sources.samples import sampled_on_the_way
 from likelier.data.sources.text import TextFile
@@ -35,6 +34,8 @@ def open_files(paths: list[str], spelling: Spelling, temporaries: ExitStack) -> 
 
 def _matches(pattern: str) -> list[str]:
     path = Path(pattern).expanduser()
+    if path.is_dir() and pattern != "-":
+        return _in_folder(path)
     if pattern == "-" or not any(sign in pattern for sign in "*?[") or path.exists():
         return [pattern]
     found = sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207 - it may be absolute
@@ -44,6 +45,16 @@ def _matches(pattern: str) -> list[str]:
     raise InputError(f"No file matches {pattern}. Check the path.")
 
 
+def _in_folder(folder: Path) -> list[str]:
+    """A folder of Parquet files is one table, as Spark and warehouses export it."""
+    if found := sorted(map(str, folder.rglob("[!._]*.parquet"))):
+        return found
+    suffix = mode([path.suffix for path in sorted(folder.glob("[!.]*.*"))] or [".csv"])
+    raise InputError(
+        f"{folder} is not a file. For a folder's files, give '{folder / f'*{suffix}'}'."
+    )
+
+
 def _opened(given: str, spelling: Spelling, temporaries: ExitStack) -> Part:
     name = "standard input" if given == "-" else given
     with _blamed(name):
@@ -51,13 +62,8 @@ def _opened(given: str, spelling: Spelling, temporaries: ExitStack) -> Part:
         part = part if part.sample else sampled_on_the_way(part)
 
     def batches(columns: list[str]) -> Iterator[pl.DataFrame]:
-        # The next batch is read while this one is worked on.
-        with _blamed(name), ThreadPoolExecutor(1) as reader:
-            read = partial(next, part.batches(columns), None)
-            coming = reader.submit(read)
-            while (batch := coming.result()) is not None:
-                coming = reader.submit(read)
-                yield batch
+        with _blamed(name):
+            yield from prefetched(part.batches(columns))
 
     return replace(part, name=name, batches=batches, is_large=path.stat().st_size > _LARGE)
 
@@ -71,7 +77,7 @@ def _blamed(name: str) -> Iterator[None]:
             f"{name} is not a table, or not text in one encoding. If it is text, name the "
             "encoding, as --encoding windows-1250."
         ) from None
-    except (OSError, EOFError, pl.exceptions.PolarsError) as error:
+    except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
         cause = getattr(error, "strerror", None) or str(error).strip().splitlines()[0]
         raise InputError(f"Cannot read {name}: {cause}. Check the path and the file.") from None
 
@@ -79,11 +85,13 @@ def _blamed(name: str) -> Iterator[None]:
 def _rereadable(given: str, temporaries: ExitStack) -> Path:
     path = Path(given).expanduser()
     if given == "-":
+        if sys.stdin is None:
+            raise InputError("Standard input is closed. Pipe a table in, or give a file's path.")
         stream = sys.stdin.buffer
     elif path.is_fifo():
         stream = temporaries.enter_context(path.open("rb"))
     elif path.exists() and not path.is_file():
-        raise InputError(f"{given} is not a file. For a folder's files, give '{path / '*.csv'}'.")
+        raise InputError(f"{given} is not a file. Check the path.")
     else:
         return path
     copy = Path(temporaries.enter_context(tempfile.TemporaryDirectory()), "piped")
@@ -101,6 +109,8 @@ def _part(path: Path, name: str, spelling: Spelling) -> Part:
         from likelier.data.sources.workbooks import open_workbook  # noqa: PLC0415 - seldom needed
 
         return open_workbook(path, name, spelling)
+    from likelier.data.sources.delimited import open_delimited  # noqa: PLC0415 - as PyArrow is slow
+
     text = TextFile(path, name, spelling.encoding, is_gzipped=start[:2] == b"\x1f\x8b")
     part = open_records(text) or open_delimited(text, spelling)
     return replace(part, notes=[*text.notes, *part.notes])

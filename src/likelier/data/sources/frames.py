@@ -23,6 +23,8 @@ def open_frame(data: Any) -> list[Part] | nw.LazyFrame[Any]:
         return [_from_pandas(data)]
     if isinstance(data, pl.LazyFrame):
         return [from_scan(data)]
+    if nw.dependencies.is_pyspark_dataframe(data):  # which takes a dot for a field of a struct
+        data = data.toDF(*(name.replace(".", " ") for name in data.columns))
     try:
         frame = nw.from_native(data, pass_through=True)
     except nw.exceptions.DuplicateError:
@@ -42,9 +44,8 @@ def open_frame(data: Any) -> list[Part] | nw.LazyFrame[Any]:
             yield pl.DataFrame({x: _lent(held[x][start : start + _HELD_ROWS]) for x in columns})
 
     def sample(columns: list[str], share: float) -> pl.DataFrame:
-        rows = frame.select(columns)
-        rows = rows[places(len(rows), share)] if share < 1 else rows
-        return pl.DataFrame({name: _lent(rows[name]) for name in columns})
+        drawn = places(len(frame), share) if share < 1 else slice(None)
+        return pl.DataFrame({name: _lent(held[name][drawn]) for name in columns})
 
     return [Part(frame.columns, batches, sample, is_large=len(frame) > _LARGE)]
 

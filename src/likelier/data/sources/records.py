@@ -21,7 +21,7 @@ def open_records(text: TextFile) -> Part | None:
 
     def frames() -> Iterator[pl.DataFrame]:
         if opening[1]:
-            yield _framed(_parsed("".join(text.blocks()), 1, text.name))
+            yield _framed(_parsed(text.whole(), 1, text.name))
             return
         line = 1
         for block in text.blocks():

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
-import narwhals as nw
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -31,25 +29,17 @@ def sampled_on_the_way(part: Part) -> Part:
         seen, drawn = 0, []
         for batch in part.batches(part.columns):
             share = min(MOST_SAMPLED / max(seen := seen + len(batch), 1), 1)
-            drawn.append((batch if share == 1 else batch[places(len(batch), share)], share))
+            # Text is copied, or each cell would keep its whole batch in memory.
+            rows = batch[places(len(batch), share)].with_columns(pl.selectors.string() + "") if share < 1 else batch
+            drawn.append((rows, share))
             yield batch
         kept[:] = drawn
 
     def sample(columns: list[str], share: float) -> pl.DataFrame:
-        thinned = (rows[places(len(rows), share / had), columns] for rows, had in kept)
+        thinned = (
+            pl.DataFrame([rows[x] for x in columns])[places(len(rows), share / had)]
+            for rows, had in kept
+        )
         return pl.concat(thinned, how="vertical_relaxed")
 
     return replace(part, batches=batches, sample=sample)
-
-
-def in_engine(table: nw.LazyFrame[Any], share: float) -> nw.LazyFrame[Any]:
-    """About this share of an engine's rows. Narwhals has no word for that."""
-    if share >= 1:
-        return table
-    native = table.to_native()
-    if table.implementation.is_duckdb():
-        native = native.filter(f"random() < {share}")
-    else:
-        native = native.sample(share)
-    sample: nw.LazyFrame[Any] = nw.from_native(native)
-    return sample

@@ -1,7 +1,6 @@
 """A text file in any encoding, gzipped or not, as blocks of whole lines."""
 
 import gzip
-import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, filterfalse
@@ -11,7 +10,7 @@ from typing import IO, Any
 from likelier.data.experiment import Note
 from likelier.errors import InputError
 
-_HEAD, _BLOCK, LONGEST_LINE = 2**16, 2**24, 2**20  # characters
+_HEAD, _BLOCK, LONGEST_LINE = 2**16, 2**23, 2**20  # characters
 # A table has too few words to tell one code page from another, so only the commonest is tried.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
@@ -23,11 +22,10 @@ class TextFile:
         self.name, self.notes = name, []
         opener: Callable[..., IO[Any]] = gzip.open if is_gzipped else open
         self._open = partial(opener, path)
-        try:
-            self._encoding = encoding or self._detected()
-            self.head = next(self.blocks(_HEAD), "")
-        except zlib.error as error:
-            raise OSError(error) from None
+        self._encoding = encoding or self._detected()
+        with self._open("rt", encoding=self._encoding) as file:
+            self.head = (file.read(_HEAD) + file.readline(LONGEST_LINE)).removeprefix("\ufeff")
+        self.head = self._whole_lines(self.head)
         if not self.head.strip():
             raise InputError(f"{name} is empty. It needs a header, and rows of data under it.")
         if not (encoding or self._encoding.lower().startswith("utf")):
@@ -45,8 +43,22 @@ class TextFile:
                         f"{self.name} has a line of over {LONGEST_LINE:,} characters, which is "
                         "the limit. Is it a table?"
                     )
-                yield block + rest
+                yield self._whole_lines(block + rest)
                 block = file.read(size)
+
+    def whole(self) -> str:
+        """All the text, however long its lines."""
+        with self._open("rt", encoding=self._encoding) as file:
+            return str(file.read()).removeprefix("\ufeff")
+
+    def _whole_lines(self, text: str) -> str:
+        text = text.rstrip("\0")  # some programs pad a file's end
+        if "\0" in text:
+            raise InputError(
+                f"{self.name} has NUL characters, so it is damaged or is not a table. Export it "
+                "again."
+            )
+        return text if text.endswith("\n") else f"{text}\n"
 
     def _detected(self) -> str:
         with self._open("rb") as file:

@@ -15,7 +15,7 @@ from likelier.errors import InputError, listed
 from likelier.given import find_name
 
 MOST_UNPACKED = 10**9  # bytes
-MOST_CELLS = 10**8  # filled or not, since all take memory
+MOST_EMPTY = 12_000_000  # cells, which take memory as filled ones do
 _EXTENT = re.compile(rb'dimension ref="[A-Z0-9]+:([A-Z]+)([0-9]+)"')
 
 
@@ -43,7 +43,13 @@ def open_workbook(path: Path, name: str, spelling: Spelling) -> Part:
             "--sheet."
         )
     (sheet,) = sheets
-    cells = sheet.to_python(preserve_errors=True)
+    try:
+        cells = sheet.to_python(preserve_errors=True)
+    except (OverflowError, ValueError):
+        raise InputError(
+            f"{name} has a number that is formatted as a date or time, and is too large for one. "
+            "Excel shows it as ####. Give it another format."
+        ) from None
     rows = [[*map(_text, row)] for row in cells]
     top, left = sheet.start or (0, 0)
     place, columns, notes = find_header(rows, name, spelling.heading)
@@ -78,8 +84,9 @@ def _check_size(path: Path, name: str) -> None:
                 extent = _EXTENT.search(file.read(4096))
             letters = enumerate(reversed(extent[1] if extent else b""))
             width = sum((letter - ord("A") + 1) * 26**power for power, letter in letters)
-            if extent and width * int(extent[2]) > MOST_CELLS:
+            # A filled cell takes ten bytes or more.
+            if extent and width * int(extent[2]) > MOST_EMPTY + member.file_size / 10:
                 raise InputError(
                     f"A sheet of {name} reaches to cell {(extent[1] + extent[2]).decode()}, past "
-                    f"the limit of {MOST_CELLS:,} cells. Delete its unused rows and columns."
+                    f"the limit of {MOST_EMPTY:,} empty cells. Delete its unused rows and columns."
                 )

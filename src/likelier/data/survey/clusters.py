@@ -4,18 +4,22 @@ A sample only nominates them. The sums are then kept apart by each, and those de
 """
 
 import math
+from functools import reduce
 from typing import NamedTuple
 
 import narwhals as nw
 import numpy as np
 import polars as pl
 
-from likelier.data.cells.numbers import EMPTY, whole_part
+from likelier.data.cells.days import as_moments, as_moments_in_engine
+from likelier.data.cells.numbers import EMPTY
+from likelier.data.experiment import Dating
 from likelier.data.lines import collected
 from likelier.data.plain import plainly, suggests
-from likelier.data.request import Request
+from likelier.data.request import Request, Spelling
 from likelier.data.sources import Table, column_names
-from likelier.data.sources.samples import MOST_SAMPLED, in_engine
+from likelier.data.sources.engines import sampled, staged, whole_part
+from likelier.data.sources.samples import MOST_SAMPLED
 from likelier.data.survey.sample import GLANCE, Sample
 from likelier.stats.posterior import Array
 
@@ -52,30 +56,40 @@ class Agreement(NamedTuple):
 
 
 def nominated(
-    sample: Sample, request: Request, skipped: set[str | None], units_repeat: bool, has_days: bool
-) -> tuple[str, ...]:
-    """The columns that look like clusters, coarsest first."""
-    names = [x for x in sample.spare if x not in skipped and not suggests("money", x)]
+    sample: Sample, request: Request, dating: Dating | None, units_repeat: bool
+) -> tuple[tuple[str, ...], str | None]:
+    """The columns that look like clusters, coarsest first; and the times, if their moments do."""
+    timed = dating.column if dating and dating.has_clock and dating.meaning != "later" else None
+    skipped = (sample.period, dating.column if dating and not timed else None)
+    names = [x for x in sample.spare if x not in skipped and not _is_money(x)]
+    timed = timed if timed in names else None
     keys = {key: x for key, x in sample.keys.items() if key != "unit" or units_repeat}
     # So many rows hold some fifty pairs, even where each cluster is of two.
     count = max(10 * math.sqrt(sample.rows), GLANCE)
     if not names:
-        return ()
+        return (), None
     if isinstance(sample.source, list):
         count = MOST_SAMPLED if request.by else count
-        agreements = _in_files(sample, names, keys, count)
+        agreements = _in_files(sample, names, keys, count, timed, request.spelling)
     else:
         count = max(count, MOST_SAMPLED / 2)
-        agreements = _in_engine(in_engine(sample.source, count / sample.rows), names, keys)
+        agreements = _in_engine(sampled(sample.source, count / sample.rows), names, keys, timed)
     # With no dates, a row of totals may be a whole store's.
-    may_be_rows = request.trials and not has_days
+    may_be_rows = request.trials and not dating
     found = [
         name
         for name, own in agreements.items()
         if own.is_high(10 if count < sample.rows else 2)
         or (may_be_rows and own.spare.any() and not own.room.any() and _is_label(name, sample))
     ]
-    return tuple(sorted(found, key=lambda name: agreements[name].spare.sum())[:_MOST_NOMINATED])
+    found.sort(key=lambda name: agreements[name].spare.sum())
+    return tuple(x for x in found if x != timed)[
+        :_MOST_NOMINATED
+    ], timed if timed in found else None
+
+
+def _is_money(name: str) -> bool:
+    return suggests("money", name) and not plainly("key", [name])
 
 
 def _is_label(name: str, sample: Sample) -> bool:
@@ -90,27 +104,41 @@ def _is_label(name: str, sample: Sample) -> bool:
 
 
 def _in_files(
-    sample: Sample, names: list[str], keys: dict[str, str], count: float
+    sample: Sample,
+    names: list[str],
+    keys: dict[str, str],
+    count: float,
+    timed: str | None,
+    spelling: Spelling,
 ) -> dict[str, Agreement]:
     """A glance clears most columns, which spares reading more of them."""
+
+    def measured(rows: pl.DataFrame, names: list[str]) -> dict[str, Agreement]:
+        rows = (
+            rows.with_columns(as_moments(rows[timed], spelling))
+            if timed in names and timed
+            else rows
+        )
+        return _in_rows(rows, names, keys)
+
     rows = sample.glance
-    names = [name for name in names if _may_name(rows[name])]
+    names = [name for name in names if name == timed or _may_name(rows[name])]
     if "by" not in keys:
-        glanced = _in_rows(rows, names, keys)
+        glanced = measured(rows, names)
         names = [name for name, own in glanced.items() if not own.is_low()]
         # A time that was a cluster's would soon come again.
         names = [
             x for x in names if rows[x].dtype != pl.Datetime or glanced[x].spare < 0.9 * len(rows)
         ]
-        if len(rows) >= count:
+        if len(rows) >= sample.rows or (count <= GLANCE and sample.glance_is_random):
             return {name: glanced[name] for name in names}
-    return _in_rows(sample.drawn([*keys.values(), *names], count), names, keys) if names else {}
+    return measured(sample.drawn([*keys.values(), *names], count), names) if names else {}
 
 
 def _may_name(cells: pl.Series) -> bool:
     first = cells.head(200)
     if first.dtype == pl.String:
-        return not first.str.contains(_FRACTION).any()
+        return bool(plainly("key", [cells.name])) or not first.str.contains(_FRACTION).any()
     if first.dtype.is_float() or first.dtype.is_decimal():
         return not np.nansum(first.cast(pl.Float64).clip(-1e18, 1e18).to_numpy() % 1)
     return first.dtype.is_integer() or first.dtype in (pl.Date, pl.Datetime)
@@ -142,15 +170,24 @@ def _in_rows(rows: pl.DataFrame, names: list[str], keys: dict[str, str]) -> dict
     return agreements
 
 
-def _in_engine(table: Table, names: list[str], keys: dict[str, str]) -> dict[str, Agreement]:
+def _in_engine(
+    table: Table, names: list[str], keys: dict[str, str], timed: str | None
+) -> dict[str, Agreement]:
     """The same figures by one query, so that no row leaves the engine."""
     schema, by = table.collect_schema(), ["by"] * ("by" in keys)
     values = {str(place): _as_text(name, schema[name]) for place, name in enumerate(names)}
+    if timed:
+        is_typed = schema[timed] == nw.Datetime
+        moments = as_moments_in_engine(timed, table).cast(nw.String) if is_typed else None
+        values[str(names.index(timed))] = moments
     if not (kept := {place: value for place, value in values.items() if value is not None}):
         return {}
-    table = table.select(**{key: nw.col(name) for key, name in keys.items()}, **kept)
+    table = staged(table.select(**{key: nw.col(name) for key, name in keys.items()}, **kept))
     if table.implementation.is_ibis():  # whose unpivot not every database can run
-        cells = nw.concat([table.select(*keys, column=nw.lit(x), value=x) for x in kept])
+        cells = reduce(
+            lambda x, y: staged(nw.concat([x, y])),
+            (table.select(*keys, column=nw.lit(x), value=x) for x in kept),
+        )
     else:
         cells = table.unpivot([*kept], index=[*keys], variable_name="column")
     if "unit" in keys:

@@ -1,6 +1,6 @@
 """The column that dates the units, and what its name says of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import get_args
 
 import narwhals as nw
@@ -14,7 +14,7 @@ from likelier.data.sources import Source, column_names
 from likelier.data.survey.sample import Sample, shared_columns
 from likelier.given import find_name, words_of
 
-_DATELIKE = r"[0-9][-/. ]\w+[-/., ]+[0-9]{2}"
+_DATELIKE = r"[0-9][-/. ]\w+[-/., ]+[0-9]{2}|[0-9]{4}-?W[0-9]{2}"
 _LOOKED_AT = 200  # cells
 
 
@@ -27,25 +27,23 @@ def named_as_dates(source: Source, request: Request) -> str | None:
     return next(iter(_ranked(names, source, request)), None)
 
 
-def dating_of(sample: Sample, request: Request) -> Dating | None:
-    """The likeliest column that does hold dates."""
+def datings(sample: Sample, request: Request) -> Iterator[Dating]:
+    """The columns that do hold dates, the likeliest to be of arrival first."""
     source = sample.source
     if not isinstance(source, list):
-        name = named_as_dates(source, request)
-        is_timed = bool(name and source.collect_schema()[name] != nw.Date)
-        return Dating(name, _meaning(name, request), is_timed) if name else None
-    for name in _ranked(sample.spare, source, request):
+        schema = source.collect_schema()
+        for name in _ranked((x for x in sample.spare if _may_date(x, schema[x])), source, request):
+            yield Dating(name, _meaning(name, request), schema[name] != nw.Date)
+        return
+    for name in _ranked(sample.spare, source, request) if sample.spare else []:
         cells = sample.glance.get_column(name, default=pl.Series()).drop_nulls().head(_LOOKED_AT)
         if _holds_dates(cells, request):
-            return Dating(name, _meaning(name, request), has_clock(cells))
-    return None
+            yield Dating(name, _meaning(name, request), has_clock(cells))
 
 
 def _may_date(name: str, dtype: nw.dtypes.DType) -> bool:
-    if dtype.is_numeric():
-        return suggests("numbered day", name)
-    is_named = bool(plainly("time", [name])) or "date" in words_of(name).split()
-    return dtype in (nw.Date, nw.Datetime) or (dtype == nw.String and is_named)
+    is_named = suggests("date", name) and (dtype.is_numeric() or dtype == nw.String)
+    return is_named or dtype in (nw.Date, nw.Datetime)
 
 
 def _holds_dates(cells: pl.Series, request: Request) -> bool:

@@ -21,6 +21,7 @@ class Sample:
         self.keys: dict[str, str] = {
             x: columns.labels[x] for x in ("by", "variant", "unit") if x in columns.labels
         }
+        self.period = columns.labels.get("period")
         free = ("segment", "time", "period")
         taken = {name for key, name in columns.by_key.items() if key not in free}
         self.spare = [name for name in shared_columns(source) if name not in taken]
@@ -31,6 +32,11 @@ class Sample:
         assert isinstance(self.source, list)
         columns, first = [*self.keys.values(), *self.spare], self.source[0]
         return _plain(first.head(columns, GLANCE)) if first.head else self.drawn(columns, GLANCE)
+
+    @property
+    def glance_is_random(self) -> bool:
+        """Whether the glance is from all over the table, and not its first rows."""
+        return isinstance(self.source, list) and not self.source[0].head
 
     def drawn(self, columns: list[str], count: float) -> pl.DataFrame:
         """About so many rows, at random."""

@@ -5,22 +5,36 @@ import polars as pl
 
 from likelier.data.cells.strays import AVERAGE, TOTAL
 from likelier.data.experiment import Note
+from likelier.data.sources.engines import Table, collected, has_patterns, stripped
 from likelier.errors import InputError, count_of, listed
 
 # These are fair names too, so only the figures can show that they mark a total.
 _MAYBE_TOTAL = "^(all( [a-z]+)?|overall|sum|totals? .*)$"
 _BLANK, _MAYBE, _AVERAGE, _TOTAL = range(1, 5)
+_SIGNS = {  # as a pattern, and as the commonest words for engines that have no patterns
+    _BLANK: ("^$", [""]),
+    _MAYBE: (_MAYBE_TOTAL, ["all", "overall", "sum"]),
+    _AVERAGE: (AVERAGE, ["average", "avg", "mean"]),
+    _TOTAL: (TOTAL, ["total", "totals", "subtotal", "grand total"]),
+}
 _LEAST_SHARE = 0.8  # exports count a unit once in a total, so it may fall short of the sum
 
 
-def mark(columns: list[str]) -> nw.Expr:
+def mark(columns: list[str], table: Table) -> nw.Expr:
     """The plainest sign, in these columns of text, that a row stands for other rows."""
     marks = [nw.lit(0)]
-    signs = {_BLANK: "^$", _MAYBE: _MAYBE_TOTAL, _AVERAGE: AVERAGE, _TOTAL: TOTAL}
     for name in columns:
-        text = nw.col(name).cast(nw.String).fill_null("").str.strip_chars().str.to_lowercase()
-        marks += [text.str.contains(x).cast(nw.Int32) * sign for sign, x in signs.items()]
+        text = stripped(name, table).fill_null("").str.to_lowercase()
+        for sign, (pattern, words) in _SIGNS.items():
+            fits = text.str.contains(pattern) if has_patterns(table) else text.is_in(words)
+            marks.append(nw.when(fits).then(sign).otherwise(0))
     return nw.max_horizontal(marks) if columns else marks[0]
+
+
+def marks_of(rows: pl.DataFrame, columns: list[str]) -> pl.Series:
+    """The same, of rows in memory."""
+    table = nw.from_native(rows.lazy())
+    return collected(table.with_columns(mark(columns, table).alias("\0")))["\0"]
 
 
 def without_totals(
@@ -29,7 +43,7 @@ def without_totals(
     """The other rows, given each row's `file` and `mark`. `sums` are the outcomes that add up."""
     if not (rows["mark"].max() or (rows["variant"] == "").any()):
         return rows, []
-    marked = nw.from_native(rows).with_columns(own=mark(["variant"])).to_native()
+    marked = rows.with_columns(own=marks_of(rows, ["variant"]))
     files = marked.with_row_index("place").partition_by("file")
     kept = pl.concat(_of_file(each, ["trials", *sums], asks) for each in files)
     if len(kept) == len(rows):

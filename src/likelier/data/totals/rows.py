@@ -15,6 +15,7 @@ from likelier.data.columns import Field, choose_columns
 from likelier.data.experiment import Experiment
 from likelier.data.faults import MOST_GROUPS, Group, one_chance, refuse_empty
 from likelier.data.figures import (
+    LARGEST_VALUE,
     Figures,
     Measured,
     category_parts,
@@ -29,7 +30,7 @@ from likelier.data.plain import plainly
 from likelier.data.request import Request
 from likelier.data.sources import Source, Table, column_names
 from likelier.data.sources.part import Part
-from likelier.data.totals.grand import mark, without_totals
+from likelier.data.totals.grand import mark, marks_of, without_totals
 from likelier.data.totals.running import separate_rows
 from likelier.errors import InputError
 from likelier.given import words_of
@@ -80,8 +81,8 @@ class TotalRows:
         """What reading an experiment's rows turned up, unless it was a fault."""
         rows = self.groups.of(within)
         for key in self.columns.numbers:
-            if any(row[key] in (math.inf, -math.inf) for row in rows):
-                is_odd = nw.col(key).cast(nw.Float64).abs() == math.inf
+            if any(abs(row[key] or 0) > LARGEST_VALUE for row in rows):
+                is_odd = nw.col(key).cast(nw.Float64).abs() > LARGEST_VALUE
                 raise self._quotes.error(key, is_odd, within, Metric.holds)
         for key in (key for key, metric in self._sums.items() if isinstance(metric, Rate)):
             if any((row[key] or 0) > (row["trials"] or math.inf) for row in rows):
@@ -131,7 +132,9 @@ class TotalRows:
                 raise InputError("Rows in this engine have no order, so name their --time.")
             schema = self.lines.table.collect_schema()
             texts = [name for name in schema if schema[name] == nw.String and name not in numbers]
-            lines = self.lines.lines(rows=nw.lit(1), mark=mark(texts), file=nw.lit(0))
+            lines = self.lines.lines(
+                rows=nw.lit(1), mark=mark(texts, self.lines.table), file=nw.lit(0)
+            )
             if len(rows := collected(lines.head(_SHORT + 1))) > _SHORT:
                 if not is_running and lines.collect_schema().get("time") == nw.Datetime:
                     lines = lines.with_columns(nw.col("time").cast(nw.Date))
@@ -145,7 +148,7 @@ class TotalRows:
         def marked(batch: pl.DataFrame, part: Part, _: int) -> dict[str, Any]:
             read = set(map(words_of, numbers))
             texts = [x.name for x in batch if x.dtype == pl.String and words_of(x.name) not in read]
-            marks = nw.from_native(batch).with_columns(mark(texts).alias("\0")).to_native()["\0"]
+            marks = marks_of(batch, texts)
             copies = (
                 {"copy": batch.drop(pl.selectors.object()).hash_rows()}
                 if len(batch) <= _SHORT

@@ -15,8 +15,9 @@ from likelier.data.metrics import Category, Metric, Rate, of_events
 from likelier.data.plain import plainly
 from likelier.data.request import EventColumns, Request
 from likelier.data.sources import Source, Table, column_names
+from likelier.data.sources.engines import stripped
 from likelier.data.units.query import Query, combined, tally
-from likelier.data.units.windows import after, as_moment, in_days, latest, stated_end
+from likelier.data.units.windows import after, as_moment, days_or_numbers, latest, stated_end
 from likelier.errors import InputError, count_of, listed
 from likelier.given import find_name
 
@@ -101,7 +102,7 @@ class Events:
     def joined(self, units: Table, events: Table, clocks: list[Table], query: Query) -> Table:
         """The units with their events' values, and tallies of the events that do not count.
 
-        The times of the `clocks` show where the data end.
+        The times of the `clocks`, the assignments first, show where the data end.
         """
         unit, schema = [*query.experiment, "unit"], events.collect_schema()
         if timed := "time" in schema:
@@ -114,7 +115,7 @@ class Events:
         wanted, fields = self.is_wanted, [x for x in query.fields if x.event is not None]
         events = events.filter(wanted).join(starts, on="unit")
         if "test" in schema:  # an event that names an experiment is of that one alone
-            own, test = (nw.col(x).cast(nw.String).str.strip_chars() for x in ("by", "test"))
+            own, test = (stripped(x, events) for x in ("by", "test"))
             events = events.filter((test.fill_null("") == "") | (test == own))
         flags = self._timing(schema["time"].is_temporal()) if timed else {}
         counts = ~nw.any_horizontal(*flags.values(), ignore_nulls=True) if timed else wanted
@@ -145,16 +146,16 @@ class Events:
     def _timed(self, units: Table, clocks: list[Table], raced: list[Field]) -> Table:
         """Units with whether their window is open or, with none, how soon they acted."""
         if self._given.as_of is None:
-            units = units.join(latest(clocks, self.window), how="cross")
+            units = units.join(latest(clocks[0], clocks[1:], self.window), how="cross")
         else:
             units = units.with_columns(end=self._stated_end(units))
         since, end, added = nw.col("since"), nw.col("end"), {}
         if self.window:
             added["open"] = tally(after(since, self.window) > end).fill_null(0)
         for key in (field.key for field in raced):
-            delay = in_days(nw.col(f"first_{key}"), units) - in_days(since, units)
+            delay = days_or_numbers(nw.col(f"first_{key}"), units) - days_or_numbers(since, units)
             added |= {f"events_delay{x}_{key}": y for x, y in enumerate(_powers(delay))}
-        return units.with_columns(**added, end=in_days(end, units))
+        return units.with_columns(**added, end=days_or_numbers(end, units))
 
     def _stated_end(self, table: Table) -> nw.Expr:
         dtype = table.collect_schema()["time"]

@@ -16,6 +16,7 @@ from likelier.data.lines import collected
 from likelier.data.lines.quotes import Quotes
 from likelier.data.metrics import Category, Metric, Rate
 from likelier.data.plain import plainly
+from likelier.data.sources.engines import has_patterns
 from likelier.data.units.passes import Passes
 from likelier.data.units.query import is_impossible
 from likelier.data.units.sums import figures
@@ -172,7 +173,7 @@ class Findings:
     @cached_property
     def _ids_lost_zeros(self) -> bool:
         assigned, events = (table.select("unit") for table in self._passes.tables)
-        if assigned.collect_schema()["unit"] != nw.String:
+        if assigned.collect_schema()["unit"] != nw.String or not has_patterns(assigned):
             return False
         bare = nw.col("unit").str.replace_all("^0+", "")
         ids = nw.concat(

@@ -6,6 +6,7 @@ import polars as pl
 
 from likelier.data.cells.names import unit_id
 from likelier.data.sources import Table
+from likelier.data.sources.engines import has_patterns, without_nan
 
 
 class Ids:
@@ -48,8 +49,8 @@ def with_ids(lines: Table) -> Table:
     """Lines whose units are equal wherever their ids are."""
     dtype = lines.collect_schema()["unit"]
     if dtype.is_float():
-        return lines.with_columns(nw.col("unit").fill_nan(None))
-    return lines.with_columns(unit=unit_id("unit")) if dtype == nw.String else lines
+        return lines.with_columns(without_nan(nw.col("unit")))
+    return lines.with_columns(unit=unit_id(lines)) if dtype == nw.String else lines
 
 
 def _small(ids: pl.Series) -> pl.Series:
@@ -57,10 +58,11 @@ def _small(ids: pl.Series) -> pl.Series:
     return (ids if is_countable else pl.Series([None] * len(ids))).cast(pl.UInt32, strict=False)
 
 
-def is_rounded(dtype: nw.dtypes.DType) -> nw.Expr:
+def is_rounded(table: Table) -> nw.Expr:
     """Whether a unit's id has lost its last digits, which would make one unit of many."""
+    dtype = table.collect_schema()["unit"]
     if dtype.is_float():
         return nw.col("unit").abs() > 2.0 ** (53 if dtype == nw.Float64 else 24)
-    if dtype == nw.String:
+    if dtype == nw.String and has_patterns(table):
         return nw.col("unit").str.contains("^[0-9]([.,][0-9]+)?[eE][+](1[1-9]|[2-9][0-9])$")
     return nw.lit(False)

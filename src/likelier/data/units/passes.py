@@ -11,11 +11,12 @@ import polars as pl
 
 from likelier.data.cells.days import as_days
 from likelier.data.cells.names import folded, name_of, unit_id
-from likelier.data.cells.times import days_to_their_ends, read_times
+from likelier.data.cells.times import MIXED_ZONES, days_to_their_ends, read_times
 from likelier.data.faults import MOST_FINEST, MOST_GROUPS, check_combinations, check_limits
 from likelier.data.groups import named
 from likelier.data.lines import EngineLines, Lines, LocalLines, collected
 from likelier.data.sources import Table
+from likelier.data.sources.engines import check_together, on_clock, staged
 from likelier.data.units.events import Events
 from likelier.data.units.ids import Ids, with_ids
 from likelier.data.units.query import Query
@@ -132,21 +133,23 @@ class Passes:
     def _plan(self, lines: Table, alike: dict[str, list[list[Any]]]) -> Table:
         units = self.query.rows(self.events.until_export(lines) if self.events else lines)
         if self.has_units:
-            units = self.query.units(units, alike)
+            units = staged(self.query.units(staged(units), alike))
         if self.events:
             events, clocks = (
                 self.events.until_export(self.tables[1]),
                 self.tables + self._other_times,
             )
-            units = self.events.joined(units, events, clocks, self.query)
+            units = staged(self.events.joined(units, events, clocks, self.query))
         return self.query.sums(units).head(self._most + 1)
 
     def _tables(self) -> list[Table]:
         readers = [self.lines, *([self.events.lines] if self.events else [])]
         engines = [each.lines() for each in readers if isinstance(each, EngineLines)]
         if engines:
-            if len(engines) < len(readers) or len({x.implementation for x in engines}) > 1:
+            if len(engines) < len(readers):
                 raise InputError("The assignments and the events must be in the same engine.")
+            if self.events:
+                check_together(*engines)
             return engines
         local = [each for each in readers if isinstance(each, LocalLines)]
         frames = [each.whole(self.has_units and each is self.lines) for each in local]
@@ -185,13 +188,13 @@ class Passes:
             return tables
         schemas = [table.collect_schema() for table in tables]
         if "time" in schemas[0]:
-            _check_times([schema["time"] for schema in schemas])
+            tables = _on_one_clock(tables, self.query.request.spelling.time_zone)
         dtypes = [schema["unit"] for schema in schemas]
         if dtypes[0] == dtypes[-1]:
             return list(map(with_ids, tables))
-        are_whole = all(dtype.is_integer() for dtype in dtypes)
-        unit = nw.col("unit").cast(nw.Int64) if are_whole else unit_id("unit")
-        return [table.with_columns(unit=unit) for table in tables]
+        if all(dtype.is_integer() and dtype != nw.UInt64 for dtype in dtypes):
+            return [table.with_columns(nw.col("unit").cast(nw.Int64)) for table in tables]
+        return [table.with_columns(unit=unit_id(table)) for table in tables]
 
 
 def _by_unit(rows: pl.DataFrame) -> Iterator[Table]:
@@ -212,11 +215,19 @@ def _alike(sums: pl.DataFrame, key: str, form: Callable[[Any], str]) -> list[lis
     return [labels for labels in spellings.values() if len(labels) > 1]
 
 
-def _check_times(dtypes: list[nw.dtypes.DType]) -> None:
-    zoned = {bool(dtype.time_zone) for dtype in dtypes if isinstance(dtype, nw.Datetime)}
-    are_dates = all(dtype in (nw.Date, nw.Datetime) for dtype in dtypes) and len(zoned) < 2
-    if not (are_dates or all(dtype.is_numeric() for dtype in dtypes)):
+def _on_one_clock(tables: list[Table], zone: str | None) -> list[Table]:
+    """Tables whose times can be compared, whatever the zone of the engine's session."""
+    dtypes = [table.collect_schema()["time"] for table in tables]
+    if all(dtype.is_numeric() for dtype in dtypes):
+        return tables
+    if not all(dtype in (nw.Date, nw.Datetime) for dtype in dtypes):
         raise InputError(
             f"The times are of type {' and '.join(map(str, dtypes))}. Cast them to one type of "
             "timestamp."
         )
+    are_zoned = [bool(getattr(dtype, "time_zone", None)) for dtype in dtypes]
+    if len(set(are_zoned)) == 1:
+        return tables
+    if not zone:
+        raise InputError(MIXED_ZONES)
+    return [on_clock(x, zone) if zoned else x for x, zoned in zip(tables, are_zoned, strict=True)]

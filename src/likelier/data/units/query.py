@@ -5,6 +5,7 @@ from itertools import combinations
 from typing import Any
 
 import narwhals as nw
+import polars as pl
 
 from likelier.data.cells.numbers import UNNAMED
 from likelier.data.columns import Columns, Field
@@ -12,10 +13,10 @@ from likelier.data.figures import LARGEST_VALUE
 from likelier.data.metrics import Category, Mean, Rate, Ratio
 from likelier.data.request import Request
 from likelier.data.sources import Table
+from likelier.data.sources.engines import staged, stripped, without_nan
 from likelier.data.units.ids import is_rounded
 
 _TEXT = (nw.String, nw.Categorical, nw.Enum)
-_SIDES = {"above": 1, "below": -1}
 _TALLIES = (
     "rows",
     "anonymous",
@@ -74,12 +75,12 @@ class Query:
 
     def rows(self, lines: Table) -> Table:
         """Lines of units, with the fields that their own table holds."""
-        schema, values = lines.collect_schema(), {}
+        values = {}
         for field in (field for field in self.fields if field.event is None):
             cell = str(field.cell)
             is_label = isinstance(field.metric, Category)
             values[field] = (
-                _label(cell, schema, UNNAMED) if is_label else nw.col(cell).cast(nw.Float64)
+                _label(cell, lines, UNNAMED) if is_label else nw.col(cell).cast(nw.Float64)
             )
         # An outcome is empty in a row, but a covariate only if it is so in all of a unit's rows.
         outcomes = [
@@ -94,12 +95,12 @@ class Query:
         """
         schema = rows.collect_schema()
         tallies = {"rows": nw.lit(1), "anonymous": tally(nw.col("unit").is_null())}
-        tallies |= {"rounded": tally(is_rounded(schema["unit"]))}
+        tallies |= {"rounded": tally(is_rounded(rows))}
         kept = {"time": "min"} if "time" in schema else {}
         if kept:
             tallies["untimed"] = tally(nw.col("time").is_null())
         labels = [*self._of_units, *self._surveyed]
-        rows = rows.with_columns(**tallies, **{x: _label(x, schema) for x in labels})
+        rows = rows.with_columns(**tallies, **{x: _label(x, rows) for x in labels})
         for key, spellings in alike.items():
             name = nw.col(key).cast(nw.String)
             for commonest, *others in spellings:
@@ -172,29 +173,43 @@ class Query:
 
     def _capped(self, units: Table) -> Table:
         """Amounts held within a quantile of those other than zero, on both sides of zero."""
-        if not (keys := [field.key for field in self.capped]):
-            return units
-        counted = units.filter(nw.col("open") == 0) if "open" in self.keys else units
-        sides = {f"{side}_{x}": nw.col(x) * sign for x in keys for side, sign in _SIDES.items()}
-        sizes = counted.with_columns(**{name: nw.when(x > 0).then(x) for name, x in sides.items()})
-        figures = {name: nw.col(name).quantile(self.request.cap or 1, "linear") for name in sides}
-        figures |= {f"count_{name}": nw.col(name).count() for name in sides}
-        caps = sizes.group_by("by").agg(**figures) if self.experiment else sizes.select(**figures)
-        commoner = {
-            f"cap_{x}": nw.when(nw.col(f"count_above_{x}") >= nw.col(f"count_below_{x}"))
-            .then(f"above_{x}")
-            .otherwise(f"below_{x}")
-            for x in keys
-        }
-        caps = caps.select(*self.experiment, **commoner)
-        # A join, as PostgreSQL has no quantile over a window.
-        units = units.join(caps, "by", "left") if self.experiment else units.join(caps, how="cross")
-        return units.with_columns(**{x: _held(nw.col(x), nw.col(f"cap_{x}")) for x in keys})
+        for key in (field.key for field in self.capped):
+            value = nw.col(key)
+            counted = nw.when(nw.col("open") == 0).then(value) if "open" in self.keys else value
+            units = units.with_columns(sign=tally(counted > 0) - tally(counted < 0))
+            is_mostly_positive = _over(nw.col("sign").sum(), self.experiment) >= 0
+            size = nw.when(is_mostly_positive).then(counted).otherwise(counted * -1)
+            units = units.with_columns(size=size).with_columns(
+                size=nw.when(nw.col("size") > 0).then("size")
+            )
+            units = _with_quantile(units, f"cap_{key}", self.request.cap or 1, self.experiment)
+            units = staged(units.with_columns(_held(value, nw.col(f"cap_{key}")).alias(key)))
+        return units
+
+
+def _over(figure: nw.Expr, keys: list[str]) -> nw.Expr:
+    return figure.over(keys) if keys else figure
+
+
+def _with_quantile(table: Table, name: str, quantile: float, keys: list[str]) -> Table:
+    """The table with the quantile of its `size`."""
+    size = nw.col("size")
+    if not table.implementation.is_ibis():
+        return table.with_columns(_over(size.quantile(quantile, "linear"), keys).alias(name))
+    # By ranks, since many warehouses have no quantile, or a rough one.
+    place = (_over(size.count(), keys) - 1) * quantile + 1
+    table = table.with_columns(distance=(_over(size.rank("ordinal"), keys) - place).abs())
+    part = nw.when(nw.col("distance") < 1).then((1 - nw.col("distance")) * size)
+    table = table.with_columns(part=part).with_columns(
+        _over(nw.col("part").sum(), keys).alias(name)
+    )
+    return table.drop("distance", "part")
 
 
 def _held(value: nw.Expr, cap: nw.Expr) -> nw.Expr:
     above_floor = nw.when(value < cap * -1).then(cap * -1).otherwise(value)
-    return nw.when(value > cap).then(cap).otherwise(above_floor)
+    held = nw.when(value > cap).then(cap).otherwise(above_floor)
+    return nw.when(cap > 0).then(held).otherwise(value)
 
 
 def parts_of(fields: list[Field]) -> list[str]:
@@ -219,34 +234,36 @@ def combined(rows: Table, keys: list[str], ways: dict[str, str]) -> Table:
     firsts = [key for key, way in ways.items() if way == "first"]
     added = [key for key, way in ways.items() if way == "sum"]
     methods = {"first": "min", "total": "sum"}
-    statistics = {x: getattr(nw.col(x), methods.get(way, way))() for x, way in ways.items()}
-    statistics |= {f"filled_{key}": nw.col(key).count() for key in added}
+    taken = {key: (key, methods.get(way, way)) for key, way in ways.items()}
+    taken |= {f"filled_{key}": (key, "count") for key in added}
     # The sum of no values is no value.
     after: dict[str, nw.Expr] = {x: nw.when(nw.col(f"filled_{x}") > 0).then(x) for x in added}
     time = next((name for name in ("time", "start") if name in names), None)
-    if "order" in names:  # the lines are in Polars, whose "any" value is the first
+    by_row = []
+    if "order" in names:  # the lines are in Polars, which keeps their order
         rows = rows.sort(time, "order") if time and firsts else rows
         # Exports may run from new to old, and a unit's latest period would bias the comparison.
         by_row = [key for key in firsts if time or key != "period"]
-        statistics |= {key: nw.col(key).any_value(ignore_nulls=True) for key in by_row}
         firsts = [key for key in firsts if key not in by_row]
     elif time and firsts:  # rows in an engine have no order but their time's
         filled = {f"at_{key}": nw.when(~nw.col(key).is_null()).then(time) for key in firsts}
         rows = rows.with_columns(**filled).with_columns(nw.col(*filled).min().over(keys))
         earliest = {x: nw.when(nw.col(time) == nw.col(f"at_{x}")).then(x) for x in firsts}
         rows = rows.with_columns(**earliest)
-    statistics |= {f"last_{key}": nw.col(key).max() for key in firsts}
+    taken |= {f"last_{key}": (key, "max") for key in firsts}
     after |= {f"unordered_{x}": tally(nw.col(x) != nw.col(f"last_{x}")) for x in firsts}
-    lines = rows.group_by(keys).agg(**statistics)
+    # Narwhals has no first value that is not null, so Polars is then asked directly.
+    table, column = (rows.to_native(), pl.col) if by_row else (rows, nw.col)
+    statistics = {name: getattr(column(key), method)() for name, (key, method) in taken.items()}
+    statistics |= {key: pl.col(key).first(ignore_nulls=True) for key in by_row}
+    lines: Table = nw.from_native(table.group_by(keys).agg(**statistics))
     return lines.with_columns(**after) if after else lines
 
 
-def _label(key: str, schema: nw.Schema, empty: Sequence[str] = ("",)) -> nw.Expr:
-    if schema[key] in _TEXT:
-        return nw.when(
-            ~nw.col(key).cast(nw.String).str.strip_chars().str.to_lowercase().is_in(empty)
-        ).then(key)
-    return nw.col(key).fill_nan(None) if schema[key].is_float() else nw.col(key)
+def _label(key: str, table: Table, empty: Sequence[str] = ("",)) -> nw.Expr:
+    if (dtype := table.collect_schema()[key]) in _TEXT:
+        return nw.when(~stripped(key, table).str.to_lowercase().is_in(empty)).then(key)
+    return without_nan(nw.col(key)) if dtype.is_float() else nw.col(key)
 
 
 def _statistics(fields: list[Field]) -> tuple[dict[str, nw.Expr], dict[str, nw.Expr]]:

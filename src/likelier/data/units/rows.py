@@ -49,6 +49,10 @@ class Rows:
         alone = [*self._as_rates.values(), *self.by_value.values(), *self._chance]
         query = Query([*self.fields.values(), *([x] for x in alone)], self.columns, request)
         passes = Passes(lines_of(source, self.columns, request), query, self.events)
+        if passes.sums.is_empty() and request.events and request.events.as_of is not None:
+            raise InputError(
+                f"No unit was assigned by {request.events.as_of}. Give a later --as-of."
+            )
         labels = {key: name for key, name in self.columns.labels.items() if key in query.keys}
         labels |= {field.key: field.column for field in query.fields if field.key in query.keys}
         self.groups = Groups(passes.sums, labels, request.missing, partial(merged, query=query))

@@ -18,6 +18,8 @@ from likelier.stats.counts import Counts
 from likelier.stats.posterior import Array
 from likelier.stats.summaries import Moments, Parts, Summary, linearised
 
+_PLAINLY_IDLE = 30  # units with no denominator, which a small variant may lack by chance
+
 
 def merged(sums: pl.DataFrame, keys: list[str], query: Query) -> pl.DataFrame:
     """The sums of coarser groups. Only differences are squared, so an offset costs nothing."""
@@ -73,7 +75,7 @@ def measure(
     covariances *= varies[:, :, None] & varies[:, None]
     is_ratio = isinstance(metric, Ratio)
     if is_ratio and (idle := (means[:, 1] == 0) & (units > 0)).any():
-        if is_whole:
+        if is_whole and (units[idle].max() >= _PLAINLY_IDLE or idle.sum() > len(idle) - 2):
             raise InputError(
                 f"The denominator {fields[1].column!r} is zero in every row of variant "
                 f"{[*groups][idle.argmax()]!r}, so it has no ratio. Check the column."

@@ -8,11 +8,13 @@ import polars as pl
 from likelier.data.cells.times import read_times
 from likelier.data.request import Spelling
 from likelier.data.sources import Table
+from likelier.data.sources.engines import in_days, staged
 from likelier.errors import InputError
 
 Length = timedelta | float
 # Late rows are strays if they come after a gap of so many steps, and are at most this share.
 _STRAYS = {1: 0.01, 30: 0.2}
+_BUSY = 100  # events
 _FEWEST_FOR_A_STRAY = 20  # rows
 
 
@@ -40,9 +42,20 @@ def stated_end(given: object, dtype: nw.dtypes.DType, spelling: Spelling) -> dat
     return end.replace(tzinfo=UTC) if getattr(dtype, "time_zone", None) else end
 
 
-def latest(tables: list[Table], window: Length | None) -> Table:
-    """One row with the `end`: the tables' latest `time`, isolated late ones aside."""
-    return nw.concat([_latest(x, window) for x in tables]).select(nw.col("end").max())
+def latest(assigned: Table, logs: list[Table], window: Length | None) -> Table:
+    """One row with the `end`: the latest `time` of any table, isolated late ones aside.
+
+    A busy log that stops well before the assignments do was exported earlier, and ends the data.
+    """
+    logged = nw.concat([_latest(x, window) for x in logs])
+    logged = logged.select(logged=nw.col("end").max(), events=nw.col("rows").sum())
+    ends = _latest(assigned, window).join(logged, how="cross")
+    end, last_event = nw.col("end"), nw.col("logged")
+    lag = days_or_numbers(end, assigned) - days_or_numbers(last_event, assigned)
+    is_stale = (lag > (_step(assigned, window) or 0)) & (nw.col("events") >= _BUSY)
+    return staged(
+        ends.select(end=nw.when(is_stale | (last_event > end)).then(last_event).otherwise(end))
+    )
 
 
 def as_moment(table: Table) -> nw.Expr:
@@ -53,28 +66,24 @@ def as_moment(table: Table) -> nw.Expr:
     return nw.col("time").cast(nw.Datetime) if dtype == nw.Date else nw.col("time")
 
 
-def in_days(time: nw.Expr, table: Table) -> nw.Expr:
+def days_or_numbers(time: nw.Expr, table: Table) -> nw.Expr:
     """Days since 1970; or, where the table's times are numbers, those."""
+    is_numeric = table.collect_schema()["time"].is_numeric()
+    return time.cast(nw.Float64) if is_numeric else in_days(time, table)
+
+
+def _step(table: Table, window: Length | None) -> float | None:
+    """What counts as a gap, if anything says so: a day or, among numbers, the window."""
     if table.collect_schema()["time"].is_numeric():
-        return time.cast(nw.Float64)
-    if table.implementation.is_polars():
-        return time.cast(nw.Datetime).dt.timestamp("ms") / 86_400_000
-    # No other way to subtract times runs on every engine.
-    year, day, hour, minute, second = (
-        getattr(time.dt, part)().cast(nw.Float64)
-        for part in ("year", "ordinal_day", "hour", "minute", "second")
-    )
-    days: nw.Expr = (year - 1970) * 365 + ((year - 1969) / 4).floor() + day - 1
-    hours: nw.Expr = hour + (minute + second / 60) / 60
-    return days + hours / 24
+        return window if isinstance(window, float) else None
+    return 1
 
 
 def _latest(table: Table, window: Length | None) -> Table:
     time, are_dates = nw.col("time"), not table.collect_schema()["time"].is_numeric()
     table = table.select(time=as_moment(table)).drop_nulls()
-    if not (are_dates or window):  # nothing says what a long gap is
-        return table.select(end=time.max())
-    step = timedelta(days=1) if are_dates or not window else window
+    if not (step := _step(table, window)):
+        return table.select(end=time.max(), rows=nw.len())
     steps = table.with_columns(step=time.cast(nw.Date) if are_dates else (time / step).floor())
     steps = steps.group_by("step").agg(rows=nw.len(), first=time.min(), last=time.max())
     steps = steps.with_columns(
@@ -84,12 +93,12 @@ def _latest(table: Table, window: Length | None) -> Table:
     )
     later, everything = nw.col("later"), nw.col("everything")
     is_alone = (later == 1) & (everything >= _FEWEST_FOR_A_STRAY)
+    gap = days_or_numbers(nw.col("first"), table) - days_or_numbers(nw.col("before"), table)
     begins_strays = (
-        (nw.col("first") > after(nw.col("before"), gap * step))
-        & (is_alone | (later <= everything * share))
-        for gap, share in _STRAYS.items()
+        (gap > count * step) & (is_alone | (later <= everything * share))
+        for count, share in _STRAYS.items()
     )
     is_stray = nw.any_horizontal(*begins_strays, ignore_nulls=True)
-    ends = steps.with_columns(cut=nw.when(is_stray).then("before"))
-    ends = ends.select(nw.col("cut").min(), nw.col("last").max())
-    return ends.select(end=nw.coalesce("cut", "last"))
+    ends = staged(steps).with_columns(cut=nw.when(is_stray).then("before"))
+    ends = ends.select(nw.col("cut").min(), nw.col("last").max(), nw.col("rows").sum())
+    return staged(ends.select(end=nw.coalesce("cut", "last"), rows="rows"))
