@@ -7,7 +7,7 @@ import numpy as np
 from likelier.analysis.evaluation import Evaluation
 from likelier.analysis.settings import Settings
 from likelier.data.experiment import Experiment
-from likelier.data.figures import Measured
+from likelier.metrics import Measured
 from likelier.stats.counts import Counts
 from likelier.stats.summaries import Moments
 
@@ -53,7 +53,7 @@ def of_rows(period, variant, value, kind="mean", **more):
                 for x in groups
             ]
         ).T
-        return Moments(units, mean, variance, mean, nonzero, **more)
+        return Moments(units, mean, variance, mean, nonzero, is_ratio=kind == "ratio", **more)
 
     return of_summaries(kind, moments(True), [moments(period == t) for t in np.unique(period)])
 

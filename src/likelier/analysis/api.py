@@ -13,9 +13,9 @@ from likelier.analysis.metrics import describe_metrics, parse_scores
 from likelier.analysis.result import Result, Results
 from likelier.analysis.settings import Amount, Settings, Split
 from likelier.data.experiment import Experiment
-from likelier.data.metrics import Metrics
 from likelier.data.request import EventColumns, Request, Spelling
 from likelier.errors import InputError
+from likelier.metrics.parsing import Metrics
 from likelier.stats.population import CAREFUL
 
 

@@ -57,12 +57,7 @@ def _variant_result(assessment: Assessment, index: int) -> VariantResult:
             "lift_interval": (low, high) if has_lift and math.isfinite(high) else None,
             "proven": index in assessment.proven,
         }
-    if (
-        assessment.kind == "revenue"
-        and isinstance(summary, Moments)
-        and summary.extremes is not None
-        and observed is not None
-    ):
+    if isinstance(summary, Moments) and summary.counts_buyers and observed is not None:
         buyers = summary.nonzero.item(index)
         figures["buying_rate"] = buyers / units
         figures["value_per_buyer"] = observed * units / buyers if buyers else None

@@ -12,9 +12,9 @@ from likelier.analysis.metrics import describe_metrics
 from likelier.analysis.models import enough_data
 from likelier.analysis.settings import Split, parse_split
 from likelier.data.experiment import Experiment
-from likelier.data.metrics import Metrics, parse_metrics
 from likelier.data.request import Request, Spelling
 from likelier.errors import InputError
+from likelier.metrics.parsing import Metrics, parse_metrics
 from likelier.stats.clusters import widened
 from likelier.stats.counts import Counts
 from likelier.stats.posterior import Array

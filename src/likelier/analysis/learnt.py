@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
-from likelier.data.metrics import KINDS
 from likelier.files import AnyPath, Format
+from likelier.metrics import KINDS
 from likelier.stats.spread import SpreadPrior
 
 _FORMAT = Format(

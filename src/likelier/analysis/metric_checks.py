@@ -100,7 +100,7 @@ def metric_checks(assessment: Assessment, settings: Settings) -> Iterator[Check]
 def threshold_checks(deciding: Assessment, settings: Settings) -> Iterator[Check]:
     """A threshold that looks like a percentage without its sign."""
     threshold, base = settings.threshold, deciding.model.threshold_base
-    if deciding.kind == "rate":
+    if isinstance(deciding.model.summary, Counts):
         settings.refuse_threshold_past_a_rate()
     if not threshold.relative and 0 < _LARGE_THRESHOLD * base < threshold.value:
         yield Check(
@@ -178,7 +178,7 @@ def _value_checks(assessment: Assessment, moments: Moments) -> Iterator[Check]:
     if moments.extremes is not None:
         shares = moments.extreme_shares * (moments.units >= _MANY_UNITS)
         if shares[worst := int(shares.argmax())] > _DOMINANT:
-            can_cap = assessment.kind != "ratio" and not assessment.is_guardrail
+            can_cap = not moments.is_ratio and not assessment.is_guardrail
             without = "with --cap 99.9%" if can_cap else "without it"
             yield Check(
                 "outliers",

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from likelier.analysis.settings import Amount, named_numbers, per_metric
-from likelier.data.metrics import Category, Metrics, parse_metrics, with_setting
 from likelier.data.request import Request
 from likelier.errors import InputError
 from likelier.given import find_name
+from likelier.metrics.parsing import Metrics, parse_metrics, with_setting
 
 
 def describe_metrics(
@@ -43,7 +43,7 @@ def describe_metrics(
                 value = Amount.parse(value, "--precision").value  # noqa: PLW2901
             described[find(wanted)] = with_setting(described[find(wanted)], setting, value)
     if scores is not None:
-        for name in [x for x, each in described.items() if isinstance(each, Category)] or [first]:
+        for name in [x for x, each in described.items() if hasattr(each, "scores")] or [first]:
             described[name] = with_setting(described[name], "scores", scores)
 
     def meant(given: bool | str | Collection[str]) -> set[str]:

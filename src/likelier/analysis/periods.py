@@ -25,7 +25,7 @@ from likelier.stats.period_evidence import PeriodEvidence, PeriodForecast
 from likelier.stats.periods import Cells, Effects
 from likelier.stats.posterior import Array
 from likelier.stats.sparse import ENOUGH_OUTCOMES, borrowed_variance
-from likelier.stats.summaries import Categories, Moments, Summary
+from likelier.stats.summaries import Categories, Moments
 
 _FEWEST_PER_PERIOD = 30  # units of a variant, where a period has its own ratio or slope
 _FEWEST_FOR_SPREAD = 3
@@ -36,7 +36,7 @@ class Periods:
 
     def __init__(self, experiment: Experiment, name: str, control: int) -> None:
         self.name, self.control, self.variants = name, control, experiment.variants
-        self.kind, self.summary = experiment.metrics[name]
+        self.summary = experiment.metrics[name].summary
         self._parts = [period.metrics[name].summary for period in experiment.periods.values()]
         self.count = len(self._parts)
         self.clusters = experiment.clusters.get(name)
@@ -182,11 +182,16 @@ class Periods:
         A slope fitted to a few units hides their spread. A ratio of a few is biased, and more
         periods shrink its standard error but not its bias.
         """
-        if self.effects is None or not (self.kind == "ratio" or _has_covariate(self.summary)):
+        summary = self.summary
+        if not (
+            self.effects
+            and isinstance(summary, Moments)
+            and (summary.is_ratio or summary.covariate)
+        ):
             return None
         units = self.effects.cells.units
         periods = np.count_nonzero(units, axis=0)
-        needed = np.maximum(periods * (self.kind == "ratio"), _FEWEST_PER_PERIOD)
+        needed = np.maximum(periods * summary.is_ratio, _FEWEST_PER_PERIOD)
         lacking = (periods > 1) & (units.sum(axis=0) < needed * periods)
         return int(needed[lacking].max()) if lacking.any() else None
 
@@ -199,10 +204,6 @@ def _posterior(effects: Effects) -> JointNormal:
 def _p_value(cells: Cells, first: int) -> float | None:
     effects = Effects.fit(cells, first)
     return effects.p_value() if effects else None
-
-
-def _has_covariate(summary: Summary) -> bool:
-    return isinstance(summary, Moments) and summary.covariate is not None
 
 
 def _refuse_priors(name: str, choices: Choices) -> None:

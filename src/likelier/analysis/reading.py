@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from likelier.data.breakdown import Breakdown
 from likelier.data.experiment import Note
 from likelier.data.guess import Guess, guess_columns, pooled_experiments
-from likelier.data.metrics import Metrics, parse_metrics
 from likelier.data.request import Request
 from likelier.data.sources import Source, opened
 from likelier.data.tables import break_down
 from likelier.errors import InputError
+from likelier.metrics.parsing import Metrics, parse_metrics
 
 
 class Reading(NamedTuple):
@@ -57,7 +57,9 @@ def read(
 def _guessed(source: Source, request: Request, metrics: Metrics | None) -> Guess:
     options = ("variant", "trials", "unit", "by", "segment", "period")
     named = {key: column for key in options if (column := getattr(request, key))}
-    outcomes = [x for metric in parse_metrics(metrics).values() for x in metric.roles().values()]
+    outcomes = [
+        x.name for metric in parse_metrics(metrics).values() for x in metric.columns().values()
+    ]
     return guess_columns(
         source, {*named, *["metric"] * bool(metrics)}, [*named.values(), *outcomes]
     )

@@ -9,8 +9,8 @@ import numpy as np
 
 from likelier.analysis.settings import Amount
 from likelier.data.experiment import MOST_VARIANTS
-from likelier.data.figures import LARGEST_VALUE
 from likelier.errors import InputError
+from likelier.metrics import LARGEST_VALUE
 
 _EPSILON = 0.1
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from likelier.analysis.settings import Amount, named_numbers
 from likelier.bandits.options import numbers, variant_names
-from likelier.data.figures import LARGEST_VALUE
 from likelier.errors import InputError
 from likelier.given import default_name, whole_number
+from likelier.metrics import LARGEST_VALUE
 from likelier.stats.counts import MOST_UNITS
 from likelier.stats.posterior import Array
 

@@ -10,9 +10,9 @@ from likelier.analysis.priors import as_belief
 from likelier.bandits.options import Tuning, generator, positive, variant_names
 from likelier.bandits.policies import policy_named
 from likelier.bandits.tallies import TALLIES, Figures, Tally
-from likelier.data.figures import LARGEST_VALUE
 from likelier.errors import InputError
 from likelier.given import find_name
+from likelier.metrics import LARGEST_VALUE
 from likelier.stats.beliefs import Normal, Student
 from likelier.stats.beta import Beta
 from likelier.stats.posterior import Array

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from likelier.data.figures import Measured
+from likelier.metrics import Measured
 from likelier.stats.beliefs import Normal, Student
 from likelier.stats.beta import Beta, Betas
 from likelier.stats.counts import Counts
@@ -19,6 +19,7 @@ from likelier.stats.posterior import Array, Family
 from likelier.stats.scales import Linear
 from likelier.stats.student import Normals, Students
 from likelier.stats.summaries import Moments
+from likelier.stats.values import Values
 
 Figures = Sequence[Any] | Array  # one variant's as numbers, or many variants' as arrays
 
@@ -160,7 +161,7 @@ class AmountTally(Tally):
     def of_prior(prior: Student | Normal, precision: float | None) -> Figures:
         if isinstance(prior, Normal):
             return prior.sd**-2 / (precision or 1), prior.mean, 0, 0
-        return prior.units, prior.mean, max(prior.units - 1, 0) * prior.sd**2, 0
+        return *Values.of(prior.units, prior.mean, prior.sd), 0
 
     @staticmethod
     def of_reward(reward: Any) -> Figures:
@@ -174,10 +175,8 @@ class AmountTally(Tally):
 
     @staticmethod
     def merged(first: Figures, second: Figures) -> Figures:
-        units, gap = first[0] + second[0], second[1] - first[1]
-        share = _ratio(second[0], units)
-        squares = first[2] + second[2] + gap**2 * first[0] * share
-        return units, first[1] + gap * share, squares, first[3] + second[3]
+        (*earlier, nonzero), (*later, more_nonzero) = first, second
+        return *(Values(*earlier) + Values(*later)), nonzero + more_nonzero
 
     @property
     def units(self) -> Array:
@@ -218,7 +217,7 @@ class AmountTally(Tally):
 
     def measured(self) -> Measured:
         units, mean, squares, nonzero = self.table[:, 0]
-        variance = squares / np.maximum(units - 1, 1)
+        variance = Values(units, mean, squares).variance
         return Measured("mean", Moments(units, mean, variance, mean, nonzero, self.precision))
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from likelier.data.metrics import Category, Mean, Metric
 from likelier.data.plain import plainly
 from likelier.data.request import Request
 from likelier.errors import InputError, listed
 from likelier.given import find_name, words_of
+from likelier.metrics import Column, Metric
 
 
 @dataclass
@@ -23,14 +24,13 @@ class Columns:
     def by_key(self) -> dict[str, str]:
         return self.labels | self.numbers
 
-    def add(self, column: str, wanted: "Field") -> str:
-        """Read a column for a field, and return its key."""
-        metric, role = wanted.metric, wanted.role
-        kept = self.labels if isinstance(metric, Category) else self.numbers
-        key = f"{'category' if kept is self.labels else 'number'}{len(self.by_key)}"
-        key = next((x for x in kept if kept[x] == column and x[-1].isdigit()), key)
-        kept[key] = column
-        if role == "value" and metric.whole and not (isinstance(metric, Mean) and metric.sd):
+    def add(self, name: str, column: Column) -> str:
+        """Read the table's column of this name as a metric's, and return its key."""
+        kept = self.labels if column.is_label else self.numbers
+        key = f"{'category' if column.is_label else 'number'}{len(self.by_key)}"
+        key = next((x for x in kept if kept[x] == name and x[-1].isdigit()), key)
+        kept[key] = name
+        if column.is_whole:
             self.counts.add(key)
         return key
 
@@ -46,6 +46,11 @@ class Field:
     column: str  # its name in the table, or that of the event
     cell: str | None  # its key among the columns that are read; None to count events
     event: str | None = None  # in a table of events, those that it is of; empty for all
+
+    @cached_property
+    def rules(self) -> Column:
+        """What the metric says of this column."""
+        return self.metric.columns()[self.role]
 
 
 def choose_columns(
@@ -64,10 +69,12 @@ def choose_columns(
 
     def located(wanted: Field) -> Field:
         column = find_name(wanted.column, names, "column")
-        return replace(wanted, column=column, cell=columns.add(column, wanted))
+        return replace(wanted, column=column, cell=columns.add(column, wanted.rules))
 
     for place, (name, metric) in enumerate(request.metrics.items()):
-        wanted = (Field(f"{x}{place}", name, x, metric, c, None) for x, c in metric.roles().items())
+        wanted = (
+            Field(f"{x}{place}", name, x, metric, c.name, None) for x, c in metric.columns().items()
+        )
         fields[name] = [in_events(each) or located(each) for each in wanted]
         _check_distinct([*jobs, *(each.column for each in fields[name] if each.event is None)])
     taken = {*columns.by_key.values()}

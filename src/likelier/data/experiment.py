@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Any, Literal, NamedTuple, Self
 
-from likelier.data.figures import Measured, from_given
 from likelier.errors import InputError, listed
+from likelier.metrics import Measured
+from likelier.metrics.typed import from_typed
 from likelier.stats.clusters import Clusters
 from likelier.stats.posterior import Array
 
@@ -101,5 +102,5 @@ class Experiment:
             if str(name) in named:
                 raise InputError(f"Two variants are named {str(name)!r}. Give each its own name.")
             named[str(name)] = figures
-        measured = from_given(named, kind, precision, scores)
+        measured = from_typed(named, kind, precision, scores)
         return cls(list(named), measured.summary.units, {measured.kind: measured})

@@ -8,8 +8,8 @@ import polars as pl
 
 from likelier.data.cells.numbers import UNNAMED
 from likelier.data.experiment import MOST_VARIANTS, Note
-from likelier.data.figures import MOST_CATEGORIES
 from likelier.errors import InputError, count_of
+from likelier.metrics.category import MOST_CATEGORIES
 
 Group = dict[str, Any]  # one line of what a query returns
 

@@ -4,9 +4,9 @@ import codecs
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
-from likelier.data.metrics import Metric
 from likelier.errors import InputError
 from likelier.given import check_choice
+from likelier.metrics import Metric
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,11 @@ from likelier.bandits.policies import policy_named
 from likelier.data.cells.names import folded, name_of
 from likelier.data.cells.numbers import UNNAMED
 from likelier.data.cells.times import parse_window
-from likelier.data.metrics import KINDS, Category, Metric, Rate, Ratio, of_events, parse_metrics
 from likelier.errors import InputError, listed
 from likelier.given import find_name, words_of
 from likelier.live.messages import Settings
+from likelier.metrics import KINDS, Metric, Rate
+from likelier.metrics.parsing import parse_metrics
 from likelier.report.exports import inert
 
 OWN_COLUMNS = ["variant", "period", "probability", "assigned_at", "unit"]  # of an export
@@ -83,31 +84,27 @@ class Design:
     @property
     def has_ratio(self) -> bool:
         """Whether some metric is a ratio, which short periods would bias."""
-        return any(isinstance(outcome.metric, Ratio) for outcome in self.outcomes.values())
+        return any(len(outcome.places) > 1 for outcome in self.outcomes.values())
 
     def _add(self, text: str) -> str:
         (metric,) = parse_metrics(text).values()
-        if isinstance(metric, Category):
+        if metric.columns()["value"].is_label:
             raise InputError("An event's value is a number, so a metric cannot be a category.")
-        if type(metric) is Metric and ":" in text:
+        if not metric.kind and ":" in text:
             raise InputError(
                 f"{text!r} starts with no kind. The kinds are {listed(KINDS)}; for an event of "
                 f"this name, write rate:{text}."
             )
-        metric = Rate(metric.column) if type(metric) is Metric else metric
-        places = []
-        for name in metric.roles().values():
-            event, way = of_events(metric, name)
-            if (
-                not event
-                or event != event.strip()
-                or (event != name and not isinstance(metric, Ratio))
-            ):
+        metric = metric if metric.kind else Rate(metric.column)
+        places, columns = [], metric.columns().values()
+        for column in columns:
+            event, way = column.event
+            if not event or event != event.strip() or (event != column.name and len(columns) == 1):
                 raise InputError(
                     f"{text!r} is not a metric. Give an event's name, as revenue:order."
                 )
             places.append(len(self.measures))
-            self.measures.append(Measure(event, way, self._column(event, metric.kind)))
+            self.measures.append(Measure(event, str(way), self._column(event, metric.kind)))
         name = "/".join(self.measures[place].column for place in places)
         self.outcomes[name] = Outcome(metric, tuple(places))
         return name
@@ -130,7 +127,7 @@ class Design:
         return [split[name] / sum(split.values()) for name in self.variants]
 
     def _tuning(self) -> Tuning:
-        settings, deciding = self.settings, next(iter(self.outcomes.values())).metric
+        settings = self.settings
         if self.is_adaptive and self.has_ratio:
             raise InputError(
                 "A ratio cannot be compared within a bandit's short periods. Use even."
@@ -140,7 +137,7 @@ class Design:
                 "A floor is for a policy that moves the shares. For even, set a split."
             )
         floor = settings.floor or _EXPLORED / len(self.variants)
-        kind = "rate" if isinstance(deciding, Rate) else "mean"
+        kind = "rate" if self.measures[0].way == "any" else "mean"
         tuning = Tuning.parse(
             [self.policy], kind, settings.epsilon, None, floor, settings.reward_range
         )

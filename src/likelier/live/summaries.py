@@ -8,12 +8,10 @@ import numpy as np
 
 from likelier.bandits.policies import allocate
 from likelier.bandits.tallies import AmountTally, RateTally, Tally
-from likelier.data.columns import Field
 from likelier.data.experiment import Experiment
-from likelier.data.figures import Measured
-from likelier.data.units.sums import measure
 from likelier.live.design import Design
 from likelier.live.ledger import STEPS, Period
+from likelier.metrics import Measured, Sums
 from likelier.stats.beliefs import Student
 from likelier.stats.beta import Beta
 from likelier.stats.posterior import FINE
@@ -58,43 +56,34 @@ def next_shares(design: Design, periods: list[Period]) -> list[float]:
 def _measured(
     design: Design, periods: list[Period], place: int, extremes: Extremes | None
 ) -> Measured:
-    name, outcome = [*design.outcomes.items()][place]
-    fields = [
-        Field(str(x), name, "value", outcome.metric, design.measures[x].column, None)
-        for x in outcome.places
-    ]
-    groups = {}
-    for variant, label in enumerate(design.variants):
+    outcome, variants = [*design.outcomes.values()][place], []
+    for variant in range(len(design.variants)):
         units = sum(period.units[variant] for period in periods)
         sums = [*map(sum, zip_longest(*(x.sums(variant, place) for x in periods), fillvalue=0))]
         ends = [
-            extremes.get((x, variant), (0, 0)) if extremes is not None else None
-            for x in outcome.places
+            None if extremes is None else extremes.get((x, variant), (0, 0)) for x in outcome.places
         ]
-        groups[label] = _group([field.key for field in fields], units, sums, ends)
-    return measure(fields, groups, [], is_whole=False)
+        variants.append(_moments(units, sums, ends))
+    arrays = (np.array(figure, float) for figure in zip(*variants, strict=True))
+    return Measured(outcome.metric.kind, outcome.metric.summary(Sums(design.variants, *arrays)))  # type: ignore[arg-type]
 
 
-def _group(
-    keys: list[str], units: int, sums: list[int], ends: list[tuple[float, float] | None]
-) -> dict[str, Any]:
-    """One variant's figures, as the query of a table would give them."""
-    size, pairs = len(keys), [*combinations_with_replacement(range(len(keys)), 2)]
+def _moments(
+    units: int, sums: list[int], ends: list[tuple[float, float] | None]
+) -> tuple[Any, ...]:
+    """One variant's figures, in the order of `Sums`."""
+    size, pairs = len(ends), [*combinations_with_replacement(range(len(ends)), 2)]
     sums = sums or [0] * (2 * size + len(pairs))
-    nonzero, totals = sums[:size], sums[size : 2 * size]
-    covariances = {
-        (a, b): (units * product - totals[a] * totals[b]) / (max(units * (units - 1), 1) * STEPS**2)
-        for (a, b), product in zip(pairs, sums[2 * size :], strict=True)
-    }
-    group: dict[str, Any] = {f"units_{keys[0]}": units, f"nonzero_{keys[0]}": nonzero[0]}
-    for place, key in enumerate(keys):
-        mean, variance = totals[place] / (max(units, 1) * STEPS), covariances[place, place]
+    nonzero, totals, covariances = sums[:size], sums[size : 2 * size], np.zeros((size, size))
+    for (a, b), product in zip(pairs, sums[2 * size :], strict=True):
+        covariances[a, b] = covariances[b, a] = (units * product - totals[a] * totals[b]) / (
+            max(units * (units - 1), 1) * STEPS**2
+        )
+    means, ranges = [total / (max(units, 1) * STEPS) for total in totals], []
+    for own, mean, sd, count in zip(
+        ends, means, covariances.diagonal() ** 0.5, nonzero, strict=True
+    ):
         # Only a whole experiment is checked for outliers; a part needs to show just its spread.
-        low, high = ends[place] or (mean - variance**0.5, mean + variance**0.5)
-        if nonzero[place] < units:
-            low, high = min(low, 0), max(high, 0)
-        figures = {"mean": mean, "var": variance, "min": low, "max": high}
-        group |= {f"{name}_{key}": float(figure) for name, figure in figures.items()}
-    if size == 2:
-        group[f"var_{'_'.join(keys)}"] = float(sum(covariances.values()) + covariances[0, 1])
-    return group
+        low, high = own or (mean - sd, mean + sd)
+        ranges.append((min(low, 0), max(high, 0)) if count < units else (low, high))
+    return units, nonzero[0], means, *zip(*ranges, strict=True), covariances

@@ -6,11 +6,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from likelier.data.metrics import Duration
 from likelier.live.assignment import OF_UNITS
 from likelier.live.ledger import DECIMALS, Ledger, Live
 from likelier.live.messages import Event, RefusalError, Tracked
 from likelier.live.store.schema import events, outcomes
+from likelier.metrics import Duration
 
 MOST_COUNTINGS = 10_000  # of one request's events, in all their experiments and metrics
 _SEEN = sa.select(events.c.fingerprint).where(

@@ -12,6 +12,7 @@ from scipy.special import gammaincinv, ndtri, stdtrit
 
 from likelier.errors import InputError, listed
 from likelier.stats.posterior import Array
+from likelier.stats.values import Values
 
 
 @dataclass(frozen=True)
@@ -44,14 +45,15 @@ class Student:
         return self + Student(len(seen), float(seen.mean()), sd)
 
     def __add__(self, other: "Student") -> Self:
-        """Both sets of units as one. Only differences are squared, so an offset costs nothing."""
-        units, gap = self.units + other.units, other.mean - self.mean
+        """Both sets of units as one."""
         if not (self.units and other.units):
             return self if self.units else replace(self, **vars(other))
-        squares = sum(max(each.units - 1, 0) * each.sd**2 for each in (self, other))
-        squares += gap**2 * self.units * other.units / units
-        sd = math.sqrt(squares / (units - 1)) if units > 1 else 0.0
-        return type(self)(units, self.mean + gap * other.units / units, sd)
+        both = Values.of(self.units, self.mean, self.sd) + Values.of(
+            other.units, other.mean, other.sd
+        )
+        return type(self)(
+            both.units, both.mean, math.sqrt(both.variance) if both.units > 1 else 0.0
+        )
 
     @property
     def interval(self) -> tuple[float, float]:

@@ -24,7 +24,9 @@ class Moments:
     extremes: Array | None = None  # the value farthest from the mean; only rows show it
     extreme_shares: Array = field(default_factory=lambda: np.zeros(0))  # its part in the variance
     covariate: "Moments | None" = None  # what the covariates foretell of the value
-    gradient: Array = field(default_factory=lambda: np.zeros(0))  # of the mean, by each column
+    gradient: Array | None = None  # of the mean, by each quantity that it was made from
+    is_ratio: bool = False
+    counts_buyers: bool = False  # the units other than zero are worth showing
 
     def __post_init__(self) -> None:
         if self.precision is not None:
@@ -129,7 +131,16 @@ def linearised(
     terms = gradient[:, :, None] * covariances * gradient[:, None]
     variance = terms.sum(axis=(1, 2))
     variance[variance <= _ROUNDING * np.abs(terms).sum(axis=(1, 2))] = 0
-    return Moments(units, mean, variance, observed, nonzero, covariate=covariate, gradient=gradient)
+    return Moments(
+        units,
+        mean,
+        variance,
+        observed,
+        nonzero,
+        covariate=covariate,
+        gradient=gradient,
+        is_ratio=is_ratio,
+    )
 
 
 def _slopes(spread: Array, shared: Array) -> Array:

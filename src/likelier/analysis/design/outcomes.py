@@ -8,7 +8,6 @@ from likelier.analysis.design.found import Doubt, Found
 from likelier.analysis.result import Check
 from likelier.data.breakdown import Breakdown
 from likelier.data.groups import View
-from likelier.data.metrics import Duration
 from likelier.data.plain import plainly, suggests
 from likelier.data.request import Request
 from likelier.errors import count_of
@@ -88,8 +87,8 @@ def _which_way(names: list[str]) -> Check:
 
 def _mean_of_some(breakdown: Breakdown, name: str) -> Iterator[Check]:
     field = breakdown.fields(name)[0]
-    is_settled = field.metric.combine or breakdown.request.combine
-    if field.event is None or is_settled or isinstance(field.metric, Duration):
+    is_settled = field.rules.combine or breakdown.request.combine
+    if field.event is None or is_settled or field.rules.needs_an_event:
         return
     valued, units = breakdown.plain.metrics[name].summary.units, breakdown.plain.units
     if steady_p_value(np.array([valued, units - valued])) < _UNEVEN:

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from likelier.analysis.settings import Amount, Settings
-from likelier.data.figures import LARGEST_VALUE
 from likelier.errors import InputError
 from likelier.given import whole_number
+from likelier.metrics import LARGEST_VALUE
 from likelier.stats.posterior import Array
 
 MOST_VARIANTS, MOST_DAYS, MOST_DAILY_UNITS = 30, 1_000, 10**9

@@ -7,6 +7,7 @@ import numpy as np
 from likelier.analysis.plan.design import Design
 from likelier.analysis.plan.rule import CONTINUE, SAFE, Look, verdicts
 from likelier.stats.posterior import Array
+from likelier.stats.values import Values
 
 _FIRST_RUNS, _MOST_RUNS = 100, 20_000
 # Work is counted in one variant's draws for one day, and not timed, so that a plan is repeatable.
@@ -62,7 +63,7 @@ def grown(design: Design, look: Look, added: int, random: np.random.Generator) -
     if design.sd is None:
         mean = (np.rint(look.mean * look.units) + random.binomial(added, truth, shape)) / units
         return Look(units, mean, mean * (1 - mean))
-    gap = random.normal(truth, design.sd / added**0.5, shape) - look.mean
-    squares = (look.units - 1) * look.variance + gap**2 * look.units * added / units
-    squares += random.gamma((added - 1) / 2, 2 * design.sd**2, shape)
-    return Look(units, look.mean + gap * added / units, squares / max(units - 1, 1))
+    mean = random.normal(truth, design.sd / added**0.5, shape)
+    today = Values(added, mean, random.gamma((added - 1) / 2, 2 * design.sd**2, shape))
+    both = Values(look.units, look.mean, (look.units - 1) * look.variance) + today
+    return Look(units, both.mean, both.variance)

@@ -20,9 +20,10 @@ class Quotes:
         self._found: dict[tuple[str, str], dict[str, Group]] = {}
 
     def error(
-        self, cell: str, is_odd: nw.Expr, within: Within, holds: str, mend: str = _PLAIN_DIGITS
+        self, cell: str, is_odd: nw.Expr, within: Within, holds: str, mend: str | None = None
     ) -> InputError:
         """The error for an experiment's first odd cell."""
+        mend = mend or _PLAIN_DIGITS
         if (cell, holds) not in self._found:
             lines = self._lines.find(cell, is_odd).reverse().rows(named=True)
             self._found[cell, holds] = {name_of(line.get("by")): line for line in lines}

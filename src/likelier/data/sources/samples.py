@@ -30,7 +30,11 @@ def sampled_on_the_way(part: Part) -> Part:
         for batch in part.batches(part.columns):
             share = min(MOST_SAMPLED / max(seen := seen + len(batch), 1), 1)
             # Text is copied, or each cell would keep its whole batch in memory.
-            rows = batch[places(len(batch), share)].with_columns(pl.selectors.string() + "") if share < 1 else batch
+            rows = (
+                batch[places(len(batch), share)].with_columns(pl.selectors.string() + "")
+                if share < 1
+                else batch
+            )
             drawn.append((rows, share))
             yield batch
         kept[:] = drawn

@@ -73,7 +73,7 @@ def _ranked(names: Iterable[str], source: Source, request: Request) -> list[str]
         return []
     if request.time:
         return [find_name(request.time, column_names(source), "column")]
-    roles = [column for metric in request.metrics.values() for column in metric.roles().values()]
+    roles = [x.name for metric in request.metrics.values() for x in metric.columns().values()]
     jobs = [request.variant, request.by, request.unit, request.trials, *roles]
     taken = {words_of(name) for name in jobs if name}
     possible = [x for x in names if words_of(x) not in taken and not suggests("no arrival", x)]

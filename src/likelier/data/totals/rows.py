@@ -14,26 +14,20 @@ from likelier.data.cells.numbers import UNNAMED
 from likelier.data.columns import Field, choose_columns
 from likelier.data.experiment import Experiment
 from likelier.data.faults import MOST_GROUPS, Group, one_chance, refuse_empty
-from likelier.data.figures import (
-    LARGEST_VALUE,
-    Figures,
-    Measured,
-    category_parts,
-    from_categories,
-    from_figures,
-)
 from likelier.data.groups import Groups, View, Within, named
 from likelier.data.lines import EngineLines, collected, lines_of
 from likelier.data.lines.quotes import Quotes
-from likelier.data.metrics import Category, Mean, Metric, Rate, Revenue
 from likelier.data.plain import plainly
 from likelier.data.request import Request
 from likelier.data.sources import Source, Table, column_names
 from likelier.data.sources.part import Part
 from likelier.data.totals.grand import mark, marks_of, without_totals
 from likelier.data.totals.running import separate_rows
+from likelier.data.units.sums import category_parts
 from likelier.errors import InputError
 from likelier.given import words_of
+from likelier.metrics import LARGEST_VALUE, Column, Measured, Metric, Rate, Revenue, Sums
+from likelier.metrics.base import Figures
 from likelier.stats.posterior import Array
 from likelier.stats.summaries import Categories, Moments, Parts, Summary
 
@@ -45,16 +39,16 @@ class TotalRows:
 
     def __init__(self, source: Source, request: Request) -> None:
         metrics = {
-            name: _of_totals(metric.column) if type(metric) is Metric else metric
+            name: metric if metric.kind else _of_totals(metric.column)
             for name, metric in request.metrics.items()
         }
-        if any(isinstance(metric, Mean) and metric.covariate for metric in metrics.values()):
+        if any("covariate" in metric.columns() for metric in metrics.values()):
             raise InputError("--covariate needs a row for each unit, not totals.")
         self.request = replace(request, metrics=metrics)
         self.columns, self.fields = choose_columns(column_names(source), self.request)
         # The columns that add up; a mean and its deviation do not.
         self._sums = {
-            str(own[0].cell): own[0].metric
+            str(own[0].cell): own[0].rules
             for own in self.fields.values()
             if len(own) == 1 and own[0].cell in self.columns.numbers
         }
@@ -83,8 +77,8 @@ class TotalRows:
         for key in self.columns.numbers:
             if any(abs(row[key] or 0) > LARGEST_VALUE for row in rows):
                 is_odd = nw.col(key).cast(nw.Float64).abs() > LARGEST_VALUE
-                raise self._quotes.error(key, is_odd, within, Metric.holds)
-        for key in (key for key, metric in self._sums.items() if isinstance(metric, Rate)):
+                raise self._quotes.error(key, is_odd, within, Column.holds)
+        for key in (key for key, column in self._sums.items() if column.most == 1):
             if any((row[key] or 0) > (row["trials"] or math.inf) for row in rows):
                 holds = f"within that row's {self.columns.numbers['trials']!r}"
                 mend = "There cannot be more successes than trials: are the two swapped?"
@@ -173,10 +167,10 @@ class TotalRows:
             return rows
         trials = nw.col("trials")
         sound = [trials.is_between(1, 1e12), trials.floor() == trials]
-        for key, metric in self._sums.items():
-            most = trials if isinstance(metric, Rate) else nw.lit(1e12)
+        for key, column in self._sums.items():
+            most = trials if column.most == 1 else nw.lit(1e12)
             sound += [nw.col(key) >= 0, nw.col(key) <= most]
-            sound += [nw.col(key).floor() == nw.col(key)] if metric.whole else []
+            sound += [nw.col(key).floor() == nw.col(key)] if column.is_whole else []
         sums, names = ["trials", *self._sums, "rows"], rows.collect_schema().names()
         rows = rows.with_columns(nw.col(sums).cast(nw.Float64))
         is_sound = nw.all_horizontal(*sound, ignore_nulls=False).fill_null(False)
@@ -191,16 +185,17 @@ class TotalRows:
                 variant: [row for row in rows if all(row[x] not in (None, "") for x in cells)]
                 for variant, rows in by_variant.items()
             }
-        if isinstance(metric, Category):
+        if fields[0].rules.is_label:
             counts = {variant: defaultdict[str, float](float) for variant in by_variant}
             for variant, rows in by_variant.items():
                 for row in rows:
                     counts[variant][row[cells[0]] or "0"] += self._filled(row, "trials")
-            return from_categories(metric, counts)
+            sums = Sums([*counts], np.zeros(0), categories=[*counts.values()])
+            return Measured(metric.kind, metric.summary(sums))
         figures = {
             v: [self._figures(row, *cells) for row in rows] for v, rows in by_variant.items()
         }
-        return from_figures(metric, figures)
+        return Measured(metric.kind, metric.summary_of_totals(figures))
 
     def _figures(self, row: Group, cell: str, *others: str) -> Figures:
         value = row[cell] or 0.0

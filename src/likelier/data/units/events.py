@@ -11,7 +11,6 @@ from likelier.data.cells.times import parse_window
 from likelier.data.columns import Columns, Field, plain_unit
 from likelier.data.experiment import Note
 from likelier.data.lines import EngineLines, collected, lines_of
-from likelier.data.metrics import Category, Metric, Rate, of_events
 from likelier.data.plain import plainly
 from likelier.data.request import EventColumns, Request
 from likelier.data.sources import Source, Table, column_names
@@ -20,6 +19,7 @@ from likelier.data.units.query import Query, combined, tally
 from likelier.data.units.windows import after, as_moment, days_or_numbers, latest, stated_end
 from likelier.errors import InputError, count_of, listed
 from likelier.given import find_name
+from likelier.metrics import Column, Rate
 
 MOST_NAMES = 100_000
 
@@ -50,24 +50,24 @@ class Events:
 
     def field(self, wanted: Field) -> Field | None:
         """The field as events supply it, or None if it is a column of the assignments."""
-        (name, way), metric = of_events(wanted.metric, wanted.column), wanted.metric
-        if wanted.role not in ("value", "denominator") or isinstance(metric, Category):
+        (name, way), metric = wanted.rules.event, wanted.metric
+        if way is None:
             return None
         if folded(name) in self._spellings:
-            metric = Rate(metric.column) if type(metric) is Metric else metric
+            metric = metric if metric.kind else Rate(metric.column)
             has_amounts = way == "sum"
             is_off = self._given.value == "none" and not has_amounts
             column = (
                 "" if is_off else self._column("value", plainly("value", self._names), has_amounts)
             )
             reads = column and way != "count"
-            cell = self.columns.add(column, replace(wanted, role="")) if reads else None
+            cell = self.columns.add(column, Column(column)) if reads else None
             found = replace(wanted, metric=metric, cell=cell, event=folded(name))
             if cell and way == "any" and not self._given.value:  # a guess must not decide a rate
                 self.by_value[wanted.name] = replace(found, key=f"{found.key}v")
                 found = replace(found, cell=None)
         elif own := self._shared(wanted.column):
-            found = replace(wanted, cell=self.columns.add(own[0], wanted), event="")
+            found = replace(wanted, cell=self.columns.add(own[0], wanted.rules), event="")
         elif any(folded(wanted.column) == folded(each) for each in self._assigned):
             return None
         else:
@@ -89,7 +89,7 @@ class Events:
     def value(self, field: Field) -> nw.Expr:
         """A field's value on each event: null on those that it is not of."""
         value = nw.col(field.cell).cast(nw.Float64) if field.cell else nw.lit(1.0)
-        if field.event and isinstance(field.metric, Rate):
+        if field.event and field.rules.events == "any":
             value = tally(value.fill_null(1) != 0).cast(nw.Float64)
         return nw.when(self._is_of(field)).then(value) if field.event else value
 
@@ -123,7 +123,7 @@ class Events:
         values = {field: nw.when(counts).then(self.value(field)) for field in fields}
         applies = {field: counts & self._is_of(field) for field in fields}
         tallies |= {f"events_of_{field.key}": tally(applies[field]) for field in fields}
-        rates = (field for field in fields if field.event and isinstance(field.metric, Rate))
+        rates = (field for field in fields if field.event and field.rules.events == "any")
         tallies |= {f"events_zero_{x.key}": tally(values[x] == 0) for x in rates if x.cell}
         raced = [x for x in fields if timed and not self.window and self._adds_up(x)]
         firsts = {
@@ -141,7 +141,7 @@ class Events:
 
     def _adds_up(self, field: Field) -> bool:
         """Whether a unit with no events has a zero. A mean of no events is no value."""
-        return bool(field.metric.combine or self.request.combine == "sum")
+        return bool(field.rules.combine or self.request.combine == "sum")
 
     def _timed(self, units: Table, clocks: list[Table], raced: list[Field]) -> Table:
         """Units with whether their window is open or, with none, how soon they acted."""

@@ -14,11 +14,9 @@ from likelier.data.faults import Group, refuse_empty
 from likelier.data.groups import Within, joined_note
 from likelier.data.lines import collected
 from likelier.data.lines.quotes import Quotes
-from likelier.data.metrics import Category, Metric, Rate
 from likelier.data.plain import plainly
 from likelier.data.sources.engines import has_patterns
 from likelier.data.units.passes import Passes
-from likelier.data.units.query import is_impossible
 from likelier.data.units.sums import figures
 from likelier.errors import InputError, count_of
 
@@ -69,7 +67,7 @@ class Findings:
             "repeated_rows": repeated,
             "identical_rows": self._identical_rows[within.get("by", "")] if repeated else 0,
             "conflicts": round(sum(x["units"] / x["variants"] for x in conflicts)),
-            "empty_cells": {x.column: empty[x] for x in fields if x.role != "covariate"},
+            "empty_cells": {x.column: empty[x] for x in fields if x.rules.empty == "asks"},
             "notes": [*notes, *self._event_notes(groups, fields)],
         }
 
@@ -105,12 +103,12 @@ class Findings:
     ) -> None:
         if _total(groups, f"impossible_{field.key}"):
             raise self._impossible(field, within)
-        if field.role != "covariate":
+        if field.rules.empty == "asks":
             refuse_empty(field.column, _total(groups, f"empty_{field.key}"), self.request.missing)
         if field.event is not None:
             repeated = _total(groups, f"events_again_{field.key}")
-        ways = ["first"] if isinstance(field.metric, Category) else ["sum", "mean", "first"]
-        is_settled = field.metric.combine or field.role != "value" or self.request.combine in ways
+        ways = ["first"] if field.rules.is_label else ["sum", "mean", "first"]
+        is_settled = field.rules.combine or self.request.combine in ways
         if repeated and not is_settled:
             raise InputError(
                 f"Some units have several rows, so say what a unit's {field.column!r} is: "
@@ -120,15 +118,8 @@ class Findings:
     def _impossible(self, field: Field, within: Within) -> InputError:
         cell, of_events = str(field.cell), self.events if field.event is not None else None
         value = of_events.value(field) if of_events else nw.col(cell).cast(nw.Float64)
-        holds = {
-            "value": field.metric.holds,
-            "denominator": "a number from 0 up",
-            "probability": "a probability, above 0 and at most 1",
-        }.get(field.role, Metric.holds)
-        mend = ["For an amount use mean:COLUMN, and for totals name their units with --trials."]
-        mend *= isinstance(field.metric, Rate)
-        quotes = self._quotes[bool(of_events)]
-        return quotes.error(cell, is_impossible(field, value), within, holds, *mend)
+        rules, quotes = field.rules, self._quotes[bool(of_events)]
+        return quotes.error(cell, rules.is_impossible(value), within, rules.holds, rules.advice)
 
     def _kind_notes(self, groups: list[Group], not_rates: list[Field]) -> Iterator[Note]:
         for rate in not_rates:
@@ -192,7 +183,7 @@ class Findings:
 
 def _covariate_notes(empty: dict[Field, int]) -> Iterator[Note]:
     for field, units in empty.items():
-        if units and field.role == "covariate":
+        if units and field.rules.empty == "allowed":
             yield Note(
                 "covariate_empty",
                 f"{count_of(units, 'unit')} with no {field.column} still count for {field.name}, "

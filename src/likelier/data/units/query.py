@@ -9,8 +9,6 @@ import polars as pl
 
 from likelier.data.cells.numbers import UNNAMED
 from likelier.data.columns import Columns, Field
-from likelier.data.figures import LARGEST_VALUE
-from likelier.data.metrics import Category, Mean, Rate, Ratio
 from likelier.data.request import Request
 from likelier.data.sources import Table
 from likelier.data.sources.engines import staged, stripped, without_nan
@@ -29,18 +27,6 @@ _TALLIES = (
 )
 
 
-def is_impossible(field: Field, value: nw.Expr) -> nw.Expr:
-    """Whether a number is one that the field cannot hold. An empty cell may be null."""
-    if field.role == "probability":
-        return ~value.fill_null(0).is_between(0, 1, closed="right")
-    least = {"value": field.metric.least, "denominator": 0}.get(field.role, -LARGEST_VALUE)
-    if isinstance(field.metric, Rate):
-        return (value != 0) & (value != 1)
-    possible = value.is_between(max(least, -LARGEST_VALUE), LARGEST_VALUE)
-    is_whole = field.role == "value" and field.metric.whole
-    return ~(possible & (value.floor() == value)) if is_whole else ~possible
-
-
 def tally(flag: nw.Expr) -> nw.Expr:
     """A condition as a number that every engine can add."""
     return flag.cast(nw.Int32)
@@ -55,7 +41,7 @@ class Query:
         self.fields = [field for fields in metrics for field in fields]
         self.experiment = ["by"] if "by" in labels else []
         self._of_units = [key for key in ("segment", "period") if key in labels]
-        categories = [field.key for field in self.fields if isinstance(field.metric, Category)]
+        categories = [field.key for field in self.fields if field.rules.is_label]
         self.names = [*self.experiment, "variant", *self._of_units, *categories]
         has_window = bool(request.events and request.events.window)
         self.keys = [*self.names, *self._surveyed, *["open"] * has_window]
@@ -68,8 +54,10 @@ class Query:
         for field in values:
             empty = nw.col(field.key).is_null()
             tallies[f"empty_{field.key}"] = tally(empty & applies[field] if applies else empty)
-            if not isinstance(field.metric, Category):
-                tallies[f"impossible_{field.key}"] = tally(is_impossible(field, nw.col(field.key)))
+            if not field.rules.is_label:
+                tallies[f"impossible_{field.key}"] = tally(
+                    field.rules.is_impossible(nw.col(field.key))
+                )
         lines = lines.with_columns(**{field.key: value for field, value in values.items()})
         return lines.with_columns(**tallies)
 
@@ -78,13 +66,12 @@ class Query:
         values = {}
         for field in (field for field in self.fields if field.event is None):
             cell = str(field.cell)
-            is_label = isinstance(field.metric, Category)
+            is_label = field.rules.is_label
             values[field] = (
                 _label(cell, lines, UNNAMED) if is_label else nw.col(cell).cast(nw.Float64)
             )
-        # An outcome is empty in a row, but a covariate only if it is so in all of a unit's rows.
         outcomes = [
-            [x for x in own if x.role != "covariate" and x in values] for own in self.metrics
+            [x for x in own if x.rules.empty == "asks" and x in values] for own in self.metrics
         ]
         return self._completed(self.checked(lines, values, {}), outcomes) if values else lines
 
@@ -117,17 +104,19 @@ class Query:
         """How a unit's rows combine, for each of these fields and its tallies."""
         ways: dict[str, str] = {}
         for field in fields:
-            is_label = isinstance(field.metric, Category)
-            is_fixed = is_label or field.role in ("covariate", "probability")
-            way = field.metric.combine or self.request.combine or "max"
-            ways |= {field.key: "first" if is_fixed else way, f"empty_{field.key}": "total"}
+            is_label = field.rules.is_label
+            way = field.rules.combine or self.request.combine or "max"
+            ways |= {field.key: "first" if is_label else way, f"empty_{field.key}": "total"}
             ways |= {} if is_label else {f"impossible_{field.key}": "total"}
         return ways
 
     def sums(self, units: Table, known: Sequence[Any] = ()) -> Table:
         """The sums of each group of units. With `known` variants, of those alone."""
-        for fields in (fields for fields in self.metrics if fields[-1].role == "covariate"):
-            units = _with_covariate_filled(units, fields)
+        optional = [x.key for x in self.fields if x.rules.empty == "allowed"]
+        if optional:  # empty only if it is so in all of a unit's rows
+            units = units.with_columns(
+                **{f"empty_{x}": tally(nw.col(x).is_null()) for x in optional}
+            )
         units, names = self._capped(units), units.collect_schema().names()
         tallies = [name for name in names if name.startswith(_TALLIES)]
         derived: dict[str, nw.Expr] = {}
@@ -151,9 +140,9 @@ class Query:
         return [
             field
             for field in self.fields
-            if self.request.cap and field.role == "value"
-            if isinstance(field.metric, Mean) and not isinstance(field.metric, Ratio)
-            if field.name not in self.request.guardrails
+            if self.request.cap
+            and field.rules.can_cap
+            and field.name not in self.request.guardrails
         ]
 
     def _completed(self, table: Table, metrics: list[list[Field]]) -> Table:
@@ -161,7 +150,7 @@ class Query:
         values = {}
         for fields in metrics if self.request.missing else []:
             for field in fields:
-                if isinstance(field.metric, Category) or field.role == "probability":
+                if field.rules.is_label:
                     continue
                 if self.request.missing == "zero":
                     values[field.key] = nw.col(field.key).fill_null(0)
@@ -212,20 +201,10 @@ def _held(value: nw.Expr, cap: nw.Expr) -> nw.Expr:
     return nw.when(cap > 0).then(held).otherwise(value)
 
 
-def parts_of(fields: list[Field]) -> list[str]:
-    """The keys of the columns whose moments make up a metric."""
-    keys = [field.key for field in fields]
-    return [*keys, f"no{keys[-1]}"] if fields[-1].role == "covariate" else keys
-
-
-def _with_covariate_filled(units: Table, fields: list[Field]) -> Table:
-    """An empty covariate is zero, and a second one says so. Any filling gives the same fit."""
-    *_, covariate, flag = parts_of(fields)
-    is_empty = tally(nw.col(covariate).is_null())
-    counts = nw.when(~nw.col(fields[0].key).is_null())
-    filled = {covariate: nw.col(covariate).fill_null(0), flag: is_empty.cast(nw.Float64)}
-    filled = {key: counts.then(value) for key, value in filled.items()}
-    return units.with_columns(**filled, **{f"empty_{covariate}": is_empty})
+def quantities_of(fields: list[Field]) -> dict[str, nw.Expr]:
+    """The numbers whose moments a metric asks for, by their keys."""
+    first, unit = fields[0], {field.role: nw.col(field.key) for field in fields}
+    return {f"{first.key}q{index}": x for index, x in enumerate(first.metric.quantities(unit))}
 
 
 def combined(rows: Table, keys: list[str], ways: dict[str, str]) -> Table:
@@ -268,17 +247,18 @@ def _label(key: str, table: Table, empty: Sequence[str] = ("",)) -> nw.Expr:
 
 def _statistics(fields: list[Field]) -> tuple[dict[str, nw.Expr], dict[str, nw.Expr]]:
     """The columns to derive for one metric, and the sums to take of them."""
-    key, metric = fields[0].key, fields[0].metric
-    if isinstance(metric, Category):
+    if fields[0].rules.is_label:
         return {}, {}
+    key, quantities = fields[0].key, quantities_of(fields)
     derived = {f"nonzero_{key}": tally(nw.col(key) != 0)}
     sums = {f"units_{key}": nw.col(key).count(), f"nonzero_{key}": nw.col(f"nonzero_{key}").sum()}
-    if isinstance(metric, Rate):
-        return derived, sums
+    for index, (name, quantity) in enumerate(quantities.items()):
+        # A unit with no value counts for none of them.
+        number = quantity.cast(nw.Float64)
+        derived[name] = nw.when(~nw.col(key).is_null()).then(number) if index else number
+        sums |= {f"{x}_{name}": getattr(nw.col(name), x)() for x in ("mean", "min", "max", "var")}
     # A covariance comes from the variance of a sum, which every engine takes without raw squares.
-    parts = parts_of(fields)
-    pairs = {f"{a}_{b}": nw.col(a) + nw.col(b) for a, b in combinations(parts, 2)}
-    for part in parts:
-        sums |= {f"{x}_{part}": getattr(nw.col(part), x)() for x in ("mean", "min", "max")}
-    sums |= {f"var_{name}": nw.col(name).var() for name in [*parts, *pairs]}
-    return derived | pairs, sums
+    for first, second in combinations(quantities, 2):
+        derived[f"{first}_{second}"] = derived[first] + derived[second]
+        sums[f"var_{first}_{second}"] = nw.col(f"{first}_{second}").var()
+    return derived, sums

@@ -10,20 +10,27 @@ import polars as pl
 from likelier.data.columns import Field, choose_columns
 from likelier.data.experiment import Experiment
 from likelier.data.faults import one_chance
-from likelier.data.figures import category_parts
 from likelier.data.groups import Groups, View, Within
 from likelier.data.lines import lines_of
-from likelier.data.metrics import Category, Mean, Metric, Rate
 from likelier.data.request import Request
 from likelier.data.sources import Source, column_names
 from likelier.data.units.events import Events
 from likelier.data.units.findings import Findings
 from likelier.data.units.passes import Passes
 from likelier.data.units.query import Query
-from likelier.data.units.sums import figures, measure, merged, totals_of
+from likelier.data.units.sums import category_parts, figures, merged, parts_of, sums_of
 from likelier.errors import InputError
+from likelier.metrics import Column, Mean, Measured, Rate
 from likelier.stats.posterior import Array
 from likelier.stats.summaries import Categories, Parts, Summary
+
+
+class _Probability(Mean):
+    """A unit's recorded chance of getting its variant, whose range is read as a metric's is."""
+
+    def outcomes(self) -> dict[str, Column]:
+        holds = "a probability, above 0 and at most 1"
+        return {"value": Column(self.column, holds, 1e-300, 1, combine="first", empty="impossible")}
 
 
 class Rows:
@@ -38,13 +45,15 @@ class Rows:
         # A column of no stated kind is summed both ways, and its values then tell which it is.
         self._as_rates = {}
         for name, (first, *_) in self.fields.items():
-            if type(first.metric) is Metric:
+            if not first.metric.kind:
                 self.fields[name] = [replace(first, metric=Mean(first.column))]
                 rate = replace(first, key=f"{first.key}r", metric=Rate(first.column))
                 self._as_rates[name] = rate
         self._chance = []
         if column := self.columns.numbers.get("probability"):
-            self._chance = [Field("chance", "", "probability", Mean(column), column, "probability")]
+            self._chance = [
+                Field("chance", "", "value", _Probability(column), column, "probability")
+            ]
         self.by_value = self.events.by_value if self.events else {}
         alone = [*self._as_rates.values(), *self.by_value.values(), *self._chance]
         query = Query([*self.fields.values(), *([x] for x in alone)], self.columns, request)
@@ -91,14 +100,19 @@ class Rows:
         metrics, is_whole = {}, within.keys() <= {"by"} and groups is self.groups
         for name, fields in self.fields_of(within, view).items():
             categories = []
-            if isinstance(fields[0].metric, Category):
+            if fields[0].rules.is_label:
                 key = fields[0].key
                 own = (x for x in groups.of(within, key) if x["variants"] == 1)
                 categories = [x | {key: x[key] or self._empty_category} for x in own]
-            metrics[name] = measure(fields, by_variant, categories, is_whole)
+            metric, sums = fields[0].metric, sums_of(fields, by_variant, categories)
+            if is_whole:
+                metric.check(sums)
+            metrics[name] = Measured(metric.kind, metric.summary(sums))
         chances = None
         if self.request.probability and "period" in within:
-            ranges = ([x["min_chance"], x["max_chance"]] if x else [] for x in by_variant.values())
+            ranges = (
+                [x["min_chanceq0"], x["max_chanceq0"]] if x else [] for x in by_variant.values()
+            )
             chances = np.array([one_chance(own, within["period"]) for own in ranges])
         return Experiment(names, figures(by_variant, "units"), metrics, probabilities=chances)
 
@@ -107,7 +121,7 @@ class Rows:
     ) -> Parts:
         """What each of the finest groups adds to a metric."""
         if not isinstance(summary, Categories):
-            return totals_of(fields, summary, groups, variant)
+            return parts_of(fields, summary, groups, variant)
         labels = groups[fields[0].key].replace("", self._empty_category).to_list()
         return category_parts(summary, labels, groups["units"].to_numpy())
 

@@ -1,0 +1,42 @@
+"""The share of units that converted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from likelier.metrics.base import Column, Figures, Metric, Sums, added_up
+from likelier.stats.counts import Counts, check_counts
+
+_ADVICE = "For an amount use mean:COLUMN, and for totals name their units with --trials."
+
+
+@dataclass(frozen=True)
+class Rate(Metric):
+    """The share of units with a yes in this column or, for totals, of the successes it counts."""
+
+    kind = "rate"
+
+    def columns(self) -> dict[str, Column]:
+        value = Column(
+            self.column,
+            "a yes or a no",
+            0,
+            1,
+            is_whole=True,
+            advice=_ADVICE,
+            combine="max",
+            events="any",
+        )
+        return {"value": value}
+
+    def summary(self, sums: Sums) -> Counts:
+        return Counts(sums.nonzero, sums.units)
+
+    def summary_of_totals(self, rows: Mapping[str, list[Figures]]) -> Counts:
+        totals = []
+        for name, own in rows.items():
+            for successes, trials in added_up(self, name, own):
+                check_counts(successes, trials, f"Variant {name!r}")
+            totals.append((successes, trials))
+        return Counts(*np.array(totals, float).reshape(-1, 2).T)
