@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from likelier.analysis.evaluation import Evaluation
-from likelier.analysis.settings import Settings
+from likelier import Result
+from likelier.analysis import evaluation
+from likelier.analysis.options import VerdictOptions
 from likelier.data.experiment import Experiment
 from likelier.metrics import Measured
 from likelier.stats.counts import Counts
@@ -17,10 +18,9 @@ _OPTIONS = dict.fromkeys(
 
 
 def evaluate(experiment, lower=(), guardrails=(), adapted=False, control=0, **options):
-    settings = Settings.parse(**(_OPTIONS | options))
-    return Evaluation(
-        experiment, control, settings, [], lower, guardrails, adapted=adapted
-    ).result()
+    settings = VerdictOptions(**(_OPTIONS | options))
+    aims = evaluation.Aims(control, lower, guardrails, adapted=adapted)
+    return Result.of(evaluation.evaluate(experiment, settings, aims))
 
 
 def of_summaries(kind, whole, parts, chances=None):

@@ -8,22 +8,19 @@ import numpy as np
 from pytest import approx
 from scipy import special, stats
 
-from likelier.stats.decision import decide
-from likelier.stats.margins import prob_exceeds
-
 PART_CHANCES = [0.95, 0.05]
 
 
 def assert_matches(posterior, grid):
     """Hold a posterior's numbers to the bounds in docs/methods.md."""
-    decision = decide(posterior, 0)
+    decision = posterior.decide(0)
     best, losses = grid.best()
     width = np.ptp(decision.interval[1])
     assert decision.prob_best == approx(best, abs=1e-4)
     assert decision.estimate == approx(grid.mean, abs=1e-4 * width)
     assert decision.expected_loss == approx(losses, abs=1e-4 * width)
     assert decision.prob_beats_control[1] == approx(grid.prob_above(1, 0), abs=1e-4)
-    margin = prob_exceeds(posterior, 1, 0, width / 10, relative=False)
+    margin = posterior.prob_exceeds(1, 0, width / 10, relative=False)
     assert margin == approx(grid.prob_above(1, 0, margin=width / 10), abs=1e-4)
     above = [grid.prob_above(1, 0, factor=1 + lift) for lift in decision.lift[1]]
     assert above == approx([0.975, 0.5, 0.025], abs=1e-3)

@@ -45,7 +45,7 @@ def test_daily_totals_and_charts_over_time_follow():
     totals = ramp(lift=0.3).group_by("date", "variant").agg(pl.sum("y"), n=pl.len())
     result = analyze(totals, trials="n", history=True)
     assert verdict(result) == ("winner", "B")
-    assert [*result._history.values()][-1].metrics[0].periods == 15
+    assert [*result.history.values()][-1].metrics[0].periods == 15
 
 
 def test_a_large_table_is_read_by_day_only_if_its_sample_calls_for_it():

@@ -308,4 +308,5 @@ def test_compare_starts_without_the_sampler():
     )
     imported = [x.split("'")[1] for x in done.stderr.splitlines() if x.startswith("import '")]
     words = ("mcmc", "arviz", "metropolis")
-    assert [x for x in imported if any(word in x for word in words)] == ["likelier.analysis.mcmc"]
+    assert "likelier.api.analysis" in imported
+    assert not [x for x in imported if any(word in x for word in words)]

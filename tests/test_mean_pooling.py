@@ -6,7 +6,6 @@ from pytest import approx
 from reference_pooling import DenseMeans, assert_matches
 from scipy.special import ndtri
 
-from likelier.stats.decision import decide
 from likelier.stats.mean_pooling import pooled_means
 from likelier.stats.scales import Linear
 from likelier.stats.student import Normals
@@ -45,8 +44,8 @@ def test_matches_a_dense_grid(means, errors, robust):
 )
 def test_units_and_offsets_change_nothing(robust, factor, offset, unit):
     means, errors = np.array(SCHOOLS, float)
-    before = decide(pool(means, errors, robust), 0)
-    after = decide(pool(means * factor + offset, errors * factor, robust, offset, unit), 0)
+    before = pool(means, errors, robust).decide(0)
+    after = pool(means * factor + offset, errors * factor, robust, offset, unit).decide(0)
     assert after.prob_best == approx(before.prob_best, abs=1e-5)
     assert np.divide(after.expected_loss, factor) == approx(before.expected_loss, abs=1e-3)
 
@@ -60,7 +59,7 @@ def test_a_lone_winner_keeps_its_lead():
 
 @pytest.mark.parametrize("robust", [False, True])
 def test_means_far_apart_are_left_alone(robust):
-    decision = decide(pool([0, 0.02, 0.05], [1e-9] * 3, robust, unit=1e-9), 0)
+    decision = pool([0, 0.02, 0.05], [1e-9] * 3, robust, unit=1e-9).decide(0)
     assert decision.expected_loss == approx([0.05, 0.03, 0], abs=1e-12)
     assert np.ptp(decision.interval, axis=1) == approx([3.92e-9] * 3, rel=5e-3)
 

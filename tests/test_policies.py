@@ -15,7 +15,7 @@ from likelier.bandits.options import Tuning
 from likelier.bandits.policies import POLICIES, allocate, upper_bounds
 from likelier.bandits.runs import ROUGH
 from likelier.bandits.tallies import AmountTally, RateTally
-from likelier.stats.posterior import FINE
+from likelier.stats.family import FINE
 
 COUNTS = [(20, 400), (31, 420), (3, 40), (26, 390)]
 

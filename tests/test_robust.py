@@ -7,8 +7,6 @@ from reference_pooling import DenseMeans, DenseRates, assert_matches
 from scipy.special import logit
 
 from likelier.stats.counts import Counts
-from likelier.stats.decision import decide
-from likelier.stats.margins import prob_exceeds
 from likelier.stats.pooling import pooled
 from likelier.stats.population import QUICK
 
@@ -45,7 +43,7 @@ def test_matches_a_dense_grid(pairs):
     ],
 )
 def test_the_quick_rule_is_good_to_a_thousandth(pairs):
-    decision = decide(pooled(Counts(*np.array(pairs, float).T), robust=True, effort=QUICK), 0)
+    decision = pooled(Counts(*np.array(pairs, float).T), robust=True, effort=QUICK).decide(0)
     grid = DenseRates(pairs, robust=True)
     assert decision.prob_best == approx(grid.best()[0], abs=1e-3)
     assert decision.prob_beats_control[1] == approx(grid.prob_above(1, 0), abs=1e-3)
@@ -55,13 +53,13 @@ def test_two_close_pairs_pool_as_their_normal_limit_does():
     # Either pair may be the outliers, which gives the population's mean two narrow peaks.
     won = 1e5 * np.array([5.0, 5.005, 4.85, 4.857])
     grid = DenseMeans(logit(won / 1e6), [2e-3] * 4, robust=True, wider=0.3, most=9)
-    decision = decide(robust([(count, 1e6) for count in won]), 0)
+    decision = robust([(count, 1e6) for count in won]).decide(0)
     assert decision.prob_best == approx(grid.best()[0], abs=3e-4)
 
 
 def test_swapping_successes_and_failures_mirrors_the_result():
-    decision = decide(robust(FIVE_PAGES), 0)
-    mirrored = decide(robust([(n - won, n) for won, n in FIVE_PAGES]), 0, lower_is_better=True)
+    decision = robust(FIVE_PAGES).decide(0)
+    mirrored = robust([(n - won, n) for won, n in FIVE_PAGES]).decide(0, lower_is_better=True)
     assert mirrored.prob_best == approx(decision.prob_best, abs=1e-7)
     assert mirrored.expected_loss == approx(decision.expected_loss, abs=1e-9)
 
@@ -80,7 +78,7 @@ def test_a_lone_winner_is_not_understated_nor_a_lucky_one_overstated():
 def test_many_variants_agree_with_draws():
     posterior = robust([(won, 14000) for won in (480, 485, *range(400, 440, 4))])
     draws = posterior.draws(100_000, np.random.default_rng(2))
-    decision = decide(posterior, 0)
+    decision = posterior.decide(0)
     best = np.bincount(draws.argmax(axis=1), minlength=12) / len(draws)
     assert decision.prob_best == approx(best, abs=5e-3)
     assert decision.interval == approx(np.quantile(draws, [0.025, 0.975], axis=0).T, abs=1e-4)
@@ -99,9 +97,9 @@ def test_many_variants_agree_with_draws():
 )
 def test_extreme_counts_give_numbers(pairs):
     posterior = robust(pairs)
-    decision = decide(posterior, 0)
+    decision = posterior.decide(0)
     assert np.isfinite([decision.estimate, decision.prob_best, decision.expected_loss]).all()
     assert (np.diff(decision.interval) >= 0).all()
-    assert prob_exceeds(posterior, 1, 0, 0, relative=False) == approx(
+    assert posterior.prob_exceeds(1, 0, 0, relative=False) == approx(
         decision.prob_beats_control[1], abs=1e-4
     )

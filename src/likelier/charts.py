@@ -1,6 +1,6 @@
 """Charts and animations. Each chart draws on the axes given, or on its own, and returns them."""
 
-from likelier.report.charts.animations import (
+from likelier.api.animations import (
     Animation,
     normal_closing,
     thompson,

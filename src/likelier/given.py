@@ -3,10 +3,36 @@
 import math
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from difflib import get_close_matches
 from numbers import Real
+from typing import Self
 
 from likelier.errors import InputError, listed
+
+
+@dataclass(frozen=True)
+class Amount:
+    """A threshold or a margin: absolute, or relative to something."""
+
+    value: float
+    relative: bool
+
+    @classmethod
+    def parse(cls, given: float | str, option: str) -> Self:
+        """Read a plain number as absolute, and a percentage as relative."""
+        text = str(given).strip()
+        relative = text.endswith("%")
+        try:
+            value = float(text.removesuffix("%"))
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise InputError(f"{option} takes a number like 0.01 or 1%, not {given!r}.")
+        return cls(value / 100 if relative else value, relative)
+
+    def __str__(self) -> str:
+        return f"{100 * self.value:g}%" if self.relative else f"{self.value:g}"
 
 
 def check_choice(option: str, given: str | None, *choices: str) -> None:

@@ -3,13 +3,14 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from likelier.analysis.models import Choices, Model
 from likelier.stats.counts import Counts
-from likelier.stats.decision import Decision, decide
+from likelier.stats.decision import Decision
 from likelier.stats.evidence import Evidence
 from likelier.stats.forecast import Forecast
+from likelier.stats.posterior import Posterior
 from likelier.stats.sparse import ENOUGH_OUTCOMES
 from likelier.stats.summaries import Moments
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from likelier.analysis.periods import Periods
 
 
-@dataclass
+@dataclass(frozen=True)
 class Assessment:
     """What is known of one metric. Checks, the verdict and the result are all read from this."""
 
@@ -29,25 +30,27 @@ class Assessment:
     model: Model
     evidence: Evidence
     choices: Choices
+    proven_worse: frozenset[int]  # than the control
     periods: "Periods | None" = None  # where the variants are compared within periods
     is_guardrail: bool = False
     ruled_out: frozenset[int] = frozenset()  # by a guardrail
-    decided: Decision | None = None  # where a batch has done the integrals
+    decision: Decision | None = None  # None until it is `decided`, and where there is no posterior
 
-    @cached_property
-    def decision(self) -> Decision | None:
-        """The decision numbers. A variant that is ruled out is never best, and has no loss."""
-        posterior, lower = self.model.posterior, self.sign < 0
-        if posterior is None:
-            return None
-        decision = self.decided or decide(posterior, self.control, lower)
-        decision = self._amended(decision)
+    def decided(self, shared: Decision | None) -> Self:
+        """With its decision numbers, whose integrals a batch may have done."""
+        if (posterior := self.model.posterior) is None:
+            return self
+        decision = shared or posterior.decide(self.control, self.sign < 0)
+        return replace(self, decision=self._among_candidates(posterior, self._amended(decision)))
+
+    def _among_candidates(self, posterior: Posterior, decision: Decision) -> Decision:
+        """A variant that is ruled out is never best, and has no loss."""
         if not (self.ruled_out or self.model.starved):
             return decision
         rest = self.candidates
         best, loss = {self.control: 1.0}, {self.control: 0.0}
         if len(rest) > 1:
-            among = decide(posterior.of_variants(rest), rest.index(self.control), lower)
+            among = posterior.of_variants(rest).decide(rest.index(self.control), self.sign < 0)
             best, loss = (
                 dict(zip(rest, x, strict=True)) for x in (among.prob_best, among.expected_loss)
             )
@@ -101,12 +104,6 @@ class Assessment:
             for variant, chance in enumerate(chances)
             if chance > 0.5 and self.evidence.proves(variant, self.control, self.sign)
         }
-
-    @cached_property
-    def proven_worse(self) -> list[int]:
-        """The variants proven worse than the control."""
-        everyone = range(len(self.variants))
-        return [x for x in everyone if self.evidence.proves(x, self.control, -self.sign)]
 
     def is_proven_best(self, variant: int) -> bool:
         """Whether there are other candidates, and the variant is proven better than each."""

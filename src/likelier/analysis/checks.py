@@ -10,7 +10,7 @@ from likelier.analysis.result import Check
 from likelier.data.experiment import Experiment
 from likelier.errors import InputError, count_of, listed
 from likelier.given import find_name
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 from likelier.stats.split import farthest_stray, one_look_p_value, split_p_value, steady_p_value
 
 # Strict, since the check stops the test. The first holds over any number of looks.

@@ -11,7 +11,7 @@ from likelier.analysis.result import Check, Verdict
 from likelier.data.experiment import Days, Experiment
 from likelier.errors import count_of
 from likelier.stats.arrivals import late_score
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 
 _WEEK = 7
 _CLEAR_CHANGE = 3.3  # a z-score

@@ -1,7 +1,8 @@
 """One experiment, from its summaries to its result."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from likelier.analysis import wording
@@ -13,14 +14,16 @@ from likelier.analysis.guardrails import comparable
 from likelier.analysis.learnt import LearntPrior
 from likelier.analysis.metric_checks import harm_checks, metric_checks, threshold_checks
 from likelier.analysis.models import Choices, model_of
-from likelier.analysis.result import Check, Result
+from likelier.analysis.options import VerdictOptions
+from likelier.analysis.result import WAITING, Check, Result, Verdict
 from likelier.analysis.segments import segment_results
-from likelier.analysis.settings import Settings
 from likelier.analysis.verdict import reach_verdict
 from likelier.data.experiment import Experiment
 from likelier.errors import InputError
 from likelier.given import find_name
+from likelier.stats.batch import Problem
 from likelier.stats.clusters import ENOUGH_CLUSTERS
+from likelier.stats.decision import Decision
 from likelier.stats.evidence import Evidence
 from likelier.stats.population import CAREFUL, Effort
 from likelier.stats.summaries import Totals
@@ -29,98 +32,142 @@ if TYPE_CHECKING:
     from likelier.analysis.periods import Periods
 
 
-class Evaluation:
-    """An experiment with its models fitted.
+@dataclass(frozen=True)
+class Aims:
+    """What an experiment's variants and metrics are for."""
 
-    Nothing is proven of one that has an error among its `notes` or fails its split check, nor of
-    one that has no periods though a bandit `adapted` its traffic, nor on an `undirected` metric.
-    """
+    control: int
+    lower_is_better: Collection[str] = ()
+    guardrails: Collection[str] = ()
+    undirected: Collection[str] = ()  # metrics that may be of harm, on which nothing is proven
+    adapted: bool = False  # a bandit shifted the traffic, so proof needs periods
 
-    def __init__(
-        self,
-        experiment: Experiment,
-        control: int,
-        settings: Settings,
-        notes: list[Check],
-        lower_is_better: Collection[str],
-        guardrails: Collection[str] = (),
-        effort: Effort = CAREFUL,
-        *,
-        adapted: bool = False,
-        undirected: Collection[str] = (),
-    ) -> None:
-        self.experiment, self.settings, self._control = experiment, settings, control
-        self._lower, self._guardrails, self._effort = lower_is_better, guardrails, effort
-        self._unprovable = undirected
-        if adapted and not experiment.periods:
-            self._unprovable, notes = experiment.metrics, [TRAFFIC_ADAPTED, *notes]
-        self.errors = [check for check in notes if check.level == "error"]
-        self.errors += split_checks(experiment, settings.split, settings.single_look)
-        self.notes = [check for check in notes if check.level != "error"]
-        self._priors = _priors(experiment, settings)
-        self.assessments = [self._assess(experiment, name) for name in experiment.metrics]
 
-    def result(self) -> Result:
-        """Integrate, check, and reach the verdict."""
-        (deciding, *others), settings, whole = self.assessments, self.settings, self.experiment
-        guards = [each for each in others if each.is_guardrail]
-        checks, metrics = [*self.errors, *threshold_checks(deciding, settings)], []
-        harmed = {each.name: self._harmful(each) for each in others}
-        for each in others:
-            checks += harm_checks(each, harmed[each.name])
-        deciding.ruled_out = frozenset().union(*(harmed[each.name] for each in guards))
-        unfair = list(segment_checks(whole))
-        for each in self.assessments:
-            checks += [*metric_checks(each, settings), *coverage_checks(each, whole.units)]
-            segments = segment_results(each, whole.segments, are_fair=not unfair)
-            metrics.append(metric_result(each, segments, settings.classical))
+@dataclass(frozen=True)
+class Fitted:
+    """An experiment with its models and its evidence, before any integral."""
 
-        if self.errors:
-            verdict = wording.invalid(self.errors)
-        else:
-            verdict = reach_verdict(deciding, guards, settings)
-            fates = wording.guardrail_fates(guards, harmed, deciding, verdict, settings)
-            scope = wording.scope(deciding, len(others) > len(guards), bool(guards))
-            verdict = replace(
-                verdict, summary=" ".join(filter(None, [verdict.summary, fates, scope]))
-            )
-            verdict, cautions = dated(verdict, whole, deciding)
-            checks += cautions
-        checks += [*unfair, *self.notes]
-        return Result(deciding.variants[deciding.control], verdict, checks, metrics)
+    experiment: Experiment
+    options: VerdictOptions
+    checks: list[Check]  # of the experiment as a whole
+    metrics: list[Assessment]  # the first decides
 
-    def _harmful(self, other: Assessment) -> set[int]:
-        """The variants proven worse. Harm to a guardrail does not wait for windows to close."""
-        watched = [other]
-        if other.is_guardrail and self.experiment.with_open:
-            watched.append(self._assess(self.experiment.with_open, other.name))
-        return {variant for each in watched for variant in each.proven_worse}
+    @property
+    def problems(self) -> list[Problem]:
+        """What there is to decide, for each metric."""
+        return [Problem(x.model.posterior, x.control, x.sign) for x in self.metrics]
 
-    def _assess(self, experiment: Experiment, name: str) -> Assessment:
-        (kind, summary), settings, control = experiment.metrics[name], self.settings, self._control
-        if isinstance(prior := self._priors.get(name), LearntPrior):
-            choices = Choices(control, settings.pooling, None, prior.spread, self._effort)
-        else:
-            choices = Choices(control, settings.pooling, prior, None, self._effort)
-        periods = _periods(experiment, name, control) if experiment.periods else None
-        clusters, is_guardrail = experiment.clusters.get(name), name in self._guardrails
-        model = periods.model(choices) if periods else model_of(summary, clusters, choices)
-        trusted = not self.errors and (settings.assume_model or not isinstance(summary, Totals))
-        enough = model.has_enough
-        if is_guardrail:
-            units = periods.compared_units if periods else summary.units
-            units = units * (clusters.count >= ENOUGH_CLUSTERS) if clusters else units
-            enough = comparable(name, model, units, settings.assume_model)
-        eligible = enough if trusted else [False] * len(enough)
-        single_look, can_prove = settings.single_look, name not in self._unprovable
-        if periods:
-            evidence = periods.evidence(eligible, single_look, 1, can_prove)
-        else:
-            evidence = Evidence(summary, eligible, single_look, 1, can_prove, clusters)
-        sign, variants = -1 if name in self._lower else 1, experiment.variants
-        return Assessment(
-            name, kind, variants, control, sign, model, evidence, choices, periods, is_guardrail
-        )
+
+def evaluate(
+    experiment: Experiment,
+    options: VerdictOptions,
+    aims: Aims,
+    checks: Sequence[Check] = (),
+    effort: Effort = CAREFUL,
+) -> Result:
+    """The result. Nothing is proven if there is an error among the `checks`, or in the split."""
+    return conclude(fit(experiment, options, aims, checks, effort))
+
+
+def fit(
+    experiment: Experiment,
+    options: VerdictOptions,
+    aims: Aims,
+    checks: Sequence[Check],
+    effort: Effort,
+) -> Fitted:
+    """The first half of `evaluate`, after which many experiments can share their integrals."""
+    checks = [*checks, *split_checks(experiment, options.planned_split, options.single_look)]
+    if aims.adapted and not experiment.periods:
+        aims, checks = replace(aims, undirected=experiment.metrics), [TRAFFIC_ADAPTED, *checks]
+    is_sound, priors, metrics = (
+        all(x.level != "error" for x in checks),
+        _priors(experiment, options),
+        [],
+    )
+    for name in experiment.metrics:
+        prior = priors.get(name)
+        learnt = prior.spread if isinstance(prior, LearntPrior) else None
+        choices = Choices(aims.control, options.pooling, None if learnt else prior, learnt, effort)
+        metric = _assess(experiment, name, options, aims, choices, is_sound)
+        if metric.is_guardrail and experiment.with_open:  # harm does not wait for windows to close
+            early = _assess(experiment.with_open, name, options, aims, choices, is_sound)
+            metric = replace(metric, proven_worse=metric.proven_worse | early.proven_worse)
+        metrics.append(metric)
+    ruled_out = frozenset().union(*(x.proven_worse for x in metrics if x.is_guardrail))
+    metrics[0] = replace(metrics[0], ruled_out=ruled_out) if ruled_out else metrics[0]
+    return Fitted(experiment, options, checks, metrics)
+
+
+def conclude(fitted: Fitted, decisions: Sequence[Decision | None] = ()) -> Result:
+    """Integrate what has no decision yet, check each metric, and reach the verdict."""
+    experiment, options = fitted.experiment, fitted.options
+    metrics = [x.decided(y) for x, y in zip_longest(fitted.metrics, decisions)]
+    (deciding, *others), results = metrics, []
+    errors = [check for check in fitted.checks if check.level == "error"]
+    checks = [*errors, *threshold_checks(deciding, options)]
+    checks += [check for other in others for check in harm_checks(other)]
+    unfair = list(segment_checks(experiment))
+    for metric in metrics:
+        checks += [*metric_checks(metric, options), *coverage_checks(metric, experiment.units)]
+        segments = segment_results(metric, experiment.segments, are_fair=not unfair)
+        results.append(metric_result(metric, segments, options.classical))
+    verdict, cautions = (
+        (wording.invalid(errors), []) if errors else _verdict(experiment, metrics, options)
+    )
+    checks += [*cautions, *unfair, *(check for check in fitted.checks if check.level != "error")]
+    return Result(deciding.variants[deciding.control], verdict, checks, results)
+
+
+def _verdict(
+    experiment: Experiment, metrics: list[Assessment], options: VerdictOptions
+) -> tuple[Verdict, list[Check]]:
+    """The verdict with all that it says of guardrails and dates, and the checks behind that."""
+    deciding, *others = metrics
+    guardrails = [metric for metric in others if metric.is_guardrail]
+    verdict = reach_verdict(deciding, guardrails, options)
+    fates = wording.guardrail_fates(guardrails, deciding, verdict, options)
+    scope = wording.scope(deciding, len(others) > len(guardrails), bool(guardrails))
+    summary = " ".join(filter(None, [verdict.summary, fates, scope]))
+    ends = options.single_look and verdict.reason in WAITING
+    return dated(
+        replace(verdict, summary=summary, reason="inconclusive" if ends else verdict.reason),
+        experiment,
+        deciding,
+    )
+
+
+def _assess(
+    experiment: Experiment,
+    name: str,
+    options: VerdictOptions,
+    aims: Aims,
+    choices: Choices,
+    is_sound: bool,
+) -> Assessment:
+    (kind, summary), control = experiment.metrics[name], aims.control
+    periods = _periods(experiment, name, control) if experiment.periods else None
+    clusters, is_guardrail = experiment.clusters.get(name), name in aims.guardrails
+    model = periods.model(choices) if periods else model_of(summary, clusters, choices)
+    enough = model.has_enough
+    if is_guardrail:
+        units = periods.compared_units if periods else summary.units
+        units = units * (clusters.count >= ENOUGH_CLUSTERS) if clusters else units
+        enough = comparable(name, model, units, options.assume_model)
+    is_trusted = is_sound and (options.assume_model or not isinstance(summary, Totals))
+    eligible, can_prove = (
+        enough if is_trusted else [False] * len(enough),
+        name not in aims.undirected,
+    )
+    if periods:
+        evidence = periods.evidence(eligible, options.single_look, 1, can_prove)
+    else:
+        evidence = Evidence(summary, eligible, options.single_look, 1, can_prove, clusters)
+    sign, variants = -1 if name in aims.lower_is_better else 1, experiment.variants
+    worse = frozenset(x for x in range(len(variants)) if evidence.proves(x, control, -sign))
+    return Assessment(
+        name, kind, variants, control, sign, model, evidence, choices, worse, periods, is_guardrail
+    )
 
 
 def _periods(experiment: Experiment, name: str, control: int) -> "Periods":
@@ -129,11 +176,11 @@ def _periods(experiment: Experiment, name: str, control: int) -> "Periods":
     return Periods(experiment, name, control)
 
 
-def _priors(experiment: Experiment, settings: Settings) -> dict[str, object]:
+def _priors(experiment: Experiment, options: VerdictOptions) -> dict[str, object]:
     """Each metric's prior. One with no name is the first metric's, and a Beta is for every rate."""
     metrics = experiment.metrics
     priors: dict[str, object] = {}
-    for wanted, prior in settings.priors.items():
+    for wanted, prior in options.priors.items():
         name = next(iter(metrics)) if wanted is None else find_name(wanted, metrics, "metric")
         priors[name], kind = prior, metrics[name].kind
         if isinstance(prior, LearntPrior):

@@ -1,6 +1,7 @@
 """An assessment, laid out as the result's records."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,7 @@ from scipy.special import betaincinv
 
 from likelier.analysis.assessment import Assessment
 from likelier.analysis.priors import as_dirichlet
-from likelier.analysis.result import MetricResult, SegmentResult, Share, VariantResult
+from likelier.analysis.result import MetricResult, ModelResult, SegmentResult, Share, VariantResult
 from likelier.stats.classical import confidence_interval, p_value
 from likelier.stats.clusters import widened
 from likelier.stats.summaries import Categories, Moments, Summary, observed_mean
@@ -21,9 +22,11 @@ def metric_result(
     """Every variant's numbers on one metric."""
     everyone, model = range(len(assessment.variants)), assessment.model
     variants = [_variant_result(assessment, index) for index in everyone]
-    overall = _add_classical(assessment, variants) if classical else None
+    overall = None
+    if classical:
+        variants, overall = _with_classical(assessment, variants)
     if isinstance(model.summary, Categories):
-        _add_shares(assessment, model.summary, variants)
+        variants = _with_shares(assessment, model.summary, variants)
     return MetricResult(
         name=assessment.name,
         kind=assessment.kind,
@@ -34,7 +37,13 @@ def metric_result(
         variants=variants,
         segments=segments,
         periods=assessment.periods.count if assessment.periods else 0,
-        _assessment=assessment,
+        model=ModelResult(
+            model.posterior,
+            model.unpooled,
+            model.has_enough,
+            assessment.proven_worse,
+            assessment.ruled_out,
+        ),
     )
 
 
@@ -64,8 +73,10 @@ def _variant_result(assessment: Assessment, index: int) -> VariantResult:
     return VariantResult(assessment.variants[index], int(units), observed, **figures)
 
 
-def _add_classical(assessment: Assessment, variants: list[VariantResult]) -> float | None:
-    """Give each variant its classical figures, and return the p-value of them all."""
+def _with_classical(
+    assessment: Assessment, variants: list[VariantResult]
+) -> tuple[list[VariantResult], float | None]:
+    """The variants with their classical figures, and the p-value of them all."""
     summary, periods, control = _as_independent(assessment), assessment.periods, assessment.control
     everyone = range(len(variants))
     if periods:
@@ -73,10 +84,15 @@ def _add_classical(assessment: Assessment, variants: list[VariantResult]) -> flo
     else:
         test = partial(p_value, summary)
         intervals = [confidence_interval(summary, index) for index in everyone]
-    for index, variant in enumerate(variants):
-        variant.p_value = None if index == control else test([control, index])
-        variant.confidence_interval = intervals[index]
-    return test([control, *(index for index in everyone if index != control)])
+    tested = [
+        replace(
+            variant,
+            p_value=None if index == control else test([control, index]),
+            confidence_interval=intervals[index],
+        )
+        for index, variant in enumerate(variants)
+    ]
+    return tested, test([control, *(index for index in everyone if index != control)])
 
 
 def _as_independent(assessment: Assessment) -> Summary:
@@ -84,7 +100,9 @@ def _as_independent(assessment: Assessment) -> Summary:
     return widened(summary, clusters.widening) if clusters else summary
 
 
-def _add_shares(assessment: Assessment, summary: Categories, variants: list[VariantResult]) -> None:
+def _with_shares(
+    assessment: Assessment, summary: Categories, variants: list[VariantResult]
+) -> list[VariantResult]:
     """Each share's posterior is a Beta of its own category against the rest, or a rate's."""
     if assessment.periods:
         figures = assessment.periods.shares(summary.labels)
@@ -95,10 +113,11 @@ def _add_shares(assessment: Assessment, summary: Categories, variants: list[Vari
         total = shapes.sum(axis=1, keepdims=True)
         ends = betaincinv(shapes, total - shapes + 1e-300, [0.025, 0.975])
         figures = np.concatenate([shapes / total, ends], axis=-1)
+    shown = []
     for variant, counts, own in zip(
         variants, summary.counts.tolist(), figures.tolist(), strict=True
     ):
-        variant.shares = [
+        shares = [
             Share(
                 label,
                 observed=count / variant.units if variant.units else None,
@@ -107,3 +126,5 @@ def _add_shares(assessment: Assessment, summary: Categories, variants: list[Vari
             )
             for label, count, (estimate, low, high) in zip(summary.labels, counts, own, strict=True)
         ]
+        shown.append(replace(variant, shares=shares))
+    return shown

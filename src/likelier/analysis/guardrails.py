@@ -4,10 +4,9 @@ from scipy.special import ndtr
 
 from likelier.analysis.assessment import Assessment
 from likelier.analysis.models import Model, expects_enough
-from likelier.analysis.settings import Amount
 from likelier.errors import InputError
-from likelier.stats.margins import prob_exceeds
-from likelier.stats.posterior import Array
+from likelier.given import Amount
+from likelier.stats.family import Array
 from likelier.stats.summaries import Categories, Moments, Totals
 
 # A variant is not chosen until its chance of real harm is under this. It is ruled out only by
@@ -48,6 +47,6 @@ def _chance_of_harm(guardrail: Assessment, variant: int, margin: Amount) -> floa
     amount = margin.value * (model.margin_base if margin.relative else 1)
     higher, lower = (control, variant)[:: guardrail.sign]
     if model.posterior is not None:
-        return prob_exceeds(model.posterior, higher, lower, amount, relative=False)
+        return model.posterior.prob_exceeds(higher, lower, amount, relative=False)
     excess = evidence.mean[higher] - evidence.mean[lower] - amount
     return float(ndtr(excess / (evidence.standard_error(higher, lower) or 1e-200)))

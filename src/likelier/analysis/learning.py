@@ -1,75 +1,32 @@
 """`learn_prior`: past experiments in, a prior for the next one out."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from statistics import mode
 
 import numpy as np
 
 from likelier.analysis.checks import split_fault
+from likelier.analysis.design import read_design
 from likelier.analysis.learnt import LearntPrior
-from likelier.analysis.metrics import describe_metrics
 from likelier.analysis.models import enough_data
-from likelier.analysis.settings import Split, parse_split
+from likelier.analysis.options import AnalyzeOptions
+from likelier.analysis.reading import read
 from likelier.data.experiment import Experiment
-from likelier.data.request import Request, Spelling
 from likelier.errors import InputError
-from likelier.metrics.parsing import Metrics, parse_metrics
+from likelier.metrics.parsing import parse_metrics
 from likelier.stats.clusters import widened
 from likelier.stats.counts import Counts
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 from likelier.stats.spread import fit_spread
 from likelier.stats.summaries import Totals
 
 FEWEST_EXPERIMENTS = 10
 
 
-def learn_prior(
-    data: object,
-    *,
-    by: str | None = None,
-    variant: str | None = None,
-    metric: Metrics | None = None,
-    trials: str | None = None,
-    sd: Mapping[str, str] | Sequence[str] | None = None,
-    unit: str | None = None,
-    combine: str | None = None,
-    missing: str | None = None,
-    split: Split | None = None,
-    totals: str | None = None,
-    time: str | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-    dates: str | None = None,
-    time_zone: str | None = None,
-    on_read: Callable[[int], object] | None = None,
-) -> LearntPrior:
-    """Fit the spread between variants to a table of past experiments. Options are `analyze`'s.
-
-    Experiments that fail the split check, cannot be read or have too little data are left out.
-    """
-    from likelier.analysis.design import read_design  # noqa: PLC0415 - `compare` starts faster without
-    from likelier.analysis.reading import read  # noqa: PLC0415
-
-    if by is None or len(parse_metrics(metric)) > 1:
+def learn(data: object, options: AnalyzeOptions) -> LearntPrior:
+    """The prior that the sound experiments of a table give."""
+    if options.by is None or len(parse_metrics(options.metric)) > 1:
         raise InputError("A prior is learnt for one --metric, from experiments named with --by.")
-    planned = parse_split(split)
-    request = Request(
-        variant=variant,
-        trials=trials,
-        totals=totals,
-        unit=unit,
-        by=by,
-        time=time,
-        missing=missing,
-        combine=combine,
-        spelling=Spelling(sheet, encoding, separator, decimal, dates, time_zone),
-        on_read=on_read,
-    )
-    describe = partial(describe_metrics, extras={"sd": sd})
-    found = read(data, None, request, metric, describe).experiments
+    found, planned = read(data, options).experiments, options.planned_split
     designs = [read_design(x, planned) for x in found.values() if not isinstance(x, InputError)]
     if not designs:
         raise next(each for each in found.values() if isinstance(each, InputError))

@@ -1,15 +1,15 @@
 """What a reader should know about one metric before trusting its numbers."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from scipy.special import betaincinv
 
 from likelier.analysis.assessment import Assessment
 from likelier.analysis.numbers import significant
+from likelier.analysis.options import VerdictOptions
 from likelier.analysis.priors import as_belief
 from likelier.analysis.result import Check
-from likelier.analysis.settings import Settings
 from likelier.errors import listed
 from likelier.stats.beta import Beta
 from likelier.stats.classical import p_value
@@ -28,7 +28,7 @@ _FAR = 3  # standard errors by which a prior moves an estimate
 _IMBALANCE = 0.001
 
 
-def metric_checks(assessment: Assessment, settings: Settings) -> Iterator[Check]:
+def metric_checks(assessment: Assessment, options: VerdictOptions) -> Iterator[Check]:
     """Where a metric has too little data, or its model is at odds with its data."""
     name, model, summary = assessment.name, assessment.model, assessment.model.summary
     if assessment.periods:
@@ -91,17 +91,17 @@ def metric_checks(assessment: Assessment, settings: Settings) -> Iterator[Check]
         assumed = "exponential durations" if summary.are_durations else "Poisson counts"
         yield Check(
             "model_assumed",
-            "note" if settings.assume_model else "warning",
+            "note" if options.assume_model else "warning",
             f"The numbers for {name} assume {assumed}. "
             "Real units mostly vary more, which makes such numbers far too sure.",
         )
 
 
-def threshold_checks(deciding: Assessment, settings: Settings) -> Iterator[Check]:
+def threshold_checks(deciding: Assessment, options: VerdictOptions) -> Iterator[Check]:
     """A threshold that looks like a percentage without its sign."""
-    threshold, base = settings.threshold, deciding.model.threshold_base
+    threshold, base = options.loss_limit, deciding.model.threshold_base
     if isinstance(deciding.model.summary, Counts):
-        settings.refuse_threshold_past_a_rate()
+        options.refuse_threshold_past_a_rate()
     if not threshold.relative and 0 < _LARGE_THRESHOLD * base < threshold.value:
         yield Check(
             "large_threshold",
@@ -111,9 +111,9 @@ def threshold_checks(deciding: Assessment, settings: Settings) -> Iterator[Check
         )
 
 
-def harm_checks(other: Assessment, harmful: Collection[int]) -> Iterator[Check]:
+def harm_checks(other: Assessment) -> Iterator[Check]:
     """Variants that are proven worse than the control on a metric that does not decide."""
-    if names := [other.variants[variant] for variant in sorted(harmful)]:
+    if names := [other.variants[variant] for variant in sorted(other.proven_worse)]:
         code, outcome = (
             "other_metric_worse",
             "The verdict ignores this, so weigh it before you ship.",

@@ -1,26 +1,18 @@
 """The options that describe metrics, gathered onto the metrics themselves."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 
-from likelier.analysis.settings import Amount, named_numbers, per_metric
+from likelier.analysis.options import AnalyzeOptions, per_metric
 from likelier.data.request import Request
 from likelier.errors import InputError
-from likelier.given import find_name
+from likelier.given import Amount, find_name
 from likelier.metrics.parsing import Metrics, parse_metrics, with_setting
 
 
-def describe_metrics(
-    request: Request,
-    metrics: Metrics,
-    extras: Mapping[str, object],
-    guardrails: Metrics | None = None,
-    lower_is_better: bool | str | Collection[str] = False,
-    higher_is_better: bool | str | Collection[str] = False,
-    scores: Mapping[str, float] | None = None,
-) -> Request:
+def describe_metrics(request: Request, metrics: Metrics, options: AnalyzeOptions) -> Request:
     """The request with all its metrics, which of them are guardrails, and their directions."""
-    described, guards = parse_metrics(metrics), parse_metrics(guardrails)
+    described, guards = parse_metrics(metrics), parse_metrics(options.guardrail)
     if not described:
         raise InputError("Name at least one metric.")
     first = next(iter(described))
@@ -37,12 +29,12 @@ def describe_metrics(
     def find(wanted: str | None) -> str:
         return first if wanted is None else names[find_name(wanted, names, "metric")]
 
-    for setting, given in extras.items():
-        for wanted, value in per_metric(given).items():
+    for setting in ("covariate", "sd", "precision"):
+        for wanted, value in per_metric(getattr(options, setting)).items():
             if setting == "precision":
                 value = Amount.parse(value, "--precision").value  # noqa: PLW2901
             described[find(wanted)] = with_setting(described[find(wanted)], setting, value)
-    if scores is not None:
+    if (scores := options.category_scores) is not None:
         for name in [x for x, each in described.items() if hasattr(each, "scores")] or [first]:
             described[name] = with_setting(described[name], "scores", scores)
 
@@ -51,7 +43,7 @@ def describe_metrics(
             return {*described} if given else set()
         return set(map(find, [given] if isinstance(given, str) else given))
 
-    lower, higher = meant(lower_is_better), meant(higher_is_better)
+    lower, higher = meant(options.lower_is_better), meant(options.higher_is_better)
     if both := sorted(lower & higher):
         raise InputError(f"{both[0]!r} is given as better when lower and when higher. Choose one.")
     return replace(
@@ -61,10 +53,3 @@ def describe_metrics(
         lower_is_better=lower,
         higher_is_better=higher,
     )
-
-
-def parse_scores(given: Mapping[str, float] | str | None) -> dict[str, float] | None:
-    """Read poor=1,fair=2."""
-    if given is None:
-        return None
-    return named_numbers(given, "--scores", "poor=1,fair=2,good=3")

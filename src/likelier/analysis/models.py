@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import singledispatch
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import ndtr, stdtr
@@ -14,12 +13,14 @@ from likelier.stats.beta import Beta
 from likelier.stats.clusters import ENOUGH_CLUSTERS, Clusters, widened
 from likelier.stats.counts import Counts
 from likelier.stats.dirichlet import MeanScores
+from likelier.stats.family import Array, Family
 from likelier.stats.forecast import rounded_up
 from likelier.stats.gamma import Gammas
 from likelier.stats.mean_pooling import pooled_means
+from likelier.stats.mixture import Mixture
 from likelier.stats.pooling import can_pool, pooled, unpooled
 from likelier.stats.population import CAREFUL, Effort
-from likelier.stats.posterior import Array, Family, Posterior
+from likelier.stats.posterior import Posterior
 from likelier.stats.scales import Linear
 from likelier.stats.sparse import (
     ENOUGH_OUTCOMES,
@@ -30,9 +31,6 @@ from likelier.stats.sparse import (
 from likelier.stats.spread import SpreadPrior
 from likelier.stats.student import Normals, Students
 from likelier.stats.summaries import Categories, Moments, Summary, Totals
-
-if TYPE_CHECKING:
-    from likelier.stats.joint import JointNormal
 
 # With fewer in all of either outcome, the pooled posterior is overconfident.
 _ENOUGH_TO_POOL = 10
@@ -57,13 +55,14 @@ class Model:
     """A metric's posterior, which is None where the data does not give one."""
 
     summary: Summary
-    posterior: "Posterior | JointNormal | None"
+    posterior: Posterior | None
     pooling: str
     has_enough: list[bool]
     threshold_base: float  # what a relative threshold is a share of
     margin_base: float  # and a guardrail's margin
     has_lift: bool = True
     units_until_enough: int | None = None  # for two variants, where that can be told
+    unpooled: Posterior | None = None  # beside a pooled one
     starved: frozenset[int] = frozenset()  # whose place in the posterior holds a stand-in
 
 
@@ -112,16 +111,22 @@ def fit(summary: Summary, choices: Choices) -> Model:
 
 @fit.register
 def _rate(counts: Counts, choices: Choices) -> Model:
-    if (pooling := rate_pooling(counts, choices)) == "none":
-        posterior = unpooled(counts, as_belief(choices.prior, _FLAT))
-    else:
+    posterior = alone = unpooled(counts, as_belief(choices.prior, _FLAT))
+    if (pooling := rate_pooling(counts, choices)) != "none":
         posterior = pooled(counts, pooling == "robust", choices.learnt, choices.effort)
     base = counts.rarer_rate
     second_most = base * sorted(counts.units.tolist())[-2]
     shortfall = (ENOUGH_OUTCOMES / second_most - 1) * counts.total_units if second_most else 0
     wait = rounded_up(shortfall) if shortfall > 0 else None
     return Model(
-        counts, posterior, pooling, enough_data(counts), base, base, units_until_enough=wait
+        counts,
+        posterior,
+        pooling,
+        enough_data(counts),
+        base,
+        base,
+        units_until_enough=wait,
+        unpooled=alone,
     )
 
 
@@ -214,9 +219,10 @@ def _amount(
             learnt = replace(learnt, median=learnt.median * deviation / estimates.scale.unit)
         posterior = pooled_means(estimates, pooling == "robust", learnt)
     else:
-        pooling, posterior = "none", Posterior.independent(family)
+        pooling, posterior = "none", Mixture.independent(family)
     size = size if has_lift else deviation
-    return Model(summary, posterior, pooling, has_enough, min(size, deviation), size, has_lift)
+    base, alone = min(size, deviation), Mixture.independent(family)
+    return Model(summary, posterior, pooling, has_enough, base, size, has_lift, unpooled=alone)
 
 
 def without_posterior(summary: Summary) -> Model:

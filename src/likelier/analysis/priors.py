@@ -8,7 +8,7 @@ import numpy as np
 from likelier.errors import InputError, listed
 from likelier.stats.beliefs import Dirichlet, Gamma, Normal, Student
 from likelier.stats.beta import Beta
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 
 Belief = TypeVar("Belief", Beta, Student, Normal, Gamma)
 

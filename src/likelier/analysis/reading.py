@@ -1,10 +1,11 @@
 """From what a user gives `analyze` to the experiments in it."""
 
-from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from likelier.analysis.metrics import describe_metrics
+from likelier.analysis.options import AnalyzeOptions
 from likelier.data.breakdown import Breakdown
 from likelier.data.experiment import Note
 from likelier.data.guess import Guess, guess_columns, pooled_experiments
@@ -18,32 +19,30 @@ from likelier.metrics.parsing import Metrics, parse_metrics
 class Reading(NamedTuple):
     """What a table holds."""
 
-    request: Request  # with its columns settled and its metrics described
     experiments: dict[str, Breakdown | InputError]
     notes: list[Note]  # on all of them
 
 
-def read(
-    data: object,
-    events: object,
-    request: Request,
-    metrics: Metrics | None,
-    describe: Callable[[Request, Metrics], Request],
-    with_history: bool = False,
-) -> Reading:
+def read(data: object, options: AnalyzeOptions) -> Reading:
     """Open the data, settle its columns, and summarise it."""
+    if options.metric is not None and options.metrics is not None:
+        raise InputError("Give metric or metrics, not both.")
+    metrics, events = options.metric if options.metrics is None else options.metrics, options.events
+    request = Request.of(options, has_events=events is not None)
     if events is not None and not metrics:
         raise InputError("Say which event is the outcome, with --metric.")
     with ExitStack() as files:
-        source = files.enter_context(
-            opened(data, replace(request.spelling, heading=request.variant))
+        source = files.enter_context(opened(data, request))
+        logged = (
+            None
+            if events is None
+            else files.enter_context(opened(events, replace(request, variant=None)))
         )
-        logged = None if events is None else files.enter_context(opened(events, request.spelling))
         guess = None if request.variant and metrics else _guessed(source, request, metrics)
         taken: Any = dict(guess.taken) if guess else {}
         metrics = metrics or taken.pop("metric")
-        settled = describe(replace(request, **taken), metrics)
-        experiments = break_down(source, settled, logged, with_history)
+        settled = describe_metrics(replace(request, **taken), metrics, options)
+        experiments = break_down(source, settled, logged, options.history)
         if guess and "by" in taken:
             if len(experiments) > 1:
                 raise guess.refusal(f"The column {taken['by']!r} names several experiments.")
@@ -51,7 +50,7 @@ def read(
         notes = [guess.note] if guess else []
         if not settled.by:
             notes += pooled_experiments(source, [settled.variant, settled.segment, settled.period])
-    return Reading(settled, experiments, notes)
+    return Reading(experiments, notes)
 
 
 def _guessed(source: Source, request: Request, metrics: Metrics | None) -> Guess:

@@ -4,20 +4,15 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 
-from likelier.analysis.records import Printable
-from likelier.analysis.settings import Amount
+from likelier.analysis.records import UNSAVED, Record
 from likelier.errors import InputError
-from likelier.given import find_name, find_pair, whole_number
-from likelier.stats.margins import prob_exceeds
-from likelier.stats.posterior import Array, Posterior
-
-if TYPE_CHECKING:
-    from likelier.analysis.assessment import Assessment
-    from likelier.stats.joint import JointNormal
+from likelier.given import Amount, find_name, find_pair, whole_number
+from likelier.stats.family import Array
+from likelier.stats.posterior import Posterior
 
 Status = Literal["winner", "leader", "safe", "continue", "invalid"]
 Reason = Literal[
@@ -28,6 +23,7 @@ Reason = Literal[
     "guardrail_pending",
     "too_little_data",
     "windows_open",
+    "inconclusive",  # any of those above, at a single look
     "no_order",
     "no_spread",
     "no_shared_period",
@@ -35,6 +31,7 @@ Reason = Literal[
     "check_failed",
     "not_analysed",
 ]
+WAITING = ("undecided", "guardrail_pending", "too_little_data", "windows_open")  # for more data
 Interval = tuple[float, float]  # equal-tailed, at 95%
 
 NO_DATES = "No column is plainly of dates. Name one with --time."
@@ -49,7 +46,9 @@ class Check:
     level: Literal["error", "warning", "note"]
     message: str
     # Where it is a question, the options that would each answer it.
-    _answers: tuple[tuple[str, ...], ...] = field(default=(), repr=False, compare=False)
+    answers: tuple[tuple[str, ...], ...] = field(
+        default=(), repr=False, compare=False, metadata=UNSAVED
+    )
 
     @classmethod
     def asking(cls, code: str, question: str, answers: Mapping[str, Sequence[str]]) -> Self:
@@ -70,7 +69,7 @@ class Verdict:
     reason: Reason = field(kw_only=True)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Share:
     """One category's share of one variant's units."""
 
@@ -80,7 +79,7 @@ class Share:
     interval: Interval | None
 
 
-@dataclass
+@dataclass(frozen=True)
 class VariantResult:
     """One variant's numbers on one metric."""
 
@@ -102,7 +101,7 @@ class VariantResult:
     shares: list[Share] | None = None
 
 
-@dataclass
+@dataclass(frozen=True)
 class SegmentVariant:
     """One variant's numbers in one segment. Its lift is pooled with the other segments'."""
 
@@ -115,7 +114,7 @@ class SegmentVariant:
     proven: bool = False
 
 
-@dataclass
+@dataclass(frozen=True)
 class SegmentResult:
     """Every variant's numbers in one segment."""
 
@@ -123,7 +122,18 @@ class SegmentResult:
     variants: list[SegmentVariant]
 
 
-@dataclass
+@dataclass(frozen=True)
+class ModelResult:
+    """What charts need of a metric, beyond its figures. Variants go by their index."""
+
+    posterior: Posterior | None
+    unpooled: Posterior | None
+    has_enough: list[bool]
+    proven_worse: frozenset[int]
+    ruled_out: frozenset[int]
+
+
+@dataclass(frozen=True)
 class MetricResult:
     """Every variant's numbers on one metric."""
 
@@ -136,11 +146,11 @@ class MetricResult:
     variants: list[VariantResult]
     segments: list[SegmentResult]
     periods: int  # that the variants are compared within, or 0
-    _assessment: "Assessment" = field(repr=False, compare=False)
+    model: ModelResult = field(repr=False, compare=False, metadata=UNSAVED)
 
 
-@dataclass(repr=False)
-class Result(Printable):
+@dataclass(frozen=True, repr=False)
+class Result(Record):
     """The verdict, the checks, and each metric's numbers. The first metric decides the verdict."""
 
     control: str | None
@@ -148,8 +158,9 @@ class Result(Printable):
     checks: list[Check]
     metrics: list[MetricResult]
     name: str | None = None  # among many experiments
-    _history: dict[date, "Result"] = field(default_factory=dict, compare=False)
-    _no_history: str = field(default="", compare=False)
+    # As it stood on some earlier days, if that was asked for; or why that cannot be told.
+    history: Mapping[date, "Result"] = field(default_factory=dict, compare=False, metadata=UNSAVED)
+    no_history: str = field(default="", compare=False, metadata=UNSAVED)
 
     def prob_better(
         self, variant: str, other: str, by: float | str = 0, metric: str | None = None
@@ -172,7 +183,7 @@ class Result(Printable):
             raise InputError(
                 f"A margin of {by} reaches zero or past it. Give it as a plain number."
             )
-        above = prob_exceeds(posterior, *pair, shift, margin.relative)
+        above = posterior.prob_exceeds(*pair, shift, margin.relative)
         return 1 - above if chosen.lower_is_better else above
 
     def draws(
@@ -187,17 +198,17 @@ class Result(Printable):
         pairs = zip(chosen.variants, values, strict=True)
         return {variant.name: own for variant, own in pairs if variant.estimate is not None}
 
-    def _metric(self, name: str | None) -> MetricResult:
+    def metric_named(self, name: str | None) -> MetricResult:
         """The metric that is meant: by default, the one that decides."""
         metrics = {each.name: each for each in self.metrics}
         return metrics[find_name(name or next(iter(metrics), ""), metrics, "metric")]
 
-    def _posterior(self, metric: str | None) -> tuple[MetricResult, "Posterior | JointNormal"]:
-        chosen = self._metric(metric)
-        if (posterior := chosen._assessment.model.posterior) is None:
+    def _posterior(self, metric: str | None) -> tuple[MetricResult, Posterior]:
+        chosen = self.metric_named(metric)
+        if (posterior := chosen.model.posterior) is None:
             raise InputError(f"There is no posterior for {chosen.name}. See the result's checks.")
         return chosen, posterior
 
 
-class Results(Printable, list[Result]):
+class Results(Record, list[Result]):
     """Many experiments' results, each with its name."""

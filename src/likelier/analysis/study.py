@@ -5,20 +5,30 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
+from typing import TypeVar
 
 from likelier.analysis.control import choose_control
 from likelier.analysis.design import read_design
 from likelier.analysis.design.found import Doubt
 from likelier.analysis.design.outcomes import undirected
-from likelier.analysis.evaluation import Evaluation
+from likelier.analysis.evaluation import Aims, Fitted, conclude, fit
 from likelier.analysis.metric_checks import covariate_differs
-from likelier.analysis.result import NO_DATES, Check, Result, SegmentVariant, VariantResult
+from likelier.analysis.options import VerdictOptions
+from likelier.analysis.result import (
+    NO_DATES,
+    Check,
+    MetricResult,
+    Result,
+    SegmentVariant,
+    VariantResult,
+)
 from likelier.analysis.row_checks import row_checks
-from likelier.analysis.settings import Settings
 from likelier.data.breakdown import Breakdown
 from likelier.data.experiment import Experiment, Note
 from likelier.errors import InputError
-from likelier.stats.population import QUICK, Effort
+from likelier.stats.population import CAREFUL, QUICK, Effort
+
+Figures = TypeVar("Figures", VariantResult, SegmentVariant)
 
 _MOST_LOOKS = 20
 
@@ -26,43 +36,47 @@ _MOST_LOOKS = 20
 class Study:
     """An experiment with its design read."""
 
-    def __init__(
-        self, breakdown: Breakdown, notes: list[Note], control: str | None, settings: Settings
-    ) -> None:
-        self._breakdown, self._request, self._settings = breakdown, breakdown.request, settings
-        self._design = design = read_design(breakdown, settings.split)
-        self._control, chosen = choose_control(breakdown.variants, control, user_ordered=False)
+    def __init__(self, breakdown: Breakdown, notes: list[Note], options: VerdictOptions) -> None:
+        self._breakdown, self._request, self._options = breakdown, breakdown.request, options
+        self._design = design = read_design(breakdown, options.planned_split)
+        self._control, chosen = choose_control(
+            breakdown.variants, options.control, user_ordered=False
+        )
         read = replace(design.experiment, notes=[*notes, *design.experiment.notes])
         self._checks = [*design.checks, *row_checks(read, self._request.missing), *chosen]
 
-    def evaluation(self, effort: Effort = QUICK) -> Evaluation | Result:
+    def fitted(self, effort: Effort = QUICK) -> Fitted | Result:
         """The fitted models or, where other readings had to be tried, the result."""
-        shown = self._evaluate(self._design.experiment, self._checks, effort)
+        shown = self._fit(self._design.experiment, self._checks, effort)
         doubts = [*self._design.doubts, *_covariate_doubts(shown)]
         guesses = [note for note in self._design.experiment.notes if note.blocks_a_choice]
         if not (doubts or guesses):
             return shown
-        result, questions = shown.result(), list[Check]()
+        result, questions = conclude(shown), list[Check]()
         for doubt in doubts:
             other = self._under(doubt)
             if _differs(result, other, doubt) and not _is_asked(doubt, questions):
                 questions.append(doubt.question)
             elif not (doubt.flipped or (other and other.verdict.status == "invalid")):
-                _keep_shared_proofs(result, other, doubt.metric)
+                result = _with_shared_proofs(result, other, doubt.metric)
         if result.verdict.choice:
             questions += [Check(x.code, "error", x.message, ((),)) for x in guesses]
         if not questions:
             return result
         asked = {check.code for check in questions}
         checks = [x for x in self._checks if x.level != "note" or x.code not in asked]
-        return self._evaluate(self._design.experiment, [*questions, *checks], effort).result()
+        return conclude(self._fit(self._design.experiment, [*questions, *checks], effort))
 
-    def result(self, effort: Effort) -> Result:
-        """The verdict, the checks and the numbers."""
-        found = self.evaluation(effort)
-        return found if isinstance(found, Result) else found.result()
+    def result(self, with_history: bool) -> Result:
+        """The verdict, the checks and the numbers, all with care."""
+        found = self.fitted(CAREFUL)
+        result = found if isinstance(found, Result) else conclude(found)
+        try:
+            return replace(result, history=self._history(result)) if with_history else result
+        except InputError as error:
+            return replace(result, no_history=str(error))
 
-    def history(self, final: Result) -> dict[date, Result]:
+    def _history(self, final: Result) -> dict[date, Result]:
         """The experiment as it stood on some of its days. What fails it now failed it then."""
         days, looks = self._breakdown.days, {}
         if days is None:
@@ -81,7 +95,7 @@ class Study:
                 look = self._breakdown.experiment(
                     replace(self._design.view, until=day, with_segments=False)
                 )
-                result = self._evaluate(look, errors, QUICK, checks_split=False).result()
+                result = conclude(self._fit(look, errors, QUICK, checks_split=False))
                 looks[date.fromisoformat(days.label(day))] = result
         if len(looks) < 2:
             raise InputError("The rows that count are all of one date.")
@@ -92,32 +106,26 @@ class Study:
         view = replace(self._design.view, **doubt.changes)  # type: ignore[arg-type]
         with suppress(InputError):
             experiment, checks_split = self._breakdown.experiment(view), "cluster" in doubt.changes
-            return self._evaluate(experiment, [], QUICK, doubt.flipped, checks_split).result()
+            return conclude(self._fit(experiment, [], QUICK, doubt.flipped, checks_split))
         return None
 
-    def _evaluate(
+    def _fit(
         self,
         experiment: Experiment,
         checks: list[Check],
         effort: Effort,
         flipped: frozenset[str] = frozenset(),
         checks_split: bool = True,
-    ) -> Evaluation:
+    ) -> Fitted:
         request = self._request
-        return Evaluation(
-            experiment,
-            self._control,
-            self._settings if checks_split else replace(self._settings, split=None),
-            checks,
-            flipped.symmetric_difference(request.lower_is_better),
-            request.guardrails,
-            effort,
-            undirected=undirected(request),
-        )
+        lower = flipped.symmetric_difference(request.lower_is_better)
+        aims = Aims(self._control, lower, request.guardrails, undirected(request))
+        options = self._options if checks_split else replace(self._options, split="any")
+        return fit(experiment, options, aims, checks, effort)
 
 
-def _covariate_doubts(evaluation: Evaluation) -> Iterator[Doubt]:
-    for each in filter(covariate_differs, evaluation.assessments):
+def _covariate_doubts(fitted: Fitted) -> Iterator[Doubt]:
+    for each in filter(covariate_differs, fitted.metrics):
         message = (
             f"The verdict depends on the covariate of {each.name}, which assignment cannot have "
             "left so uneven. Analyse without it, and look for a fault in assignment."
@@ -152,15 +160,26 @@ def _is_asked(doubt: Doubt, questions: list[Check]) -> bool:
     return len(doubt.flipped) > 1 and any(x.code == doubt.question.code for x in questions)
 
 
-def _keep_shared_proofs(shown: Result, other: Result | None, metric: str | None) -> None:
+def _with_shared_proofs(shown: Result, other: Result | None, doubted: str | None) -> Result:
     """A proof on another metric, or in a segment, stands only under both readings."""
-    theirs = {place for place, variant in _places(other) if variant.proven} if other else set()
-    for place, variant in _places(shown):
-        variant.proven &= place in theirs or metric not in (None, place[0])
+    theirs = {metric.name: metric for metric in other.metrics} if other else {}
 
+    def shared(own: list[Figures], others: list[Figures]) -> list[Figures]:
+        proven = {variant.name for variant in others if variant.proven}
+        return [replace(x, proven=x.proven and x.name in proven) for x in own]
 
-def _places(result: Result) -> Iterator[tuple[tuple[str, ...], VariantResult | SegmentVariant]]:
-    for metric in result.metrics:
-        yield from (((metric.name, x.name), x) for x in metric.variants)
-        for segment in metric.segments:
-            yield from (((metric.name, x.name, segment.name), x) for x in segment.variants)
+    def confirmed(metric: MetricResult) -> MetricResult:
+        twin = theirs.get(metric.name)
+        parts = {segment.name: segment.variants for segment in twin.segments} if twin else {}
+        segments = [
+            replace(x, variants=shared(x.variants, parts.get(x.name, []))) for x in metric.segments
+        ]
+        return replace(
+            metric,
+            variants=shared(metric.variants, twin.variants if twin else []),
+            segments=segments,
+        )
+
+    return replace(
+        shown, metrics=[confirmed(x) if doubted in (None, x.name) else x for x in shown.metrics]
+    )

@@ -1,70 +1,68 @@
-"""The rule that turns numbers into a verdict.
+"""From the deciding metric's numbers, and the guardrails', to a verdict."""
 
-It keeps two questions apart: is it safe to stop, and has a win been proven?
-"""
+from collections.abc import Iterator
 
 from likelier.analysis import wording
 from likelier.analysis.assessment import Assessment
 from likelier.analysis.guardrails import uncleared
+from likelier.analysis.options import VerdictOptions
 from likelier.analysis.result import Reason, Status, Verdict
-from likelier.analysis.settings import Settings
+from likelier.analysis.statuses import RULES, Rule, Standing
 from likelier.stats.forecast import Forecast
-
-_REASONS: dict[Status, Reason] = {"safe": "low_risk", "continue": "undecided"}
 
 
 def reach_verdict(
-    deciding: Assessment, guardrails: list[Assessment], settings: Settings
+    deciding: Assessment, guardrails: list[Assessment], options: VerdictOptions
 ) -> Verdict:
-    """The first status that holds: too early, winner, leader, safe, continue."""
+    """The best status that a variant has earned, and that no guardrail holds back."""
     decision, control, eligible = deciding.decision, deciding.control, deciding.evidence.eligible
     if deciding.candidates == [control] and deciding.ruled_out:
         summary = wording.only_the_control(deciding)
         return Verdict("safe", deciding.variants[control], summary, reason="guardrail_harmed")
-    if decision is None or sum(eligible) < 2:
-        return wording.no_comparison(deciding, settings)
     ranked = [variant for variant in deciding.candidates if eligible[variant]]
+    if decision is None or sum(eligible) < 2 or not ranked:
+        return wording.no_comparison(deciding, options)
     ranked.sort(key=decision.expected_loss.__getitem__)
-    if not ranked:
-        return wording.no_comparison(deciding, settings)
 
     threshold = None
-    if settings.max_error is None:
-        base = deciding.model.threshold_base if settings.threshold.relative else 1
-        limit = threshold = settings.threshold.value * base
+    if options.error_limit is None:
+        base = deciding.model.threshold_base if options.loss_limit.relative else 1
+        limit = threshold = options.loss_limit.value * base
         risks, units_to_shrink = decision.expected_loss, Forecast.units_to_shrink_loss
     else:
-        limit, risks = settings.max_error, [1 - chance for chance in decision.prob_best]
+        limit, risks = options.error_limit, [1 - chance for chance in decision.prob_best]
         units_to_shrink = Forecast.units_to_shrink_error
-    safe = [variant for variant in ranked if risks[variant] < limit]
-    proven = [variant for variant in ranked if variant in deciding.proven]
 
-    # In order of preference, what each variant would earn if no guardrail held it back.
-    earned: list[tuple[Status, int]] = [
-        *(("winner", x) for x in ranked[:1] if deciding.is_proven_best(x)),
-        *(("winner", x) for x in proven if x in safe),
-        *(("leader", x) for x in proven),
-        *(("safe", x) for x in sorted(safe, key=lambda x: x != control)),
-    ]
     status: Status = "continue"
-    choice = min(ranked, key=risks.__getitem__)
-    doubts: dict[int, str | None] = {}
-    for claim, variant in earned:
-        if variant not in doubts:
-            doubts[variant] = uncleared(guardrails, variant, settings.guardrail_margin)
-        if doubts[variant] is None:
-            status, choice = claim, variant
+    reason: Reason = "undecided"
+    choice, held_back = min(ranked, key=risks.__getitem__), dict[int, str]()
+    for rule, variant in _earned(deciding, ranked, {x for x in ranked if risks[x] < limit}):
+        if guardrail := held_back.get(variant) or uncleared(guardrails, variant, options.margin):
+            held_back[variant] = guardrail
+        else:
+            status, reason, choice = rule.status, rule.reason, variant
             break
-    if earned and status == "continue":
-        first = earned[0][1]
-        waiting = wording.awaiting_guardrail(deciding.variants[first], doubts[first], settings)
-        return Verdict(status, None, waiting, threshold=threshold, reason="guardrail_pending")
+    if held_back and status == "continue":
+        variant, guardrail = next(iter(held_back.items()))
+        summary = wording.awaiting_guardrail(deciding.variants[variant], guardrail, options)
+        return Verdict(status, None, summary, threshold=threshold, reason="guardrail_pending")
 
     more = None
     if status == "safe" and deciding.evidence.can_prove:
         more = deciding.forecast(decision.estimate).units_to_prove(ranked[0], control)
     elif status in ("leader", "continue"):
         more = units_to_shrink(deciding.forecast(decision.estimate), choice, limit / risks[choice])
-    summary = wording.Wording(deciding, decision, choice, settings, limit, more).summary(status)
+    summary = wording.Wording(deciding, decision, choice, options, limit, more).summary(status)
     name = None if status == "continue" else deciding.variants[choice]
-    return Verdict(status, name, summary, more, threshold, reason=_REASONS.get(status, "proven"))
+    return Verdict(status, name, summary, more, threshold, reason=reason)
+
+
+def _earned(deciding: Assessment, ranked: list[int], safe: set[int]) -> Iterator[tuple[Rule, int]]:
+    """In order of preference, what each variant would earn if no guardrail held it back."""
+    best = ranked[0] if deciding.is_proven_best(ranked[0]) else None
+    standings = {x: Standing(x == best, x in deciding.proven, x in safe) for x in ranked}
+    control_first = sorted(ranked, key=lambda variant: variant != deciding.control)
+    for rule in RULES:
+        for variant in control_first if rule.prefers_control else ranked:
+            if rule.holds(standings[variant]):
+                yield rule, variant

@@ -2,13 +2,12 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping
 
 from likelier.analysis.assessment import Assessment
 from likelier.analysis.guardrails import uncleared
 from likelier.analysis.numbers import Display, chance, signed_percent
+from likelier.analysis.options import VerdictOptions
 from likelier.analysis.result import Check, Status, Verdict
-from likelier.analysis.settings import Settings
 from likelier.errors import count_of, listed
 from likelier.stats.decision import Decision
 from likelier.stats.summaries import Categories
@@ -20,7 +19,7 @@ _LEAST_ERROR = 1e-4  # the cost of a rarer mistake would be one rounding error o
 
 def invalid(errors: list[Check]) -> Verdict:
     """The verdict where a check failed, or has a question."""
-    if all(check._answers for check in errors):
+    if all(check.answers for check in errors):
         summary = "There is no verdict yet: it depends on something that the data cannot settle."
         return Verdict(
             "invalid", None, f"{summary} Answer the check's question.", reason="question"
@@ -29,7 +28,7 @@ def invalid(errors: list[Check]) -> Verdict:
     return Verdict("invalid", None, summary, reason="check_failed")
 
 
-def no_comparison(deciding: Assessment, settings: Settings) -> Verdict:
+def no_comparison(deciding: Assessment, options: VerdictOptions) -> Verdict:
     """The verdict when there are not two variants that can be compared."""
     model = deciding.model
     if isinstance(model.summary, Categories) and model.summary.scores is None:
@@ -48,9 +47,9 @@ def no_comparison(deciding: Assessment, settings: Settings) -> Verdict:
         )
         return Verdict("continue", None, summary, reason="no_spread")
     more = model.units_until_enough
-    summary = f"{_go_on(settings)}: there is not enough data to compare the variants yet."
+    summary = f"{_go_on(options)}: there is not enough data to compare the variants yet."
     if more:
-        needs = "A new test would need" if settings.single_look else "Collect"
+        needs = "A new test would need" if options.single_look else "Collect"
         summary += f" {needs} at least {count_of(more, 'more unit')}."
     return Verdict("continue", None, summary, more, reason="too_little_data")
 
@@ -60,20 +59,19 @@ def only_the_control(deciding: Assessment) -> str:
     return f"Stop and keep {_the_control(deciding)}: nothing else passes the guardrails."
 
 
-def awaiting_guardrail(variant: str, guardrail: str | None, settings: Settings) -> str:
+def awaiting_guardrail(variant: str, guardrail: str | None, options: VerdictOptions) -> str:
     """The summary when only a guardrail stands in a variant's way."""
     return (
-        f"{_go_on(settings)}: {variant} would be the choice, but it may yet harm the guardrail "
-        f"{guardrail} by more than {settings.guardrail_margin}."
+        f"{_go_on(options)}: {variant} would be the choice, but it may yet harm the guardrail "
+        f"{guardrail} by more than {options.margin}."
     )
 
 
 def guardrail_fates(
     guardrails: list[Assessment],
-    harmed: Mapping[str, Collection[int]],
     deciding: Assessment,
     verdict: Verdict,
-    settings: Settings,
+    options: VerdictOptions,
 ) -> str:
     """What became of each guardrail: whom it ruled out, and whether the leader has cleared it."""
     names, decision = deciding.variants, deciding.decision
@@ -83,8 +81,8 @@ def guardrail_fates(
         leader = names.index(str(verdict.choice))
     sentences = []
     for each in guardrails:
-        way, margin = "lower" if each.sign > 0 else "raise", settings.guardrail_margin
-        if out := [names[variant] for variant in sorted(harmed[each.name])]:
+        way, margin = "lower" if each.sign > 0 else "raise", options.margin
+        if out := [names[variant] for variant in sorted(each.proven_worse)]:
             who = f"{out[0]} is" if len(out) == 1 else f"{', '.join(out[:-1])} and {out[-1]} are"
             sentences.append(f"{who} proven to {way} {each.name}, and so ruled out.")
         if leader is None:
@@ -116,7 +114,7 @@ class Wording:
         deciding: Assessment,
         decision: Decision,
         choice: int,
-        settings: Settings,
+        options: VerdictOptions,
         limit: float,
         more_units: int | None,
     ) -> None:
@@ -125,7 +123,7 @@ class Wording:
         self.others = [variant for variant in deciding.candidates if variant != choice]
         self.rival = max(self.others, key=decision.prob_best.__getitem__)
         self.display = Display(deciding.kind, decision.interval)
-        self.settings, self.limit, self.more_units = settings, limit, more_units
+        self.options, self.limit, self.more_units = options, limit, more_units
 
     def summary(self, status: Status) -> str:
         """The whole verdict."""
@@ -173,7 +171,7 @@ class Wording:
         )
         field = "" if all(self.deciding.model.has_enough) else ", of the variants with enough data"
         return [
-            f"{_go_on(self.settings)}: no choice is safe yet.",
+            f"{_go_on(self.options)}: no choice is safe yet.",
             f"{self.name} is {'tied for the lead' if tied else 'ahead so far'}{field}.",
             self._lift("seems to {}"),
             self._risk("above"),
@@ -227,14 +225,14 @@ class Wording:
             text += f", and its expected loss is {shown}{units}"
         if side is None:
             return f"{text}."
-        if self.settings.max_error is None:
+        if self.options.error_limit is None:
             return (
                 f"{text}: {side} your threshold of {self.display.difference(self.limit, digits)}."
             )
         return f"{text}. The chance of a mistake is {side} your limit of {100 * self.limit:g}%."
 
     def _next(self, lead_in: str) -> str:
-        if self.settings.single_look:
+        if self.options.single_look:
             return "To learn more, run a new test: going on would void the single look."
         if self.more_units is None:
             return f"{lead_in} more units than can be forecast at these shares."
@@ -244,8 +242,8 @@ class Wording:
         return f"{lead_in} about {count_of(self.more_units, 'more unit')} in all{caveat}."
 
 
-def _go_on(settings: Settings) -> str:
-    return "The test is undecided" if settings.single_look else "Keep the test running"
+def _go_on(options: VerdictOptions) -> str:
+    return "The test is undecided" if options.single_look else "Keep the test running"
 
 
 def _the_control(deciding: Assessment) -> str:

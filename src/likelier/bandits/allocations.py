@@ -9,9 +9,9 @@ from typing import Protocol
 import numpy as np
 
 from likelier.stats.beta import Betas
-from likelier.stats.decision import contest_by_row
+from likelier.stats.decision import mass_of_best, prob_best
+from likelier.stats.family import Array, Family, Precision
 from likelier.stats.panels import tabulate
-from likelier.stats.posterior import Array, Family, Precision
 
 _MOST_DENSITIES = 100  # tabulated at once: more would no longer fit the processor's cache
 _FEW_DRAWS = 10  # quicker one by one than as an array, which NumPy takes long to check
@@ -60,7 +60,7 @@ class LargestDraw:
         chances = []
         for start in range(0, runs, step):
             part = self.family.take(slice(start, start + step), slice(None))
-            chances.append(contest_by_row(part, tabulate(part, precision), 1, (slice(None), 0))[0])
+            chances.append(prob_best(mass_of_best(tabulate(part, precision), 1)))
         return Weighted(np.concatenate(chances)).shares(precision)
 
     def draw(self, random: np.random.Generator) -> Array:

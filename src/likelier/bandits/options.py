@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from likelier.analysis.settings import Amount
 from likelier.data.experiment import MOST_VARIANTS
 from likelier.errors import InputError
+from likelier.given import Amount
 from likelier.metrics import LARGEST_VALUE
 
 _EPSILON = 0.1

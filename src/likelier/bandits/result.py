@@ -7,13 +7,13 @@ from functools import reduce
 import numpy as np
 
 from likelier.analysis.control import choose_control
-from likelier.analysis.evaluation import Evaluation
+from likelier.analysis.evaluation import Aims, evaluate
+from likelier.analysis.options import VerdictOptions
 from likelier.analysis.result import Check, Result
-from likelier.analysis.settings import Settings
 from likelier.bandits.state import State
 from likelier.data.experiment import Experiment
 from likelier.errors import count_of, listed
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 
 
 def analyse(
@@ -37,12 +37,14 @@ def analyse(
         whole = experiment(summed, {name: experiment(x, {}) for name, x in state.periods.items()})
     is_shared = set(state.priors) == {state.shared_prior}
     prior = state.shared_prior if is_shared and not whole.periods else None
-    settings = Settings.parse("any", threshold, max_error, pooling=pooling, prior=prior)
+    settings = VerdictOptions(
+        split="any", threshold=threshold, max_error=max_error, pooling=pooling, prior=prior
+    )
     base, notes = choose_control(state.names, control, user_ordered=True)
     notes += _checks(state, whole, uses_prior=prior is not None)
     lower = whole.metrics if state.tally.lower_is_better else ()
     adapted = bool(whole.units.any()) and (state.policy != "even" or state.variants_changed)
-    return Evaluation(whole, base, settings, notes, lower, adapted=adapted).result()
+    return evaluate(whole, settings, Aims(base, lower, adapted=adapted), notes)
 
 
 def _checks(state: State, whole: Experiment, uses_prior: bool) -> Iterator[Check]:

@@ -15,7 +15,7 @@ from likelier.bandits.scenario import Traffic, Truth
 from likelier.bandits.tallies import TALLIES, Figures
 from likelier.stats.beliefs import Student
 from likelier.stats.beta import Beta
-from likelier.stats.posterior import COARSE, Array
+from likelier.stats.family import COARSE, Array
 
 _FEW_STEPS = 25  # quicker to draw one by one than to integrate for their shares
 # Shares come out good to about 1e-4, in two thirds of the time.

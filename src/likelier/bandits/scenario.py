@@ -7,13 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from likelier.analysis.settings import Amount, named_numbers
+from likelier.analysis.options import named_numbers
 from likelier.bandits.options import numbers, variant_names
 from likelier.errors import InputError
-from likelier.given import default_name, whole_number
+from likelier.given import Amount, default_name, whole_number
 from likelier.metrics import LARGEST_VALUE
 from likelier.stats.counts import MOST_UNITS
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 
 _UPDATES, _RUNS = 200, 200  # by default
 _MOST_UPDATES = 10**7  # of one run: from a quarter of an hour up

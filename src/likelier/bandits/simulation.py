@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from likelier.analysis.records import Printable
+from likelier.analysis.records import Record
 from likelier.bandits.allocations import largest
 from likelier.bandits.runs import Runs
-from likelier.stats.posterior import COARSE
+from likelier.stats.family import COARSE
 
 MOST_POINTS = 200  # of a series
 
@@ -35,7 +35,7 @@ class Series:
 
 
 @dataclass(frozen=True, repr=False)
-class Simulation(Printable):
+class Simulation(Record):
     """What one policy earned. Regret is the expected reward lost, against the best variant."""
 
     policy: str
@@ -60,7 +60,7 @@ class Simulation(Printable):
     series: Series
 
 
-class Simulations(Printable, list[Simulation]):
+class Simulations(Record, list[Simulation]):
     """Several policies on the same problem."""
 
 

@@ -15,7 +15,7 @@ from likelier.given import find_name
 from likelier.metrics import LARGEST_VALUE
 from likelier.stats.beliefs import Normal, Student
 from likelier.stats.beta import Beta
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 
 MOST_PERIODS = 10_000  # over a year of hours; more is likely a time given for a period
 _HISTORY = ("variants_changed", "chosen_since_reward", "moved_within_period")

@@ -15,7 +15,7 @@ from likelier.metrics import Measured
 from likelier.stats.beliefs import Normal, Student
 from likelier.stats.beta import Beta, Betas
 from likelier.stats.counts import Counts
-from likelier.stats.posterior import Array, Family
+from likelier.stats.family import Array, Family
 from likelier.stats.scales import Linear
 from likelier.stats.student import Normals, Students
 from likelier.stats.summaries import Moments

@@ -5,31 +5,17 @@ import io
 import os
 import shlex
 import sys
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
 
 import likelier as lk
 from likelier.cli.counts import parse_counts
-from likelier.cli.learn import learn_prior
-from likelier.cli.options import (
-    DATA,
-    MODEL,
-    VERDICT,
-    Column,
-    Format,
-    Logged,
-    Reading,
-    Repeated,
-    Shared,
-    option,
-)
+from likelier.cli.options import Format, with_options_of
 from likelier.cli.output import reading_progress, show
 from likelier.cli.saving import NO_FILES, Saving
 from likelier.errors import UnclearColumnsError
 from likelier.report.page import printable
-
-_DEFAULTS, _PLAIN, _NO_EVENTS = Shared(), Reading(), Logged()
 
 app = App(
     name="likelier",
@@ -42,8 +28,11 @@ app = App(
     exit_on_error=False,
 )
 app.register_install_completion_command()
-app.command(learn_prior)
 # By name, so that no other command waits for their imports.
+app.command(
+    "likelier.cli.learn:learn_prior",
+    help="Learn from past experiments how far apart variants tend to be.",
+)
 app.command(
     "likelier.cli.mcmc:mcmc",
     help="Check the exact answers by sampling the same model.",
@@ -74,6 +63,7 @@ app.command(
 
 
 @app.command
+@with_options_of(lk.compare)
 def compare(
     *counts: Annotated[
         str,
@@ -83,21 +73,9 @@ def compare(
             required=True,
         ),
     ],
-    kind: Annotated[
-        str | None, option(DATA, "KIND", "revenue, count or duration, if not a rate or a mean.")
-    ] = None,
-    precision: Annotated[
-        float | None, option(MODEL, "N", "One over a unit's variance, if that is known.")
-    ] = None,
-    lower_is_better: Annotated[
-        bool, option(VERDICT, None, "The metric is of something bad, such as churn.")
-    ] = False,
-    higher_is_better: Annotated[
-        bool, option(VERDICT, None, "It is of something good, which is the default.")
-    ] = False,
-    shared: Shared = _DEFAULTS,
     format: Format = "table",
     saving: Saving = NO_FILES,
+    **options: Any,
 ) -> None:
     """Decide a test from each variant's counts.
 
@@ -108,19 +86,13 @@ def compare(
       likelier compare A=450/9000 B=71/1000 --split A=90,B=10 --format json
     """
     to_save = saving.checked()
-    result = lk.compare(
-        parse_counts(counts),
-        kind=kind,
-        precision=precision,
-        lower_is_better=lower_is_better,
-        higher_is_better=higher_is_better,
-        **vars(shared),
-    )
+    result = lk.compare(parse_counts(counts), **options)
     to_save.write(result)
     show(result, format)
 
 
 @app.command
+@with_options_of(lk.analyze)
 def analyze(
     *files: Annotated[
         str,
@@ -130,45 +102,9 @@ def analyze(
             required=True,
         ),
     ],
-    reading: Reading = _PLAIN,
-    segment: Annotated[
-        Column, option(DATA, "COL", "Break the results down by this column.")
-    ] = None,
-    period: Annotated[
-        Column,
-        option(DATA, "COL|none", "When each unit came in, if shares changed. By default found."),
-    ] = None,
-    cluster: Annotated[
-        Column, option(DATA, "COL|none", "What was assigned, such as accounts. By default found.")
-    ] = None,
-    probability: Annotated[
-        Column, option(DATA, "COL", "With --period, each unit's chance of getting its variant.")
-    ] = None,
-    logged: Logged = _NO_EVENTS,
-    guardrail: Annotated[
-        Repeated, option(VERDICT, "[KIND:]COL", "A metric that must not get worse.")
-    ] = None,
-    guardrail_margin: Annotated[
-        str | None, option(VERDICT, "AMOUNT", "The harm to it that can be borne. By default 5%.")
-    ] = None,
-    covariate: Annotated[
-        Repeated, option(MODEL, "[METRIC=]COL", "A value from before the test, to narrow a mean.")
-    ] = None,
-    cap: Annotated[
-        str | None, option(MODEL, "QUANTILE", "Hold amounts to this quantile of sales, as 99.9%.")
-    ] = None,
-    precision: Annotated[
-        Repeated, option(MODEL, "[METRIC=]N", "One over a unit's variance, if that is known.")
-    ] = None,
-    lower_is_better: Annotated[
-        list[str] | None, option(VERDICT, "COL", "This metric is of something bad, such as churn.")
-    ] = None,
-    higher_is_better: Annotated[
-        Repeated, option(VERDICT, "COL", "This one is of something good, if that is in doubt.")
-    ] = None,
-    shared: Shared = _DEFAULTS,
     format: Format = "table",
     saving: Saving = NO_FILES,
+    **options: Any,
 ) -> None:
     """Decide a test from a file with a row for each unit, or rows of totals.
 
@@ -179,28 +115,11 @@ def analyze(
       likelier analyze assigned.csv --events events.csv --metric purchase --window 7d
     """
     to_save = saving.checked()
-    if to_save.pictures and reading.by:
+    if to_save.pictures and options.get("by"):
         raise lk.InputError("A chart is of one experiment. With --by, use --report.")
     with reading_progress() as (on_read, progress):
         result = lk.analyze(
-            files,
-            **vars(reading),
-            **vars(logged),
-            segment=segment,
-            period=period,
-            probability=probability,
-            guardrail=guardrail,
-            guardrail_margin=guardrail_margin,
-            covariate=covariate,
-            cap=cap,
-            precision=precision,
-            history=to_save.need_history,
-            on_read=on_read,
-            progress=progress,
-            lower_is_better=lower_is_better or False,
-            higher_is_better=higher_is_better or False,
-            cluster=cluster,
-            **vars(shared),
+            files, **options, history=to_save.need_history, on_read=on_read, progress=progress
         )
     to_save.write(result)
     show(result, format)
@@ -212,8 +131,10 @@ def run() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a name the terminal cannot encode
     gc.freeze()  # the modules live until the end, so no collection need walk them
     try:
-        app(result_action="return_value")
-        sys.stdout.flush()
+        try:
+            app()
+        finally:
+            sys.stdout.flush()
     except UnclearColumnsError as error:
         _fail(
             f"{error.cause} For example:", shlex.join(["likelier", *sys.argv[1:], *error.options])

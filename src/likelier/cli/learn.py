@@ -1,23 +1,24 @@
 """`likelier learn-prior`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 import likelier as lk
-from likelier.cli.options import OUTPUT, Reading, Split, option
+from likelier.cli.options import described, with_options_of
 from likelier.cli.output import reading_progress
+from likelier.options import Option
 from likelier.report.page import printable
 
-_PLAIN = Reading()
 
-
+@with_options_of(lk.learn_prior)
 def learn_prior(
     *files: Annotated[str, Parameter(name="FILE", help="Files of past tests.", required=True)],
-    reading: Reading = _PLAIN,
-    split: Split = None,
-    output: Annotated[Path, option(OUTPUT, "FILE", "Where to save the prior, as JSON.")],
+    output: Annotated[
+        Path, described(Option("Output", "FILE", "Where to save the prior, as JSON."))
+    ],
+    **options: Any,
 ) -> None:
     """Learn from past experiments how far apart variants tend to be.
 
@@ -31,7 +32,7 @@ def learn_prior(
             f"{output} is one of the files to learn from. Save the prior elsewhere."
         )
     with reading_progress() as (on_read, _):
-        prior = lk.learn_prior(files, **vars(reading), split=split, on_read=on_read)
+        prior = lk.learn_prior(files, **options, on_read=on_read)
     prior.save(output)
     print(
         f"Learnt a prior for a {prior.kind} from {prior.experiments:,} experiments, leaving out "

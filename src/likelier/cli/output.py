@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 import likelier as lk
-from likelier.analysis.records import Printable
+from likelier.api.printable import Printable
 from likelier.report import page_of
 from likelier.report.page import printable
 from likelier.report.terminal import check_text, print_page
@@ -56,7 +56,7 @@ def show(result: Printable, format: str) -> None:
 
 def _print_answers(result: lk.Result) -> None:
     """The command again with each answer to the first question, on lines that can be copied."""
-    answers = next((check._answers for check in result.checks if any(check._answers)), ())
+    answers = next((check.answers for check in result.checks if any(check.answers)), ())
     if answers:
         Console().out("\nTo answer, run" + " one of" * (len(answers) > 1) + ":\n", highlight=False)
     for options in answers:

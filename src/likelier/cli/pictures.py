@@ -10,11 +10,10 @@ from cyclopts import Parameter
 from matplotlib.figure import Figure
 
 from likelier import charts
-from likelier.analysis.settings import Amount
 from likelier.cli.counts import parse_counts
 from likelier.errors import InputError
 from likelier.files import check_writable, write_whole
-from likelier.given import find_name
+from likelier.given import Amount, find_name
 from likelier.report.charts.style import WIDTH, image
 
 _CHARTS = {

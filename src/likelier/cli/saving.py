@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from likelier.analysis.records import Printable
-from likelier.cli.options import OUTPUT, option
+from likelier.api.printable import Printable
+from likelier.cli.options import described
 from likelier.errors import InputError
 from likelier.files import check_writable
+from likelier.options import Option
 
 if TYPE_CHECKING:
     from likelier.cli.pictures import Picture
@@ -21,11 +22,14 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class Saving:
     report: Annotated[
-        Path | None, option(OUTPUT, "FILE.html", "Also write one page to forward, with charts.")
+        Path | None,
+        described(Option("Output", "FILE.html", "Also write one page to forward, with charts.")),
     ] = None
     chart: Annotated[
         list[tuple[str, Path]] | None,
-        option(OUTPUT, "NAME FILE", "Also write a chart, as: --chart lifts lifts.png."),
+        described(
+            Option("Output", "NAME FILE", "Also write a chart, as: --chart lifts lifts.png.")
+        ),
     ] = None
 
     def checked(self) -> "Files":

@@ -16,7 +16,7 @@ from likelier.data.groups import Groups, View, Within
 from likelier.data.totals.rows import TotalRows
 from likelier.data.units.rows import Rows
 from likelier.stats.clusters import Clusters
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 from likelier.stats.summaries import Moments
 
 Reader = Rows | TotalRows
@@ -53,7 +53,7 @@ class Breakdown:
         if closed is not everyone:
             with_open = self._divided(everyone, self._within, view)
             details |= {"with_open": with_open, "assigned": with_open.units}
-            window = parse_window(self.request.events and self.request.events.window)
+            window = parse_window(self.request.window)
             details["window_days"] = (
                 window / timedelta(1) if isinstance(window, timedelta) else window
             )

@@ -79,13 +79,13 @@ def choose_columns(
         _check_distinct([*jobs, *(each.column for each in fields[name] if each.event is None)])
     taken = {*columns.by_key.values()}
     spare = [name for name in names if name not in taken]
-    unit = request.unit or (None if request.trials else plain_unit(spare, bool(request.events)))
+    unit = request.unit or (None if request.trials else plain_unit(spare, bool(request.has_events)))
     if unit not in (None, "none"):
         columns.labels["unit"] = find_name(unit, names, "column")
         _check_distinct([*taken, columns.labels["unit"]])
     if request.time not in (None, "none"):
         columns.labels["time"] = find_name(request.time, names, "column")
-    elif not request.time and (request.trials or request.events):
+    elif not request.time and (request.trials or request.has_events):
         others = {columns.labels["variant"], columns.labels.get("by"), *columns.numbers.values()}
         possible = [name for name in names if name not in others]
         dated = plainly("time", possible)

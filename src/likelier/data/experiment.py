@@ -9,7 +9,7 @@ from likelier.errors import InputError, listed
 from likelier.metrics import Measured
 from likelier.metrics.typed import from_typed
 from likelier.stats.clusters import Clusters
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 
 MOST_VARIANTS = 1_000
 

@@ -1,50 +1,15 @@
-"""How a table is to be read."""
+"""How a table is to be read: the user's options, checked, with the metrics settled."""
 
 import codecs
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import Self
 
+from likelier.data.options import DesignOptions, TableOptions
 from likelier.errors import InputError
-from likelier.given import check_choice
+from likelier.given import Amount, check_choice
 from likelier.metrics import Metric
-
-
-@dataclass(frozen=True)
-class Spelling:
-    """What settles a file that can be read in more than one way."""
-
-    sheet: str | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    dates: str | None = None
-    time_zone: str | None = None
-    heading: str | None = None  # a column that the user named, which marks the header
-
-    def __post_init__(self) -> None:
-        check_choice("--decimal", self.decimal, "point", "comma")
-        check_choice("--dates", self.dates, "day-first", "month-first")
-        separator = self.separator
-        if separator not in (None, "tab") and len(str(separator).encode()) != 1:
-            raise InputError(f"--separator is one character, or the word tab, not {separator!r}.")
-        try:
-            "".encode(codecs.lookup(self.encoding or "utf-8").name)
-        except LookupError:
-            raise InputError(
-                f"There is no encoding {self.encoding!r}. Give a name like utf-8 or windows-1250."
-            ) from None
-
-
-@dataclass(frozen=True)
-class EventColumns:
-    """The columns of a table of events, where their names are not plain, and the window."""
-
-    name: str | None = None
-    value: str | None = None
-    unit: str | None = None
-    time: str | None = None
-    window: object = None
-    as_of: object = None
+from likelier.options import values_of
 
 
 @dataclass(frozen=True)
@@ -58,39 +23,44 @@ class Survey:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
-    """The options of `analyze` that concern the rows, with columns as the user named them."""
+class Request(DesignOptions):
+    """Columns are as the user named them."""
 
-    variant: str | None
     metrics: dict[str, Metric] = field(default_factory=dict)
-    trials: str | None = None
-    totals: str | None = None
-    unit: str | None = None
-    by: str | None = None
-    segment: str | None = None
-    period: str | None = None
-    probability: str | None = None
-    cluster: str | None = None
-    adds_dates: bool = False  # even where shares changed
-    time: str | None = None
-    missing: str | None = None
-    combine: str | None = None
-    cap: float | None = None  # a quantile
     guardrails: Collection[str] = ()
     lower_is_better: Collection[str] = ()
     higher_is_better: Collection[str] = ()
-    events: EventColumns | None = None
+    has_events: bool = False
+    adds_dates: bool = False  # even where shares changed
     survey: Survey = Survey()
-    spelling: Spelling = field(default_factory=Spelling)
-    on_read: Callable[[int], object] | None = None
+
+    @classmethod
+    def of(cls, options: TableOptions, has_events: bool) -> Self:
+        """The request, before its metrics are known."""
+        given = values_of(options, DesignOptions)
+        if given.get("period") == "none":
+            given |= {"period": None, "adds_dates": True}
+        return cls(**given, has_events=has_events)
+
+    @property
+    def cap_quantile(self) -> float | None:
+        return None if self.cap is None else Amount.parse(self.cap, "--cap").value
 
     def __post_init__(self) -> None:
+        self._check_file_options()
+        of_events = (self.event_name, self.event_value, self.event_unit, self.event_time)
+        if not self.has_events and any(
+            x is not None for x in (self.window, self.as_of, *of_events)
+        ):
+            raise InputError(
+                "--window, --as-of and the --event options are for a table of --events."
+            )
         check_choice("--missing", self.missing, "zero", "drop")
         check_choice("--combine", self.combine, "sum", "mean", "first")
         check_choice("--totals", self.totals, "separate", "running")
-        if self.cap is not None and not 0.5 < self.cap < 1:
+        if self.cap_quantile is not None and not 0.5 < self.cap_quantile < 1:
             raise InputError("--cap is a quantile between 50% and 100%, such as 99.9%.")
-        of_units = self.unit not in (None, "none") or self.combine or self.cap or self.events
+        of_units = self.unit not in (None, "none") or self.combine or self.cap or self.has_events
         if self.trials and of_units:
             raise InputError(
                 "--trials is for rows of totals, and --unit, --combine, --cap and --events are for "
@@ -102,3 +72,16 @@ class Request:
             raise InputError("--period needs each period's own totals, not running ones.")
         if self.probability and not self.period:
             raise InputError("--probability needs --period, to say when each share applied.")
+
+    def _check_file_options(self) -> None:
+        check_choice("--decimal", self.decimal, "point", "comma")
+        check_choice("--dates", self.dates, "day-first", "month-first")
+        separator = self.separator
+        if separator not in (None, "tab") and len(str(separator).encode()) != 1:
+            raise InputError(f"--separator is one character, or the word tab, not {separator!r}.")
+        try:
+            "".encode(codecs.lookup(self.encoding or "utf-8").name)
+        except LookupError:
+            raise InputError(
+                f"There is no encoding {self.encoding!r}. Give a name like utf-8 or windows-1250."
+            ) from None

@@ -6,7 +6,8 @@ from functools import lru_cache
 
 import msgspec
 
-from likelier.analysis import settings as analysis
+from likelier.analysis.evaluation import Aims
+from likelier.analysis.options import VerdictOptions
 from likelier.bandits.options import Tuning, variant_names
 from likelier.bandits.policies import policy_named
 from likelier.data.cells.names import folded, name_of
@@ -69,12 +70,17 @@ class Design:
         if isinstance(window, float):
             raise InputError(f"The window needs a unit, as 7d or 36h, not {settings.window!r}.")
         self.window: timedelta | None = window
-        self.analysis = analysis.Settings.parse(
+        self.analysis = VerdictOptions(
             threshold=settings.threshold,
             max_error=settings.max_error,
             guardrail_margin=settings.guardrail_margin,
         )
         self.first_shares, self.tuning = self._split(), self._tuning()
+
+    @property
+    def aims(self) -> Aims:
+        """The control, which is the first variant, and what each metric is for."""
+        return Aims(0, self.lower_is_better, self.guardrails)
 
     @property
     def is_adaptive(self) -> bool:

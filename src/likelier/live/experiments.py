@@ -4,7 +4,7 @@ import secrets
 
 import msgspec
 
-from likelier.analysis.evaluation import Evaluation
+from likelier.analysis.evaluation import evaluate
 from likelier.given import find_name
 from likelier.live.design import Design
 from likelier.live.ledger import Ledger, Live, all_units, as_datetime
@@ -29,9 +29,7 @@ def put(ledger: Ledger, key: str, settings: Settings) -> Described:
     """Create an experiment, or change one as far as its data allows."""
     design, stored = Design(settings), msgspec.json.encode(settings).decode()
     # Some settings are found wrong only by an analysis.
-    Evaluation(
-        summarised(design, []), 0, design.analysis, [], design.lower_is_better, design.guardrails
-    ).result()
+    evaluate(summarised(design, []), design.analysis, design.aims)
     live = ledger.find([key]).get(key)
     if live is None:
         if len(ledger.listed()) >= MOST_EXPERIMENTS:

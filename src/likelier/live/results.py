@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import sqlalchemy as sa
 
-from likelier.analysis.evaluation import Evaluation
+from likelier.analysis.evaluation import evaluate
 from likelier.analysis.result import Result
 from likelier.data.experiment import Experiment
 from likelier.data.plain import suggests
@@ -60,9 +60,7 @@ class Standing:
             settings = replace(
                 settings, split=dict(zip(design.variants, self._used[0].shares, strict=True))
             )
-        return Evaluation(
-            whole, 0, settings, [], design.lower_is_better, design.guardrails
-        ).result()
+        return evaluate(whole, settings, design.aims)
 
     def command(self) -> str:
         """The command that gives the same result from an export."""

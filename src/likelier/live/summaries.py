@@ -14,7 +14,7 @@ from likelier.live.ledger import STEPS, Period
 from likelier.metrics import Measured, Sums
 from likelier.stats.beliefs import Student
 from likelier.stats.beta import Beta
-from likelier.stats.posterior import FINE
+from likelier.stats.family import FINE
 from likelier.stats.summaries import Moments
 
 Extremes = Mapping[tuple[int, int], tuple[float, float]]  # by measure and variant

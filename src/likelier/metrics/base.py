@@ -10,7 +10,7 @@ import numpy as np
 
 from likelier.errors import InputError
 from likelier.stats.counts import MOST_UNITS
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 from likelier.stats.summaries import Summary
 
 if TYPE_CHECKING:  # `compare` starts faster without it

@@ -9,7 +9,7 @@ import numpy as np
 from likelier.errors import InputError
 from likelier.metrics.base import Column, Figures, Sums
 from likelier.metrics.mean import Mean
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 from likelier.stats.summaries import Moments, Summary
 
 _PLAINLY_IDLE = 30  # units with no denominator, which a small variant may lack by chance

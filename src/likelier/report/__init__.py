@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any
 
-from likelier.analysis.records import Printable
+from likelier.analysis.records import Record
 from likelier.files import AnyPath, check_writable, write_whole
 from likelier.given import find_name
 from likelier.report import markup
@@ -25,7 +25,7 @@ _SHEETS = {
 }
 
 
-def render(result: Printable, format: str) -> str:
+def render(result: Record, format: str) -> str:
     """The result as a table, or as JSON, Markdown or CSV."""
     formats: dict[str, Callable[[], str]] = {
         "table": lambda: to_text(page_of(result)),
@@ -37,12 +37,12 @@ def render(result: Printable, format: str) -> str:
     return formats[find_name(format, formats, "format")]()
 
 
-def to_html(result: Printable) -> str:
+def to_html(result: Record) -> str:
     """The result for a notebook."""
     return markup.to_html(page_of(result))
 
 
-def write_report(result: Printable, path: AnyPath, command: str | None) -> None:
+def write_report(result: Record, path: AnyPath, command: str | None) -> None:
     """The result as one HTML file."""
     check_writable(path, ".html", ".htm")
     # Late, since Matplotlib takes half a second.
@@ -53,11 +53,11 @@ def write_report(result: Printable, path: AnyPath, command: str | None) -> None:
     write_whole(path, to_document(result, page, *sections_of(result, page), command).encode())
 
 
-def page_of(result: Printable) -> Page:
+def page_of(result: Record) -> Page:
     """What every layout shows of the result."""
     page: Page = _late(_PAGES, result)
     return page
 
 
-def _late(functions: dict[str, str], result: Printable) -> Any:
+def _late(functions: dict[str, str], result: Record) -> Any:
     return resolve_name(f"likelier.report.{functions[type(result).__name__]}")(result)

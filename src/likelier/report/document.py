@@ -1,10 +1,7 @@
 """The report: one HTML file, with its charts inside it."""
 
 import base64
-import inspect
-import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import timedelta
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.metadata import version
 from typing import Any, NamedTuple
@@ -12,9 +9,8 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 
-from likelier.analysis.learnt import LearntPrior
-from likelier.analysis.records import Call, Printable
-from likelier.analysis.result import Check, Result
+from likelier.analysis.records import Record
+from likelier.analysis.result import WAITING, Check, Result
 from likelier.report.charts.style import image
 from likelier.report.page import Page, Table, printable
 
@@ -54,7 +50,7 @@ def templates() -> Environment:
 
 
 def to_document(
-    result: Printable,
+    result: Record,
     page: Page,
     sections: list[Section],
     method: list[str],
@@ -73,36 +69,10 @@ def to_document(
             is_control=isinstance(result, Result) and choice == result.control,
             sections=sections,
             method=method,
-            recipe=printable(command)
-            if command
-            else result._call and "\n".join(_python(result._call)),
+            recipe=command and "\n".join(map(printable, command.split("\n"))),
+            reason=result.verdict.reason if isinstance(result, Result) else None,
+            waiting=WAITING,
             version=version("likelier"),
             **extra,
         )
     )
-
-
-def _literal(given: Any) -> str:
-    """Python that gives the value again."""
-    if isinstance(given, os.PathLike) or hasattr(given, "tolist"):
-        return _literal(os.fspath(given) if isinstance(given, os.PathLike) else given.tolist())
-    if isinstance(given, Mapping):
-        return "{" + ", ".join(f"{_literal(x)}: {_literal(y)}" for x, y in given.items()) + "}"
-    if isinstance(given, list | tuple):
-        inside = ", ".join(map(_literal, given))
-        return f"({inside})" if isinstance(given, tuple) and len(given) > 1 else f"[{inside}]"
-    if isinstance(given, timedelta):
-        return repr(f"{given.total_seconds():f}s")
-    if isinstance(given, LearntPrior):
-        return "your_learnt_prior"
-    is_ours = type(given).__module__.startswith("likelier")
-    return "your_table" if given is ... else f"{'lk.' * is_ours}{given!r}"
-
-
-def _python(call: Call) -> Iterator[str]:
-    """The call, less the arguments that were left as they are."""
-    yield f"lk.{call.function.__name__}("
-    for name, parameter in inspect.signature(call.function).parameters.items():
-        if (given := call.arguments.get(name, parameter.default)) is not parameter.default:
-            yield printable(f"    {name}={_literal(given)},")
-    yield ")"

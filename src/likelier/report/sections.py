@@ -6,7 +6,7 @@ from dataclasses import replace
 from likelier.analysis.mcmc.result import McmcResult
 from likelier.analysis.numbers import chance, signed_percent, significant
 from likelier.analysis.plan.result import Plan
-from likelier.analysis.records import Printable
+from likelier.analysis.records import Record
 from likelier.analysis.result import (
     NO_DATES,
     MetricResult,
@@ -38,7 +38,7 @@ _METHOD = [
 ]
 
 
-def sections_of(result: Printable, page: Page) -> tuple[list[Section], list[str]]:
+def sections_of(result: Record, page: Page) -> tuple[list[Section], list[str]]:
     """The sections, and the paragraphs on the method."""
     if isinstance(result, Result):
         return _analysis(result), _METHOD
@@ -78,8 +78,8 @@ def _analysis(result: Result) -> list[Section]:
         about = "This must not get worse." if metric.guardrail else ""
         if metric is metrics[0] and len(metrics) > 1:
             about = "This decides the verdict."
-        if metric is metrics[0] and result._no_history not in ("", NO_DATES):
-            about = printable(f"{about} There are no charts over time. {result._no_history}")
+        if metric is metrics[0] and result.no_history not in ("", NO_DATES):
+            about = printable(f"{about} There are no charts over time. {result.no_history}")
         title = f"Guardrail: {name}" if metric.guardrail else name
         sections.append(Section(title, _pictures(result, metric), tables, about))
     return sections + segments
@@ -109,7 +109,7 @@ def _pictures(result: Result, metric: MetricResult) -> list[Picture]:
         picture(f"The chance of being the best: {best}", deciding.prob_best, result),
         picture(f"The expected loss of each choice: {risks}", deciding.expected_loss, result),
     ]
-    if days := [*result._history]:
+    if days := [*result.history]:
         for figure, words, last in (
             ("prob_best", "Chances of being the best", best),
             ("lift", "Lifts", _lifts(leaders)),

@@ -1,7 +1,7 @@
 """Simulations as a page, and for a spreadsheet."""
 
 from likelier.analysis.numbers import Display, percent, significant
-from likelier.analysis.records import Printable
+from likelier.analysis.records import Record
 from likelier.analysis.result import Check
 from likelier.bandits.simulation import Simulation, Simulations
 from likelier.errors import count_of
@@ -17,7 +17,7 @@ _FOOTNOTE = (
 )
 
 
-def simulation_page(result: Printable) -> Page:
+def simulation_page(result: Record) -> Page:
     """The setting, what each policy lost, and where it sent the traffic."""
     each = _each(result)
     first, checks = each[0], []
@@ -31,7 +31,7 @@ def simulation_page(result: Printable) -> Page:
     return Page("simulation", lead, checks, [_earnings(each), _traffic(each)])
 
 
-def simulation_csv(result: Printable) -> str:
+def simulation_csv(result: Record) -> str:
     """A row for each policy, with a column for each variant's share."""
     rows = [
         {key: value for key, value in vars(each).items() if key not in ("variants", "series")}
@@ -41,7 +41,7 @@ def simulation_csv(result: Printable) -> str:
     return csv_text([rows[0], *(row.values() for row in rows)]).removesuffix("\n")
 
 
-def _each(result: Printable) -> list[Simulation]:
+def _each(result: Record) -> list[Simulation]:
     assert isinstance(result, Simulation | Simulations)
     return [result] if isinstance(result, Simulation) else result
 

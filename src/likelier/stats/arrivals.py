@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from likelier.stats.counts import Counts
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 from likelier.stats.summaries import Summary
 
 _FEWEST_TELLING = 25  # values other than zero in each half, or the like

@@ -9,7 +9,7 @@ from scipy.special import betaincinv
 
 from likelier.errors import InputError
 from likelier.stats.counts import MOST_UNITS, check_counts
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 from likelier.stats.scales import Logit
 
 _LARGEST_EXPONENT = 600.0  # safely short of where exp overflows

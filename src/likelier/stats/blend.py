@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
-from likelier.stats.posterior import Array, Family, Scale
+from likelier.stats.family import Array, Family, Scale
 
 PRIOR_LOG_ODDS = np.log(0.05 / 0.95)  # of being from the wider population
 _CERTAIN = 23.0  # log odds past which the other part, at 1e-10, gets no panels

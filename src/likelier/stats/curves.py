@@ -9,9 +9,11 @@ import numpy as np
 from scipy.special import expit, ndtr, ndtri
 
 from likelier.stats.blend import Blend
+from likelier.stats.family import FINE, Array
 from likelier.stats.joint import JointNormal
+from likelier.stats.mixture import Mixture
 from likelier.stats.panels import tabulate
-from likelier.stats.posterior import FINE, Array, Posterior
+from likelier.stats.posterior import Posterior
 
 _CELLS, _FINE_CELLS, _PLANE_CELLS = 300, 1000, 121
 _NARROWEST = 0.6  # a component's deviation, over that of the narrowest ones' centres
@@ -36,21 +38,21 @@ class Plane(NamedTuple):
 class _Marginal:
     """One variant's distribution function, in each component of the mixture."""
 
-    def __init__(self, posterior: Posterior | JointNormal, variant: int) -> None:
+    def __init__(self, posterior: Posterior, variant: int) -> None:
         self._posterior = own = posterior.of_variants([variant])
-        self.weights = own.weights if isinstance(own, Posterior) else np.ones(1)
-        if isinstance(own, Posterior):
+        self.weights = own.weights if isinstance(own, Mixture) else np.ones(1)
+        if isinstance(own, Mixture):
             self._grid = tabulate(own.family, FINE)
 
     def cdfs(self, values: Array) -> Array:
-        if not isinstance(own := self._posterior, Posterior):
+        if not isinstance(own := self._posterior, Mixture):
             return np.atleast_2d(ndtr((values - own.mean) / own.covariance[0] ** 0.5))
         scale, middle = own.family.scale, np.median(self._grid.nodes, keepdims=True)
         positions = scale.plus(middle, values - scale.value(middle))
         return self._grid.cdf_at(positions.repeat(len(self.weights), axis=0), 0)
 
     def span(self, tail: float = _TAIL) -> tuple[float, float]:
-        if not isinstance(own := self._posterior, Posterior):
+        if not isinstance(own := self._posterior, Mixture):
             low, high = own.mean + ndtri([tail, 1 - tail]) * own.covariance[0] ** 0.5
             return (max(low, 0), min(high, 1)) if own.is_rate else (low, high)
         nodes = self._grid.nodes.ravel()
@@ -68,11 +70,11 @@ class _Marginal:
     def even_masses(self, edges: Array) -> Array:
         """The same, without the spikes of components that are narrower than their spacing."""
         own = self._posterior
-        if not isinstance(own, Posterior) or len(own.weights) == 1:
+        if not isinstance(own, Mixture) or len(own.weights) == 1:
             return self.masses(edges)
         if not isinstance(family := own.family, Blend):
             return _widened(self.masses(edges), own.weights)
-        usual, wide = (_Marginal(Posterior(own.weights, x), 0) for x in (family.usual, family.wide))
+        usual, wide = (_Marginal(Mixture(own.weights, x), 0) for x in (family.usual, family.wide))
         share = expit(family.log_odds)
         blended: Array = (1 - share) * usual.even_masses(edges) + share * wide.masses(edges)
         return blended
@@ -98,16 +100,16 @@ def _widened(masses: Array, weights: Array) -> Array:
     return widened.clip(0)
 
 
-def marginal(posterior: Posterior | JointNormal, variant: int) -> Curve:
+def marginal(posterior: Posterior, variant: int) -> Curve:
     """One variant's density, where its mass is."""
     own = _Marginal(posterior, variant)
     edges = np.linspace(*own.span(), _CELLS + 1)
     return Curve(_middles(edges), own.weights @ own.even_masses(edges) / (edges[1] - edges[0]))
 
 
-def difference(posterior: Posterior | JointNormal, variant: int, other: int) -> Curve:
+def difference(posterior: Posterior, variant: int, other: int) -> Curve:
     """The density of one variant's value minus another's."""
-    if isinstance(posterior, JointNormal):
+    if not isinstance(posterior, Mixture):
         pair, signs = posterior.of_variants([variant, other]), np.array([[1.0, -1.0]])
         return marginal(JointNormal(signs @ pair.mean, signs @ pair.covariance @ signs.T), 0)
     both = _Marginal(posterior, variant), _Marginal(posterior, other)
@@ -124,11 +126,11 @@ def difference(posterior: Posterior | JointNormal, variant: int, other: int) -> 
     return Curve(values[first : last + 1], masses[first : last + 1] / step)
 
 
-def joint(posterior: Posterior | JointNormal, x: int, y: int) -> Plane:
+def joint(posterior: Posterior, x: int, y: int) -> Plane:
     """Two variants' joint density."""
     both = _Marginal(posterior, x), _Marginal(posterior, y)
     across, up = (np.linspace(*each.span(_TAIL / 20), _PLANE_CELLS + 1) for each in both)
-    if isinstance(posterior, JointNormal):
+    if not isinstance(posterior, Mixture):
         pair = posterior.of_variants([x, y])
         gaps = np.stack(np.meshgrid(_middles(across), _middles(up)), axis=-1) - pair.mean
         masses = np.exp(-np.vecdot(gaps @ np.linalg.inv(pair.covariance), gaps) / 2)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from likelier.stats.clusters import Clusters, normal_score
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 from likelier.stats.summaries import Summary
 
 Figure = TypeVar("Figure", float, Array)

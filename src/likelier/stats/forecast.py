@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from likelier.stats.evidence import is_proof
+from likelier.stats.family import Array
 from likelier.stats.normal import expected_excess
-from likelier.stats.posterior import Array
 
 # The test's size, now and later, in steps that are finer where most forecasts fall.
 GROWTH = 1 + np.concatenate([[0], np.geomspace(0.02, 30, 60), np.geomspace(40, 1e6, 20)])

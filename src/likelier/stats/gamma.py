@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 from likelier.stats.scales import Log
 
 

@@ -10,10 +10,10 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from likelier.stats.decision import Decision
+from likelier.stats.decision import Decision, expected_loss
+from likelier.stats.family import Array
 from likelier.stats.normal import density, expected_excess
 from likelier.stats.periods import gap_variances
-from likelier.stats.posterior import Array
 from likelier.stats.quantiles import Z_95
 
 _NO_CHANCE = 1e-9
@@ -28,7 +28,6 @@ class JointNormal:
     mean: Array
     covariance: Array
     is_rate: bool = False  # then no value is reported outside 0 to 1
-    family = None  # of independent distributions, which these are not
 
     def of_variants(self, variants: list[int] | Array) -> Self:
         """The posterior of these variants, in this order."""
@@ -65,7 +64,7 @@ class JointNormal:
         ends = self._bounded(self.mean[:, None] + reach[:, None] * [-1, 1])
         return np.where(np.isnan(ends), [-inf, inf], ends)
 
-    def decide(self, control: int, lower_is_better: bool) -> Decision:
+    def decide(self, control: int, lower_is_better: bool = False) -> Decision:
         """The decision numbers. A variant of which nothing is known is never best."""
         known, value = self._known, -self.mean if lower_is_better else self.mean
         errors = np.sqrt(gap_variances(self.covariance))
@@ -75,7 +74,7 @@ class JointNormal:
         behind = value[known].max() - value[known]
         ceilings = np.fmin.reduce(beats[known], axis=1)  # no variant is best more often than this
         best[known], least = _contest(-behind, self.of_variants(known).covariance, ceilings)
-        loss[known] = least + behind
+        loss[known] = expected_loss(value[known], least, 1)
         figures = (self._bounded(self.mean), self.intervals(), best, loss, beats[:, control])
         return Decision(*map(np.ndarray.tolist, (*figures, self._lifts(control))))
 

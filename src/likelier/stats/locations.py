@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from likelier.stats.family import Array
 from likelier.stats.panels import nodes_and_weights, roughness
-from likelier.stats.posterior import Array
 from likelier.stats.threads import each_of
 
 _LANDMARKS = 8  # variants picked by rank, and as many again by precision

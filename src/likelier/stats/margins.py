@@ -2,31 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from likelier.stats.family import Array, Family, Precision
 from likelier.stats.panels import nodes_and_weights, refine, tabulate
-from likelier.stats.posterior import Array, Family, Posterior, Precision
-
-if TYPE_CHECKING:
-    from likelier.stats.joint import JointNormal
 
 Move = Callable[[Array, Array], Array]
-
-
-def prob_exceeds(
-    posterior: "Posterior | JointNormal", variant: int, base: int, margin: float, relative: bool
-) -> float:
-    """P(variant > base + margin), where a relative margin is a share of |base| above -1."""
-    if not isinstance(posterior, Posterior):
-        return posterior.prob_exceeds(variant, base, margin, relative)
-    family = posterior.family
-    move = family.scale.lifted if relative or margin == 0 else family.scale.plus
-    amounts = np.full(len(posterior.weights), np.log1p(margin) if relative else margin)
-    ahead, behind = (posterior.of_variants([index]).family for index in (variant, base))
-    chances = exceedance(ahead, behind, move, posterior.precision)(amounts)
-    return min(float(posterior.weights @ chances), 1.0)
 
 
 def exceedance(

@@ -3,9 +3,10 @@
 import numpy as np
 
 from likelier.stats.blend import Blend, log_either
+from likelier.stats.family import Array
 from likelier.stats.locations import Population
+from likelier.stats.mixture import Mixture
 from likelier.stats.population import population_nodes
-from likelier.stats.posterior import Array, Posterior
 from likelier.stats.spread import SpreadPrior
 from likelier.stats.student import Normals
 
@@ -16,7 +17,7 @@ _MOST_SPREAD = 1e7  # in the data's own range: with three variants the tail fall
 _SIDES = np.array([-6.0, 6.0])  # standard deviations
 
 
-def pooled_means(estimates: Normals, robust: bool, learnt: SpreadPrior | None = None) -> Posterior:
+def pooled_means(estimates: Normals, robust: bool, learnt: SpreadPrior | None = None) -> Mixture:
     """Pool one row of three or more observed means, whose standard errors are above zero."""
     observed, errors = estimates.centre[0], estimates.width[0]
     added = (WIDER_ERRORS * np.median(errors)) ** 2 if robust else 0.0
@@ -51,7 +52,7 @@ def pooled_means(estimates: Normals, robust: bool, learnt: SpreadPrior | None = 
     )
     usual = shrunk(location, spread**2)
     if not robust:
-        return Posterior(weights, usual)
+        return Mixture(weights, usual)
     wide = shrunk(location, spread**2 + added)
     evidence = log_likelihoods(location, spread**2 + added) - log_likelihoods(location, spread**2)
-    return Posterior(weights, Blend.given(usual, wide, evidence, np.log(wide.width / usual.width)))
+    return Mixture(weights, Blend.given(usual, wide, evidence, np.log(wide.width / usual.width)))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 from likelier.stats.rate_density import Given, Model, log_density
 
 _FREEDOM = 5  # of the Student t proposals, whose tails must outlast the posterior's

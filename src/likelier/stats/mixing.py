@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from likelier.errors import InputError
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 
 _MOST_LAG = 20
 

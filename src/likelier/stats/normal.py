@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr
 
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 
 _LOG_PEAK = -0.5 * float(np.log(2 * np.pi))
 

@@ -12,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.polynomial import legendre
 
-from likelier.stats.posterior import Array, Family, Precision
+from likelier.stats.family import Array, Family, Precision
 
 T = TypeVar("T")
 

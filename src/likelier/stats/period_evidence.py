@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from likelier.stats.clusters import Clusters
 from likelier.stats.evidence import Evidence
+from likelier.stats.family import Array
 from likelier.stats.forecast import GROWTH, Forecast
 from likelier.stats.periods import Effects
-from likelier.stats.posterior import Array
 from likelier.stats.summaries import Summary
 
 

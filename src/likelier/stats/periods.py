@@ -18,7 +18,7 @@ import numpy as np
 from scipy.special import chdtrc, stdtrit
 
 from likelier.stats.counts import Counts
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 from likelier.stats.quantiles import Z_95
 from likelier.stats.summaries import Moments, Summary
 

@@ -11,9 +11,10 @@ from scipy.special import expit, gammaln, log_expit
 from likelier.stats.beta import Beta, Betas
 from likelier.stats.blend import Blend, log_either
 from likelier.stats.counts import Counts
+from likelier.stats.family import Array
 from likelier.stats.locations import Population
+from likelier.stats.mixture import Mixture
 from likelier.stats.population import AS_NO_SPREAD, CAREFUL, Effort, population_nodes
-from likelier.stats.posterior import Array, Posterior
 from likelier.stats.spread import SpreadPrior
 
 _LOGITS = (-48.0, 48.0)  # past any mean that a permitted count can suggest
@@ -23,9 +24,9 @@ _MOST_UNEVEN = 100  # sizes any further apart leave a quick rule's locations too
 _LOG_GAMMA_ROUNDING = 5e-15  # of log Γ(x) as a share of x, near 1e11
 
 
-def unpooled(counts: Counts, prior: Beta) -> Posterior:
+def unpooled(counts: Counts, prior: Beta) -> Mixture:
     """Each rate on its own: Beta(a + successes, b + failures)."""
-    return Posterior.independent(
+    return Mixture.independent(
         Betas(prior.a + counts.successes[None], prior.b + counts.failures[None])
     )
 
@@ -40,7 +41,7 @@ def pooled(
     robust: bool = False,
     learnt: SpreadPrior | None = None,
     effort: Effort = CAREFUL,
-) -> Posterior:
+) -> Mixture:
     """The hierarchical posterior, as a mixture over the populations that the counts allow."""
     if counts.units.max() > _MOST_UNEVEN * counts.units.min():
         effort = CAREFUL
@@ -73,12 +74,12 @@ def pooled(
     )
     usual = _updated(logit, spread, counts)
     if not robust:
-        return Posterior(weights, usual)
+        return Mixture(weights, usual)
     wider = _wider(logit, spread)
     wide = _updated(logit, wider, counts)
     evidence = log_likelihoods(logit, wider, counts) - log_likelihoods(logit, spread, counts)
     breadth = _log_area(wide) - _log_area(usual)
-    return Posterior(weights, Blend.given(usual, wide, evidence.T, breadth))
+    return Mixture(weights, Blend.given(usual, wide, evidence.T, breadth))
 
 
 def _wider(logit: Array, spread: Array) -> Array:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from likelier.stats.family import Array
 from likelier.stats.locations import Panels, Population, tabulate_locations
-from likelier.stats.posterior import Array
 
 AS_NO_SPREAD = 1e-3  # of the location's standard error: any less is counted as this
 _LOWEST = -2.6  # on the spread's scale, which leaves about 1e-7 of a flat density below it

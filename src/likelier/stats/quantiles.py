@@ -17,9 +17,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from likelier.stats.family import FINE, Array, Components
 from likelier.stats.margins import exceedance
 from likelier.stats.panels import Grid
-from likelier.stats.posterior import FINE, Array, Posterior
 
 Z_95 = float(ndtri(0.975))
 _TARGETS = np.array([-Z_95, 0, Z_95])
@@ -38,7 +38,7 @@ class Lattice(NamedTuple):
     line_weights: Array
 
 
-def intervals_and_lifts(posterior: Posterior, grid: Grid) -> tuple[Array, Array]:
+def intervals_and_lifts(posterior: Components, grid: Grid) -> tuple[Array, Array]:
     """Each variant's 95% interval, and the others' lifts over the first at 2.5%, 50% and 97.5%."""
     scale, precision = posterior.family.scale, posterior.precision
     lattice = lattice_for(precision.steps)
@@ -124,7 +124,7 @@ def mixture_quantiles(curves: Array, weights: Array, scores: Array, last_step: f
     return _solve(score_and_slope, guess, last_step)
 
 
-def _polish(posterior: Posterior, variants: Array, guess: Array) -> Array:
+def _polish(posterior: Components, variants: Array, guess: Array) -> Array:
     """Solve again for these variants' log ratios, on the slower and exact integral."""
     family, each = posterior.family, np.repeat(variants, len(_TARGETS))[:, None]
     first = np.zeros_like(each)

@@ -16,7 +16,7 @@ from scipy.special import digamma, expit, gammaln
 
 from likelier.stats.beta import Beta
 from likelier.stats.counts import Counts
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 
 # Past a + b = e^55 a float cannot tell a rate from the population's mean. At a trillion units
 # that leaves out about 1e-5 of the posterior, where all the rates are the same.

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from likelier.stats.blend import PRIOR_LOG_ODDS
+from likelier.stats.family import Array
 from likelier.stats.normal import expected_excess
-from likelier.stats.posterior import Array
 
 _ANGLES = (np.arange(8) + 0.5) * np.pi / 16  # their tangents are the spreads between variants
 _STEP = 0.75

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, log_expit
 
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 
 _LARGEST_LOG = 709.0  # of a float
 

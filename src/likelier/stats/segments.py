@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr, softmax
 
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 
 _QUANTILES = np.array([0.025, 0.5, 0.975])[:, None]
 _LOG_SPREADS = np.arange(-16, 9, 0.1)  # about the prior's scale

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 from likelier.stats.summaries import Categories, Moments, Summary, Totals
 
 # With fewer telling outcomes the prior decides, and "safe" picks the worse too often.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betainc, chdtrc, gammaln, logsumexp, xlogy
 
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 
 # The other splits lie around the plan, from far off to within a few parts in a thousand.
 _CONCENTRATIONS = 3.0 * 10.0 ** np.arange(6)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 
 _LOG_SPREADS = np.arange(-16, 6, 0.125)
 _LOG_MEDIANS = np.arange(-12, 2, 0.05)

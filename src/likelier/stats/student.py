@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 from likelier.stats.scales import Linear
 
 _LIGHT_TAILS = 30  # degrees of freedom

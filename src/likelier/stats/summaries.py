@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from likelier.stats.counts import Counts
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 
 _ROUNDING = 1e-12  # a variance this small, beside the terms that it came from, is none
 

@@ -45,6 +45,6 @@ def read_design(breakdown: Breakdown, split: dict[str, float] | None) -> Design:
             found.checks.append(before_and_after(days))
     if found.view.cluster and split is not None and not (found.view.by_day or request.period):
         found.checks += uneven_sizes(breakdown, found.view)
-    if request.events:
+    if request.has_events:
         read_events(found, breakdown)
     return Design(found.view, breakdown.experiment(found.view), found.checks, found.doubts)

@@ -10,7 +10,7 @@ from likelier.analysis.design.found import Doubt, Found
 from likelier.analysis.result import Check
 from likelier.data.breakdown import Breakdown
 from likelier.data.experiment import Days
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 from likelier.stats.split import steady_p_value, steps
 
 _CHANGED = 0.001

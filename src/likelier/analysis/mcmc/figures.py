@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import expit
 
 from likelier.analysis.result import Result
+from likelier.stats.family import Array
 from likelier.stats.metropolis import Draws
 from likelier.stats.mixing import Mixing, measure_mixing
-from likelier.stats.posterior import Array
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,15 @@ import numpy as np
 
 from likelier.analysis.mcmc.figures import Figures, Quantity
 from likelier.analysis.mcmc.settings import Run
-from likelier.analysis.records import Printable
+from likelier.analysis.records import UNSAVED, Record
 from likelier.analysis.result import Check, Result
 from likelier.given import find_pair
+from likelier.stats.family import Array
 from likelier.stats.mixing import missing_extra
-from likelier.stats.posterior import Array
 
 
 @dataclass(frozen=True, repr=False)
-class McmcResult(Printable):
+class McmcResult(Record):
     """The chains' answers and diagnostics, beside the exact answers."""
 
     control: str
@@ -25,7 +25,7 @@ class McmcResult(Printable):
     checks: list[Check]
     rates: list[Quantity]
     differences: list[Quantity]
-    _figures: Figures = field(compare=False)
+    _figures: Figures = field(compare=False, metadata=UNSAVED)
 
     @property
     def draws(self) -> Array:

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from likelier.analysis.settings import Amount, Settings
+from likelier.analysis.options import VerdictOptions
 from likelier.errors import InputError
-from likelier.given import whole_number
+from likelier.given import Amount, whole_number
 from likelier.metrics import LARGEST_VALUE
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 
 MOST_VARIANTS, MOST_DAYS, MOST_DAILY_UNITS = 30, 1_000, 10**9
 
@@ -45,7 +45,7 @@ class Design:
         seed: int,
     ) -> Self:
         """Check the options, alone and together."""
-        settings = Settings.parse(threshold=threshold, max_error=max_error)
+        settings = VerdictOptions(threshold=threshold, max_error=max_error)
         level, share = Amount.parse(baseline, "--baseline").value, _lift(lift, lower_is_better)
         improved = level + share * abs(level)
         if sd is None:
@@ -62,8 +62,8 @@ class Design:
             sd=sd,
             daily_units=whole_number(daily_units, "--daily-units", 1, MOST_DAILY_UNITS),
             variants=whole_number(variants, "--variants", 2, MOST_VARIANTS),
-            threshold=settings.threshold if max_error is None else None,
-            max_error=settings.max_error,
+            threshold=settings.loss_limit if max_error is None else None,
+            max_error=settings.error_limit,
             days=whole_number(days, "--days", 1, MOST_DAYS),
             seed=whole_number(seed, "--seed", 0, 2**32),
         )

@@ -8,9 +8,9 @@ import numpy as np
 from likelier.analysis.plan.design import Design
 from likelier.analysis.plan.rule import CONTINUE, STATUSES
 from likelier.analysis.plan.runs import Runs
-from likelier.analysis.records import Printable
+from likelier.analysis.records import Record
 from likelier.analysis.result import Status
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 
 _FEWEST_CHOICES = 100  # from which to tell how often one is wrong
 
@@ -49,7 +49,7 @@ class Day:
 
 
 @dataclass(frozen=True, repr=False)
-class Plan(Printable):
+class Plan(Record):
     """How long a test takes, and what is risked by acting on its first choice."""
 
     design: Design
@@ -62,7 +62,7 @@ class Plan(Printable):
     by_day: list[Day]  # until every run has a proof, or the longest run
 
     @classmethod
-    def of(cls, design: Design, runs: Runs) -> Self:
+    def summed_up(cls, design: Design, runs: Runs) -> Self:
         """Sum up the runs."""
         chose = runs.status != CONTINUE
         wrong = chose & (runs.choice != design.variants - 1)

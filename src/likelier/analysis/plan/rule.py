@@ -1,4 +1,4 @@
-"""The rule of `reach_verdict`, for thousands of evenly split tests at once.
+"""The table of statuses, applied to thousands of evenly split tests at once.
 
 Proof and enough data are as in the verdict. Only the leader's risk is approximate, and tests hold
 the two rules together.
@@ -12,16 +12,17 @@ from scipy.special import ndtri
 from likelier.analysis.models import OTHER_SIGN
 from likelier.analysis.plan.design import Design
 from likelier.analysis.result import Status
-from likelier.analysis.settings import Amount
+from likelier.analysis.statuses import RULES, Standing
+from likelier.given import Amount
 from likelier.stats.evidence import is_proof, welch_and_pooled
+from likelier.stats.family import Array
 from likelier.stats.mean_pooling import WIDER_ERRORS
 from likelier.stats.pooling import WIDER_LOGIT
-from likelier.stats.posterior import Array
 from likelier.stats.risk import pooled_risk, unpooled_risk
 from likelier.stats.sparse import ENOUGH_OUTCOMES
 
-STATUSES: tuple[Status, ...] = ("winner", "leader", "safe", "continue")
-WINNER, LEADER, SAFE, CONTINUE = range(4)
+STATUSES: tuple[Status, ...] = (*dict.fromkeys(rule.status for rule in RULES), "continue")
+SAFE, CONTINUE = map(STATUSES.index, ("safe", "continue"))
 _LEAST_PROOF = 2.5  # no z-score under this is proof, at any size
 
 
@@ -64,8 +65,9 @@ def verdicts(design: Design, look: Look, undecided: Array) -> tuple[Array, Array
     safe, control_is_safe = np.zeros((2, len(tests)), bool)
     if (open_ := enough & undecided).any():
         safe[open_], control_is_safe[open_] = _safety(design, look.of(open_))
-    earned = [beats_all | (beats_control & safe), beats_control, safe]
-    status = np.select(earned, [WINNER, LEADER, SAFE], CONTINUE)
+    standing = Standing(beats_all, beats_control, safe)
+    earned = [rule.holds(standing) for rule in RULES]
+    status = np.select(earned, [STATUSES.index(rule.status) for rule in RULES], CONTINUE)
     return status, np.where((status == SAFE) & control_is_safe, 0, leader)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from likelier.analysis.plan.design import Design
 from likelier.analysis.plan.rule import CONTINUE, SAFE, Look, verdicts
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 from likelier.stats.values import Values
 
 _FIRST_RUNS, _MOST_RUNS = 100, 20_000

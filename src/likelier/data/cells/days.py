@@ -6,8 +6,8 @@ import narwhals as nw
 import polars as pl
 
 from likelier.data.cells.times import EPOCHS, dates_in_each_order, from_numbers, read_times
+from likelier.data.options import FileOptions
 from likelier.data.plain import suggests
-from likelier.data.request import Spelling
 from likelier.data.sources.engines import Table, has_patterns, in_days, whole_part
 from likelier.errors import InputError
 
@@ -51,13 +51,13 @@ def without_clock_in_engine(name: str, table: Table) -> nw.Expr:
     return text.str.replace_all(_CLOCK, "") if has_patterns(table) else text.str.slice(0, 10)
 
 
-def as_days(cells: pl.Series, spelling: Spelling) -> pl.Series:
+def as_days(cells: pl.Series, options: FileOptions) -> pl.Series:
     """Such cells as dates or, where they show only the order of the days, as numbers."""
     if cells.dtype != pl.String:
         return cells if cells.dtype == pl.Date else _of_numbers(cells.cast(pl.Float64))
     written = cells.unique().drop_nulls().sort()
     written = written.filter(written.str.strip_chars().str.contains(_DATELIKE))
-    readings = [x for x in dates_in_each_order(written, spelling) if x.count()]
+    readings = [x for x in dates_in_each_order(written, options) if x.count()]
     if not readings:
         return _no_days(cells)
     readings = [x for x in readings if x.count() == max(each.count() for each in readings)]
@@ -68,10 +68,10 @@ def as_days(cells: pl.Series, spelling: Spelling) -> pl.Series:
     return cells.replace_strict(written, days, default=None)
 
 
-def as_moments(cells: pl.Series, spelling: Spelling) -> pl.Series:
+def as_moments(cells: pl.Series, options: FileOptions) -> pl.Series:
     """Times to five minutes, which is finer than variants take turns; or nulls."""
     with suppress(InputError):
-        (times,) = read_times([cells], spelling)
+        (times,) = read_times([cells], options)
         if times.dtype.is_temporal():
             return times.cast(pl.Datetime("us")).dt.truncate("5m").alias(cells.name)
     return _no_days(cells).cast(pl.Datetime("us"))

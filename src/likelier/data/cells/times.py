@@ -9,7 +9,7 @@ from typing import NamedTuple
 import polars as pl
 
 from likelier.data.cells.numbers import EMPTY
-from likelier.data.request import Spelling
+from likelier.data.options import FileOptions
 from likelier.errors import InputError
 
 MIXED_ZONES = (
@@ -47,7 +47,7 @@ class _Read(NamedTuple):
     zoned: pl.Series
 
 
-def read_times(columns: list[pl.Series], spelling: Spelling) -> list[pl.Series]:
+def read_times(columns: list[pl.Series], options: FileOptions) -> list[pl.Series]:
     """Columns that are compared with one another, on one clock. Whole days become dates."""
     texts = [x.cast(pl.String).str.strip_chars() for x in columns if not x.dtype.is_temporal()]
     texts = [x.set(x.str.to_lowercase().is_in(EMPTY), None) for x in texts]
@@ -58,24 +58,24 @@ def read_times(columns: list[pl.Series], spelling: Spelling) -> list[pl.Series]:
     ]
     if len(texts) == len(columns) and all(are_numbers) and any(x is None for x in counted):
         return numbers
-    spelled = _from_texts([x for x, n in zip(texts, counted, strict=True) if n is None], spelling)
+    spelled = _from_texts([x for x, n in zip(texts, counted, strict=True) if n is None], options)
     parsed = (each or next(spelled) for each in counted)
     read = [_from_typed(x) if x.dtype.is_temporal() else next(parsed) for x in columns]
     kinds = {kind for x in read for kind in x.zoned.filter(x.times.is_not_null()).unique()}
-    if len(kinds) > 1 and not spelling.time_zone:
+    if len(kinds) > 1 and not options.time_zone:
         raise InputError(MIXED_ZONES)
-    times = [_local(x, str(spelling.time_zone)) if len(kinds) > 1 else x.times for x in read]
+    times = [_local(x, str(options.time_zone)) if len(kinds) > 1 else x.times for x in read]
     return [x.dt.date() if (x.dt.truncate("1d") == x).all() else x for x in times]
 
 
-def dates_in_each_order(text: pl.Series, spelling: Spelling) -> list[pl.Series]:
+def dates_in_each_order(text: pl.Series, options: FileOptions) -> list[pl.Series]:
     """Dates read day first and month first, or in the stated order. The unreadable are null."""
     text = text.str.strip_chars().str.replace_all(
         ",|(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", ""
     )
     text = text.str.replace(r"^(\d{4})-?W(\d\d)$", "$1-W$2-1")  # a week, by its Monday
     return [
-        _parsed(text, [*_DAYS, "%G-W%V-%u", *order]).times.dt.date() for order in _orders(spelling)
+        _parsed(text, [*_DAYS, "%G-W%V-%u", *order]).times.dt.date() for order in _orders(options)
     ]
 
 
@@ -120,12 +120,12 @@ def from_numbers(numbers: pl.Series) -> _Read | None:
     return _all(days, False) if days.count() == numbers.count() else None
 
 
-def _orders(spelling: Spelling) -> list[list[str]]:
+def _orders(options: FileOptions) -> list[list[str]]:
     orders = {"day-first": _DAY_FIRST, "month-first": _MONTH_FIRST}
-    return [orders[spelling.dates]] if spelling.dates else [*orders.values()]
+    return [orders[options.dates]] if options.dates else [*orders.values()]
 
 
-def _from_texts(texts: list[pl.Series], spelling: Spelling) -> Iterator[_Read]:
+def _from_texts(texts: list[pl.Series], options: FileOptions) -> Iterator[_Read]:
     """One column's 25/03 shows what another's 02/03 means."""
     if not texts:
         return iter([])
@@ -134,7 +134,7 @@ def _from_texts(texts: list[pl.Series], spelling: Spelling) -> Iterator[_Read]:
     plain = _parsed(text, _DAYS)
     readings = [plain]
     if plain.times.count() < text.count():
-        readings = [_parsed(text, _DAYS + order) for order in _orders(spelling)]
+        readings = [_parsed(text, _DAYS + order) for order in _orders(options)]
     best, *other = sorted(readings, key=lambda read: read.times.null_count())
     if best.times.count() < text.count():
         odd = written.filter(best.times.is_null()).drop_nulls()[0]

@@ -102,7 +102,7 @@ class LocalLines:
 
     def _surveyed(self, key: str, cells: pl.Series) -> pl.Series:
         if key == "moment":
-            return as_moments(cells, self.request.spelling)
+            return as_moments(cells, self.request)
         return without_clock(cells) if key == "day" else _checked(cells, key)
 
     def _names(self, part: Part, columns: dict[str, str] | None = None) -> dict[str, str]:
@@ -126,7 +126,7 @@ class LocalLines:
                 others = (own for name, own in self._readers.items() if name != part.name)
                 return part.point_is_usual and all(x.shown_anywhere != "," for x in others)
 
-            decimal = self.request.spelling.decimal
+            decimal = self.request.decimal
             return numbers.Numbers(all_cells, decimal, point_is_usual, names.get("trials"))
 
         return {part.name: reader(part) for part in self.parts}

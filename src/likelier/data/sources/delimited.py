@@ -11,7 +11,7 @@ import polars as pl
 import pyarrow as pa
 from pyarrow import csv
 
-from likelier.data.request import Spelling
+from likelier.data.options import TableOptions
 from likelier.data.sources.headers import HEAD_ROWS, find_header
 from likelier.data.sources.part import Part, prefetched
 from likelier.data.sources.text import LONGEST_LINE, TextFile
@@ -66,10 +66,10 @@ def _read(text: str, separator: str, width: int) -> tuple[pl.DataFrame, list[csv
     return pl.DataFrame(pl.from_arrow(table, rechunk=False)), aside
 
 
-def open_delimited(text: TextFile, spelling: Spelling) -> Part:
+def open_delimited(text: TextFile, options: TableOptions) -> Part:
     """The table in the text."""
-    separator = "\t" if spelling.separator == "tab" else spelling.separator
-    return _Delimited(text, separator or _separator(text.head), spelling.heading).part
+    separator = "\t" if options.separator == "tab" else options.separator
+    return _Delimited(text, separator or _separator(text.head), options.variant).part
 
 
 def _separator(head: str) -> str:

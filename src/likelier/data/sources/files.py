@@ -13,7 +13,7 @@ from statistics import mode
 
 import polars as pl
 
-from likelier.data.request import Spelling
+from likelier.data.options import TableOptions
 from likelier.data.sources.frames import from_scan
 from likelier.data.sources.part import Part, prefetched
 from likelier.data.sources.records import open_records
@@ -24,12 +24,12 @@ from likelier.errors import InputError
 _LARGE = 2**24  # bytes
 
 
-def open_files(paths: list[str], spelling: Spelling, temporaries: ExitStack) -> list[Part]:
+def open_files(paths: list[str], options: TableOptions, temporaries: ExitStack) -> list[Part]:
     """Each file as a part. `temporaries` removes the copies that pipes need."""
     names = [name for path in paths for name in _matches(path)]
     if len({Path(name).expanduser().resolve() for name in names}) < len(names):
         raise InputError("A file is given twice, so its rows would count twice. Give it once.")
-    return [_opened(name, spelling, temporaries) for name in names]
+    return [_opened(name, options, temporaries) for name in names]
 
 
 def _matches(pattern: str) -> list[str]:
@@ -55,10 +55,10 @@ def _in_folder(folder: Path) -> list[str]:
     )
 
 
-def _opened(given: str, spelling: Spelling, temporaries: ExitStack) -> Part:
+def _opened(given: str, options: TableOptions, temporaries: ExitStack) -> Part:
     name = "standard input" if given == "-" else given
     with _blamed(name):
-        part = _part(path := _rereadable(given, temporaries), name, spelling)
+        part = _part(path := _rereadable(given, temporaries), name, options)
         part = part if part.sample else sampled_on_the_way(part)
 
     def batches(columns: list[str]) -> Iterator[pl.DataFrame]:
@@ -100,7 +100,7 @@ def _rereadable(given: str, temporaries: ExitStack) -> Path:
     return copy
 
 
-def _part(path: Path, name: str, spelling: Spelling) -> Part:
+def _part(path: Path, name: str, options: TableOptions) -> Part:
     with path.open("rb") as file:
         start = file.read(4)
     if start == b"PAR1":
@@ -108,9 +108,9 @@ def _part(path: Path, name: str, spelling: Spelling) -> Part:
     if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         from likelier.data.sources.workbooks import open_workbook  # noqa: PLC0415 - seldom needed
 
-        return open_workbook(path, name, spelling)
+        return open_workbook(path, name, options)
     from likelier.data.sources.delimited import open_delimited  # noqa: PLC0415 - as PyArrow is slow
 
-    text = TextFile(path, name, spelling.encoding, is_gzipped=start[:2] == b"\x1f\x8b")
-    part = open_records(text) or open_delimited(text, spelling)
+    text = TextFile(path, name, options.encoding, is_gzipped=start[:2] == b"\x1f\x8b")
+    part = open_records(text) or open_delimited(text, options)
     return replace(part, notes=[*text.notes, *part.notes])

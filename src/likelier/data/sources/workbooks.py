@@ -8,7 +8,7 @@ import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from likelier.data.experiment import Note
-from likelier.data.request import Spelling
+from likelier.data.options import TableOptions
 from likelier.data.sources.headers import find_header
 from likelier.data.sources.part import Part
 from likelier.errors import InputError, listed
@@ -19,9 +19,9 @@ MOST_EMPTY = 12_000_000  # cells, which take memory as filled ones do
 _EXTENT = re.compile(rb'dimension ref="[A-Z0-9]+:([A-Z]+)([0-9]+)"')
 
 
-def open_workbook(path: Path, name: str, spelling: Spelling) -> Part:
+def open_workbook(path: Path, name: str, options: TableOptions) -> Part:
     """The sheet that is asked for, or else the only one with a table."""
-    wanted = spelling.sheet
+    wanted = options.sheet
     try:
         if zipfile.is_zipfile(path):
             _check_size(path, name)
@@ -52,7 +52,7 @@ def open_workbook(path: Path, name: str, spelling: Spelling) -> Part:
         ) from None
     rows = [[*map(_text, row)] for row in cells]
     top, left = sheet.start or (0, 0)
-    place, columns, notes = find_header(rows, name, spelling.heading)
+    place, columns, notes = find_header(rows, name, options.variant)
     for (first, column), (last, _) in sheet.merged_cell_ranges or []:
         # A name or date that is merged down several rows is that of each. A figure counts once.
         merged = rows[max(first - top, 0) : last - top + 1]

@@ -15,13 +15,14 @@ from likelier.data.cells.days import as_moments, as_moments_in_engine
 from likelier.data.cells.numbers import EMPTY
 from likelier.data.experiment import Dating
 from likelier.data.lines import collected
+from likelier.data.options import FileOptions
 from likelier.data.plain import plainly, suggests
-from likelier.data.request import Request, Spelling
+from likelier.data.request import Request
 from likelier.data.sources import Table, column_names
 from likelier.data.sources.engines import sampled, staged, whole_part
 from likelier.data.sources.samples import MOST_SAMPLED
 from likelier.data.survey.sample import GLANCE, Sample
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 
 _TEXT = (nw.String, nw.Categorical, nw.Enum)
 _FRACTION = r"^[^A-Za-z0-9]*[0-9][0-9, ]*[.,][0-9]*[1-9][0-9]*[^A-Za-z0-9.]*$"
@@ -70,7 +71,7 @@ def nominated(
         return (), None
     if isinstance(sample.source, list):
         count = MOST_SAMPLED if request.by else count
-        agreements = _in_files(sample, names, keys, count, timed, request.spelling)
+        agreements = _in_files(sample, names, keys, count, timed, request)
     else:
         count = max(count, MOST_SAMPLED / 2)
         agreements = _in_engine(sampled(sample.source, count / sample.rows), names, keys, timed)
@@ -109,13 +110,13 @@ def _in_files(
     keys: dict[str, str],
     count: float,
     timed: str | None,
-    spelling: Spelling,
+    options: FileOptions,
 ) -> dict[str, Agreement]:
     """A glance clears most columns, which spares reading more of them."""
 
     def measured(rows: pl.DataFrame, names: list[str]) -> dict[str, Agreement]:
         rows = (
-            rows.with_columns(as_moments(rows[timed], spelling))
+            rows.with_columns(as_moments(rows[timed], options))
             if timed in names and timed
             else rows
         )

@@ -53,11 +53,11 @@ def _holds_dates(cells: pl.Series, request: Request) -> bool:
     is_written = cells.dtype == pl.String and cells.str.contains(_DATELIKE).any()
     if not (is_written or suggests("date", cells.name) or request.time):
         return False
-    return 2 * as_days(without_clock(cells), request.spelling).count() > len(cells)
+    return 2 * as_days(without_clock(cells), request).count() > len(cells)
 
 
 def _meaning(name: str, request: Request) -> Meaning:
-    if request.events or suggests("assignment", name):
+    if request.has_events or suggests("assignment", name):
         return "assignment"
     if suggests("later", name):
         return "later"
@@ -86,4 +86,4 @@ def _ranked(names: Iterable[str], source: Source, request: Request) -> list[str]
             is_vague,
         )
 
-    return sorted(plainly("time", possible) if request.events else possible, key=rank)
+    return sorted(plainly("time", possible) if request.has_events else possible, key=rank)

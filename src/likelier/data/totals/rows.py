@@ -28,7 +28,7 @@ from likelier.errors import InputError
 from likelier.given import words_of
 from likelier.metrics import LARGEST_VALUE, Column, Measured, Metric, Rate, Revenue, Sums
 from likelier.metrics.base import Figures
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 from likelier.stats.summaries import Categories, Moments, Parts, Summary
 
 _SHORT = 50_000  # rows, which are quick enough to take one by one
@@ -65,7 +65,7 @@ class TotalRows:
         rows, self._notes = without_totals(rows, [*self._sums], asks=request.totals != "separate")
         rows = separate_rows(rows, [*self._sums], self.columns, request)
         if "day" in rows:
-            rows = rows.with_columns(as_days(rows["day"], request.spelling))
+            rows = rows.with_columns(as_days(rows["day"], request))
         rows = rows.select(*labels, *self.columns.surveyed, *self.columns.numbers, "rows")
         self.groups = self.closed = Groups(self._shortened(rows), labels, request.missing)
         self._notes += [*self.lines.notes, *self.groups.notes]

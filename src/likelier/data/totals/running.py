@@ -97,6 +97,6 @@ def _steps(rows: pl.DataFrame, request: Request) -> pl.Series:
     if "time" not in rows:
         return rows.select(places).to_series()
     try:
-        return read_times([rows["time"]], request.spelling)[0].rank("dense").cast(pl.Int64)
+        return read_times([rows["time"]], request)[0].rank("dense").cast(pl.Int64)
     except InputError:
         return rows.with_columns(step=places).select(pl.min("step").over("time")).to_series()

@@ -12,7 +12,7 @@ from likelier.data.columns import Columns, Field, plain_unit
 from likelier.data.experiment import Note
 from likelier.data.lines import EngineLines, collected, lines_of
 from likelier.data.plain import plainly
-from likelier.data.request import EventColumns, Request
+from likelier.data.request import Request
 from likelier.data.sources import Source, Table, column_names
 from likelier.data.sources.engines import stripped
 from likelier.data.units.query import Query, combined, tally
@@ -29,8 +29,8 @@ class Events:
 
     def __init__(self, source: Source, request: Request, assigned: list[str]) -> None:
         self.source, self.request, self._assigned = source, request, assigned
-        self._given, self._names = request.events or EventColumns(), column_names(source)
-        self.window, self.columns = parse_window(self._given.window), Columns()
+        self._names = column_names(source)
+        self.window, self.columns = parse_window(self.request.window), Columns()
         if name := self._column("name", plainly("event", self._names), is_needed=False):
             self.columns.labels["name"] = name
         self._notes = self._match_units()
@@ -42,7 +42,7 @@ class Events:
         if request.time != "none":
             plain = self._shared(request.time) or plainly("time", self._names)
             self.columns.labels["time"] = self._column("time", plain)
-        elif self.window or self._given.as_of is not None:
+        elif self.window or self.request.as_of is not None:
             raise InputError("--window and --as-of need the times that --time none leaves out.")
         self.fields: list[Field] = []
         self.by_value: dict[str, Field] = {}  # rates again, where a value of 0 would mean no
@@ -56,14 +56,16 @@ class Events:
         if folded(name) in self._spellings:
             metric = metric if metric.kind else Rate(metric.column)
             has_amounts = way == "sum"
-            is_off = self._given.value == "none" and not has_amounts
+            is_off = self.request.event_value == "none" and not has_amounts
             column = (
                 "" if is_off else self._column("value", plainly("value", self._names), has_amounts)
             )
             reads = column and way != "count"
             cell = self.columns.add(column, Column(column)) if reads else None
             found = replace(wanted, metric=metric, cell=cell, event=folded(name))
-            if cell and way == "any" and not self._given.value:  # a guess must not decide a rate
+            if (
+                cell and way == "any" and not self.request.event_value
+            ):  # a guess must not decide a rate
                 self.by_value[wanted.name] = replace(found, key=f"{found.key}v")
                 found = replace(found, cell=None)
         elif own := self._shared(wanted.column):
@@ -95,7 +97,7 @@ class Events:
 
     def until_export(self, table: Table) -> Table:
         """The lines up to the time of the export, if that is stated."""
-        if self._given.as_of is None:
+        if self.request.as_of is None:
             return table
         return table.filter((as_moment(table) <= self._stated_end(table)).fill_null(True))
 
@@ -145,7 +147,7 @@ class Events:
 
     def _timed(self, units: Table, clocks: list[Table], raced: list[Field]) -> Table:
         """Units with whether their window is open or, with none, how soon they acted."""
-        if self._given.as_of is None:
+        if self.request.as_of is None:
             units = units.join(latest(clocks[0], clocks[1:], self.window), how="cross")
         else:
             units = units.with_columns(end=self._stated_end(units))
@@ -159,7 +161,7 @@ class Events:
 
     def _stated_end(self, table: Table) -> nw.Expr:
         dtype = table.collect_schema()["time"]
-        return nw.lit(stated_end(self._given.as_of, dtype, self.request.spelling))
+        return nw.lit(stated_end(self.request.as_of, dtype, self.request))
 
     def unassigned(self, joined: float) -> int:
         """The events of the metrics' names that no assigned unit has."""
@@ -169,7 +171,7 @@ class Events:
 
     def notes(self, early: int, late: int, unassigned: int, zeros: int) -> list[Note]:
         """What was left out."""
-        too_late = "" if self._given.as_of is None else ", or from after --as-of"
+        too_late = "" if self.request.as_of is None else ", or from after --as-of"
         reasons = {
             f"of units that were never assigned, or were in two variants{too_late}": unassigned,
             "from before their unit's first assignment": early,
@@ -216,7 +218,7 @@ class Events:
             same if set(same) & set(ids) else same + ids or plainly("joined unit", self._names)
         )
         own = self.columns.labels["unit"] = self._column("unit", candidates)
-        if self._given.unit or own in same or not unit:
+        if self.request.event_unit or own in same or not unit:
             return []
         return [Note("columns_assumed", f"Matched the events' {own!r} to {unit!r}.")]
 
@@ -246,7 +248,7 @@ class Events:
         return [each for each in self._names if name and folded(each) == folded(name)]
 
     def _column(self, role: str, plain: list[str], is_needed: bool = True) -> str:
-        if (given := getattr(self._given, role)) is not None:
+        if (given := getattr(self.request, f"event_{role}")) is not None:
             return find_name(given, self._names, "column")
         if len(plain) != 1 and is_needed:
             raise InputError(

@@ -43,7 +43,7 @@ class Passes:
         sums = self._in_batches(lines) if self._can_part and isinstance(lines, LocalLines) else None
         self.sums = self._whole() if sums is None else sums
         if "day" in self.sums:
-            self.sums = self.sums.with_columns(as_days(self.sums["day"], query.request.spelling))
+            self.sums = self.sums.with_columns(as_days(self.sums["day"], query.request))
 
     def identical_rows(self) -> dict[str, int]:
         """Each experiment's rows that are like an earlier one in every cell."""
@@ -159,18 +159,16 @@ class Passes:
             if self.events.window:
                 self._note_times(frames[0]["time"], logged.filter(~is_wanted).to_native()["time"])
         if "time" in frames[0]:
-            times = read_times([frame["time"] for frame in frames], self.query.request.spelling)
+            times = read_times([frame["time"] for frame in frames], self.query.request)
             if self.events:
                 times[1] = days_to_their_ends(times[1], frames[1]["time"])
             frames = [x.with_columns(time=own) for x, own in zip(frames, times, strict=True)]
         elif "period" in frames[0] and self.has_units:
             with suppress(InputError):  # then a unit's rows must agree
-                (starts,) = read_times([frames[0]["period"]], self.query.request.spelling)
+                (starts,) = read_times([frames[0]["period"]], self.query.request)
                 frames[0] = frames[0].with_columns(start=starts)
         if "day" in frames[0]:  # so that a unit's least is its earliest
-            frames[0] = frames[0].with_columns(
-                as_days(frames[0]["day"], self.query.request.spelling)
-            )
+            frames[0] = frames[0].with_columns(as_days(frames[0]["day"], self.query.request))
         if frames[0]["variant"].dtype == pl.String:  # it groups in half the time
             frames[0] = frames[0].with_columns(pl.col("variant").cast(pl.Categorical))
         return [nw.from_native(frame.lazy()) for frame in frames]
@@ -178,7 +176,7 @@ class Passes:
     def _note_times(self, assigned: pl.Series, others: pl.Series) -> None:
         """Any event shows that the log had reached its time."""
         with suppress(InputError):
-            own, times = read_times([assigned, others], self.query.request.spelling)
+            own, times = read_times([assigned, others], self.query.request)
             if len(times) and own.dtype.is_numeric() == times.dtype.is_numeric():
                 self._other_times = [nw.from_native(times.to_frame("time").lazy())]
 
@@ -188,7 +186,7 @@ class Passes:
             return tables
         schemas = [table.collect_schema() for table in tables]
         if "time" in schemas[0]:
-            tables = _on_one_clock(tables, self.query.request.spelling.time_zone)
+            tables = _on_one_clock(tables, self.query.request.time_zone)
         dtypes = [schema["unit"] for schema in schemas]
         if dtypes[0] == dtypes[-1]:
             return list(map(with_ids, tables))

@@ -43,7 +43,7 @@ class Query:
         self._of_units = [key for key in ("segment", "period") if key in labels]
         categories = [field.key for field in self.fields if field.rules.is_label]
         self.names = [*self.experiment, "variant", *self._of_units, *categories]
-        has_window = bool(request.events and request.events.window)
+        has_window = bool(request.window)
         self.keys = [*self.names, *self._surveyed, *["open"] * has_window]
 
     def checked(
@@ -171,7 +171,9 @@ class Query:
             units = units.with_columns(size=size).with_columns(
                 size=nw.when(nw.col("size") > 0).then("size")
             )
-            units = _with_quantile(units, f"cap_{key}", self.request.cap or 1, self.experiment)
+            units = _with_quantile(
+                units, f"cap_{key}", self.request.cap_quantile or 1, self.experiment
+            )
             units = staged(units.with_columns(_held(value, nw.col(f"cap_{key}")).alias(key)))
         return units
 

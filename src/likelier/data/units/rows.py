@@ -21,7 +21,7 @@ from likelier.data.units.query import Query
 from likelier.data.units.sums import category_parts, figures, merged, parts_of, sums_of
 from likelier.errors import InputError
 from likelier.metrics import Column, Mean, Measured, Rate
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 from likelier.stats.summaries import Categories, Parts, Summary
 
 
@@ -58,10 +58,8 @@ class Rows:
         alone = [*self._as_rates.values(), *self.by_value.values(), *self._chance]
         query = Query([*self.fields.values(), *([x] for x in alone)], self.columns, request)
         passes = Passes(lines_of(source, self.columns, request), query, self.events)
-        if passes.sums.is_empty() and request.events and request.events.as_of is not None:
-            raise InputError(
-                f"No unit was assigned by {request.events.as_of}. Give a later --as-of."
-            )
+        if passes.sums.is_empty() and request.as_of is not None:
+            raise InputError(f"No unit was assigned by {request.as_of}. Give a later --as-of.")
         labels = {key: name for key, name in self.columns.labels.items() if key in query.keys}
         labels |= {field.key: field.column for field in query.fields if field.key in query.keys}
         self.groups = Groups(passes.sums, labels, request.missing, partial(merged, query=query))

@@ -6,7 +6,7 @@ import narwhals as nw
 import polars as pl
 
 from likelier.data.cells.times import read_times
-from likelier.data.request import Spelling
+from likelier.data.options import FileOptions
 from likelier.data.sources import Table
 from likelier.data.sources.engines import in_days, staged
 from likelier.errors import InputError
@@ -25,13 +25,11 @@ def after(time: nw.Expr, length: Length) -> nw.Expr:
     return time + length
 
 
-def stated_end(given: object, dtype: nw.dtypes.DType, spelling: Spelling) -> datetime | float:
+def stated_end(given: object, dtype: nw.dtypes.DType, options: FileOptions) -> datetime | float:
     """`as_of`, on the clock of times of this type. A bare date is that day's first moment."""
     text = pl.Series([str(given)])
     (moment,) = (
-        [text.cast(pl.Float64, strict=False)]
-        if dtype.is_numeric()
-        else read_times([text], spelling)
+        [text.cast(pl.Float64, strict=False)] if dtype.is_numeric() else read_times([text], options)
     )
     if moment.has_nulls() or moment.dtype.is_numeric() != dtype.is_numeric():
         like = "a plain number, as the times are" if dtype.is_numeric() else "like 2025-03-31 14:05"

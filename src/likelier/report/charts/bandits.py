@@ -25,7 +25,7 @@ from likelier.report.charts.style import (
     canvas,
     finish,
 )
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 
 Simulated = Simulation | Sequence[Simulation]
 

@@ -22,7 +22,7 @@ from likelier.report.charts.style import (
     scaled,
     short,
 )
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 
 _MOST_CHAINS, _MOST_DRAWS = 3, 2000
 

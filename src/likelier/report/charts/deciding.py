@@ -78,7 +78,7 @@ def prob_best(result: Result, *, metric: str | None = None, ax: Target = None) -
     ax.barh(range(len(shown)), chances, 0.6, color=colours)
     ax.set_xlim(0, 1)
     ax.set_xticks([0, 0.5, 1], ["0", "50%", "100%"])
-    out = subject.metric._assessment.ruled_out
+    out = subject.metric.model.ruled_out
     figures = ["ruled out" if x in out else chance(y) for x, y in zip(shown, chances, strict=True)]
     style.label_rows(ax, [*map(subject.named, shown)], figures)
     among = ", of those\nthat no guardrail rules out" if out else ""
@@ -118,13 +118,13 @@ _FIGURES = {
 def over_time(result: Result, figure: str = "prob_best", *, ax: Target = None) -> Axes:
     """How prob_best, expected_loss, lift or estimate moved. It needs `analyze(history=True)`."""
     subject, figure = Subject(result, None), find_name(figure, _FIGURES, "figure")
-    if not result._history:
-        reason = result._no_history or "Ask for one with analyze(..., history=True)."
+    if not result.history:
+        reason = result.no_history or "Ask for one with analyze(..., history=True)."
         raise InputError(f"This result has no history. {reason}")
-    ax, shown, days = canvas(ax), subject.leading(5), np.array([*result._history], "datetime64[D]")
+    ax, shown, days = canvas(ax), subject.leading(5), np.array([*result.history], "datetime64[D]")
     key = []
     for place, pen in subject.pens(shown).items():
-        looks = [look.metrics[0].variants[place] for look in result._history.values()]
+        looks = [look.metrics[0].variants[place] for look in result.history.values()]
         values = np.array([getattr(look, figure) for look in looks], float)
         if np.isnan(values).all():
             continue
@@ -149,7 +149,7 @@ def over_time(result: Result, figure: str = "prob_best", *, ax: Target = None) -
         ax.set_ylim(*((-0.02, 1.02) if figure == "prob_best" else ax.get_ylim()))
         style.scaled(ax.yaxis, subject.is_rate or figure != "estimate", figure == "lift")
     title = f"{_FIGURES[figure]}, over time{subject.of_all(shown)}"
-    if figure == "prob_best" and subject.metric._assessment.ruled_out:
+    if figure == "prob_best" and subject.metric.model.ruled_out:
         title += "\n(none once ruled out by a guardrail)"
     return finish(ax, title, "From the units that had come in by each date", key)
 

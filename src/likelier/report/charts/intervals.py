@@ -72,7 +72,7 @@ def _heading(subject: Subject) -> str:
 
 
 def _challengers(subject: Subject, shown: list[int]) -> list[Row]:
-    worse = subject.metric._assessment.proven_worse
+    worse = subject.metric.model.proven_worse
     return [
         Row(subject.shown[x], subject.variants[x], x in worse)
         for x in shown

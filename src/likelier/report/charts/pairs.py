@@ -15,7 +15,7 @@ from likelier.errors import InputError
 from likelier.report.charts.style import GREY, RED, Target, canvas, finish, nothing, scaled, short
 from likelier.report.charts.subject import Subject
 from likelier.stats import curves
-from likelier.stats.posterior import Array
+from likelier.stats.family import Array
 
 
 def joint(

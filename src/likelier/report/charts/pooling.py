@@ -5,9 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.axes import Axes
 
-from likelier.analysis.models import Choices, fit
+from likelier.analysis.options import named_numbers
 from likelier.analysis.result import Result
-from likelier.analysis.settings import named_numbers
 from likelier.given import find_name, whole_number
 from likelier.report.charts import style
 from likelier.report.charts.curves import draw, frame
@@ -66,9 +65,7 @@ def pooled_posterior(
     name = find_name(variant or result.control, subject.names, "variant")
     ax, place = canvas(ax), subject.names.index(name)
     key = [draw(ax, marginal(subject.posterior, place), color=BLUE, label="Pooled")]
-    if alone := fit(
-        subject.metric._assessment.model.summary, Choices(subject.control, "none", None)
-    ).posterior:
+    if alone := subject.metric.model.unpooled:
         key.append(draw(ax, marginal(alone, place), color=ORANGE, linestyle="--", label="Alone"))
     true = [value for own, value in _by_place(truth, subject).items() if own == place]
     key += [ax.axvline(value, color=RED, linewidth=1.5, label="True") for value in true]

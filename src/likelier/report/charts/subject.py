@@ -15,7 +15,7 @@ class Subject:
     def __init__(self, result: Result, metric: str | None) -> None:
         if not (isinstance(result, Result) and result.metrics):
             raise InputError("This chart is of one experiment's result, from compare or analyze.")
-        self.metric = result._metric(metric)
+        self.metric = result.metric_named(metric)
         self.variants, self.is_rate = self.metric.variants, self.metric.kind == "rate"
         self.names = [variant.name for variant in self.variants]
         self.shown = shortened(self.names)
@@ -24,7 +24,7 @@ class Subject:
         self.label = f"the {self.metric.kind}" if is_unnamed else short(self.metric.name)
         # With no data, a chart would show only the prior.
         has_data = any(variant.units for variant in self.variants)
-        self.posterior = self.metric._assessment.model.posterior if has_data else None
+        self.posterior = self.metric.model.posterior if has_data else None
         self.display = Display(self.metric.kind, [x.interval for x in self.variants if x.interval])
         estimated = (place for place, x in enumerate(self.variants) if x.estimate is not None)
         self.known = [] if self.posterior is None else [*estimated]
@@ -32,7 +32,7 @@ class Subject:
     @property
     def why_not(self) -> str:
         """Why there is nothing to draw."""
-        model = self.metric._assessment.model
+        model = self.metric.model
         can_wait = (
             not all(model.has_enough) and not self.metric.periods and self.metric.kind != "category"
         )

@@ -8,7 +8,7 @@ from typing import Any, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from likelier.analysis.result import Result
+from likelier.api.analysis import Result
 from likelier.bandits import files
 from likelier.bandits.allocations import Allocation
 from likelier.bandits.options import Tuning
@@ -19,7 +19,7 @@ from likelier.bandits.tallies import TALLIES, Figures
 from likelier.errors import InputError, count_of, listed
 from likelier.files import AnyPath
 from likelier.given import find_name, whole_number
-from likelier.stats.posterior import FINE, Array
+from likelier.stats.family import FINE, Array
 
 _MOST_CHOICES = 10**7  # at once
 _SCALARS = {int, float, bool, np.int64, np.float64, np.bool_}
@@ -139,7 +139,7 @@ class Bandit:
         pooling: str | None = None,
     ) -> Result:
         """The verdict on the rewards so far. The options are those of `compare`."""
-        return analyse(self.__getstate__(), control, threshold, max_error, pooling)
+        return Result.of(analyse(self.__getstate__(), control, threshold, max_error, pooling))
 
     def save(self, path: AnyPath) -> None:
         """Write it as JSON. A file that is already there is replaced whole, or not at all."""

@@ -11,9 +11,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from likelier.analysis.api import compare
 from likelier.analysis.result import Result
-from likelier.bandits.bandit import Bandit
+from likelier.api.analysis import compare
+from likelier.api.bandit import Bandit
 from likelier.errors import InputError
 from likelier.files import AnyPath, check_writable, write_whole
 from likelier.given import whole_number

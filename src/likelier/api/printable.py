@@ -1,0 +1,48 @@
+"""What the results that users get can do beyond being records: print, and write a report."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+from likelier.analysis.records import Record
+from likelier.files import AnyPath
+
+# Layouts are imported when they are needed, so that a result that is only read never waits.
+# ruff: noqa: PLC0415
+
+
+class Printable(Record):
+    """To be named before a record's class, whose fields it keeps."""
+
+    _call: tuple[Callable[..., object], Mapping[str, object]] | None = None
+
+    @classmethod
+    def of(
+        cls, record: Any, function: Callable[..., object] | None = None, /, **arguments: object
+    ) -> Self:
+        """The record, which remembers the call that made it, so that a report can show that."""
+        result = cls(record) if isinstance(record, list) else cls(**vars(record))  # type: ignore[call-arg]
+        if function:
+            kept = {name: value for name, value in arguments.items() if not callable(value)}
+            vars(result)["_call"] = function, kept
+        return result
+
+    def render(self, format: str = "table") -> str:
+        """As text: a table, json, markdown or, for an analysis, csv."""
+        from likelier.report import render
+
+        return render(self, format)
+
+    def report(self, path: AnyPath, command: str | None = None) -> None:
+        """Write one HTML file to forward. A `command` is shown as the way to reproduce it."""
+        from likelier.report import write_report
+        from likelier.report.recipes import in_python
+
+        write_report(self, path, command or (in_python(*self._call) if self._call else None))
+
+    def __repr__(self) -> str:
+        return self.render()
+
+    def _repr_html_(self) -> str:
+        from likelier.report import to_html
+
+        return to_html(self)
