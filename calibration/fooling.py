@@ -51,7 +51,7 @@ def is_misread(result):
 
 
 def false_split_alarms(shares, daily_units, runs=10_000):
-    from likelier.stats.split import split_p_value  # noqa: PLC0415
+    from likelier.stats.design.split import split_p_value  # noqa: PLC0415
 
     looks = np.random.default_rng(0).multinomial(daily_units, shares, (runs, 100)).cumsum(axis=1)
     expected = np.outer(daily_units * np.arange(1, 101), shares).tolist()

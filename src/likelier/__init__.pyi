@@ -1,5 +1,5 @@
 from . import charts as charts
-from .analysis.learnt import LearntPrior as LearntPrior
+from .analysis.priors.learnt import LearntPrior as LearntPrior
 from .api.analysis import Result as Result
 from .api.analysis import Results as Results
 from .api.analysis import analyze as analyze
@@ -22,8 +22,8 @@ from .stats.beliefs import Dirichlet as Dirichlet
 from .stats.beliefs import Gamma as Gamma
 from .stats.beliefs import Normal as Normal
 from .stats.beliefs import Student as Student
-from .stats.beta import Beta as Beta
 from .stats.closed_form import expected_loss as expected_loss
 from .stats.closed_form import prob_greater as prob_greater
+from .stats.families.beta import Beta as Beta
 
 __version__: str

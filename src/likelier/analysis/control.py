@@ -3,7 +3,7 @@
 import re
 
 from likelier.analysis.result import Check
-from likelier.given import find_name
+from likelier.validation import find_name
 
 _CONTROL_WORDS = ("control", "ctrl", "baseline", "original", "old", "holdout")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")

@@ -5,28 +5,33 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
-from likelier.analysis import wording
 from likelier.analysis.assessment import Assessment
-from likelier.analysis.checks import TRAFFIC_ADAPTED, coverage_checks, segment_checks, split_checks
-from likelier.analysis.dates import dated
-from likelier.analysis.figures import metric_result
-from likelier.analysis.guardrails import comparable
-from likelier.analysis.learnt import LearntPrior
-from likelier.analysis.metric_checks import harm_checks, metric_checks, threshold_checks
+from likelier.analysis.checks.balance import (
+    TRAFFIC_ADAPTED,
+    coverage_checks,
+    segment_checks,
+    split_checks,
+)
+from likelier.analysis.checks.metrics import harm_checks, metric_checks, threshold_checks
+from likelier.analysis.metric_results import metric_result
 from likelier.analysis.models import Choices, model_of
 from likelier.analysis.options import VerdictOptions
+from likelier.analysis.priors.learnt import LearntPrior
 from likelier.analysis.result import WAITING, Check, Result, Verdict
 from likelier.analysis.segments import segment_results
-from likelier.analysis.verdict import reach_verdict
+from likelier.analysis.verdict import wording
+from likelier.analysis.verdict.choice import reach_verdict
+from likelier.analysis.verdict.dates import dated
+from likelier.analysis.verdict.guardrails import comparable
 from likelier.data.experiment import Experiment
 from likelier.errors import InputError
-from likelier.given import find_name
 from likelier.stats.batch import Problem
-from likelier.stats.clusters import ENOUGH_CLUSTERS
 from likelier.stats.decision import Decision
+from likelier.stats.design.clusters import ENOUGH_CLUSTERS
 from likelier.stats.evidence import Evidence
-from likelier.stats.population import CAREFUL, Effort
+from likelier.stats.pooling.population import CAREFUL, Effort
 from likelier.stats.summaries import Totals
+from likelier.validation import find_name
 
 if TYPE_CHECKING:
     from likelier.analysis.periods import Periods

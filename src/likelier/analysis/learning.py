@@ -4,19 +4,19 @@ from statistics import mode
 
 import numpy as np
 
-from likelier.analysis.checks import split_fault
+from likelier.analysis.checks.balance import split_fault
 from likelier.analysis.design import read_design
-from likelier.analysis.learnt import LearntPrior
 from likelier.analysis.models import enough_data
 from likelier.analysis.options import AnalyzeOptions
+from likelier.analysis.priors.learnt import LearntPrior
 from likelier.analysis.reading import read
 from likelier.data.experiment import Experiment
 from likelier.errors import InputError
 from likelier.metrics.parsing import parse_metrics
-from likelier.stats.clusters import widened
+from likelier.stats.arrays import Array
 from likelier.stats.counts import Counts
-from likelier.stats.family import Array
-from likelier.stats.spread import fit_spread
+from likelier.stats.design.clusters import widened
+from likelier.stats.pooling.spread import fit_spread
 from likelier.stats.summaries import Totals
 
 FEWEST_EXPERIMENTS = 10

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, TypeVar
 
-from likelier.analysis import wording
 from likelier.analysis.evaluation import Fitted, conclude
 from likelier.analysis.result import Check, Result, Verdict
+from likelier.analysis.verdict import wording
 from likelier.errors import InputError
 from likelier.stats.batch import decide_alike, small_rates
 

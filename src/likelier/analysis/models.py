@@ -6,30 +6,31 @@ from functools import singledispatch
 import numpy as np
 from scipy.special import ndtr, stdtr
 
-from likelier.analysis.priors import as_belief, as_dirichlet
+from likelier.analysis.priors.stated import as_belief, as_dirichlet
 from likelier.errors import InputError
+from likelier.stats.arrays import Array
 from likelier.stats.beliefs import Gamma, Normal, Student
-from likelier.stats.beta import Beta
-from likelier.stats.clusters import ENOUGH_CLUSTERS, Clusters, widened
 from likelier.stats.counts import Counts
-from likelier.stats.dirichlet import MeanScores
-from likelier.stats.family import Array, Family
+from likelier.stats.design.clusters import ENOUGH_CLUSTERS, Clusters, widened
+from likelier.stats.families.base import Family
+from likelier.stats.families.beta import Beta
+from likelier.stats.families.dirichlet import MeanScores
+from likelier.stats.families.gamma import Gammas
+from likelier.stats.families.scales import Linear
+from likelier.stats.families.student import Normals, Students
 from likelier.stats.forecast import rounded_up
-from likelier.stats.gamma import Gammas
-from likelier.stats.mean_pooling import pooled_means
 from likelier.stats.mixture import Mixture
-from likelier.stats.pooling import can_pool, pooled, unpooled
-from likelier.stats.population import CAREFUL, Effort
+from likelier.stats.pooling.means import pooled_means
+from likelier.stats.pooling.population import CAREFUL, Effort
+from likelier.stats.pooling.rates import can_pool, pooled, unpooled
+from likelier.stats.pooling.spread import SpreadPrior
 from likelier.stats.posterior import Posterior
-from likelier.stats.scales import Linear
 from likelier.stats.sparse import (
     ENOUGH_OUTCOMES,
     borrowed_variance,
-    telling,
+    informative_outcomes,
     with_borrowed_variance,
 )
-from likelier.stats.spread import SpreadPrior
-from likelier.stats.student import Normals, Students
 from likelier.stats.summaries import Categories, Moments, Summary, Totals
 
 # With fewer in all of either outcome, the pooled posterior is overconfident.
@@ -72,7 +73,7 @@ def enough_data(summary: Summary, clusters: Clusters | None = None) -> list[bool
         own = np.minimum(summary.successes, summary.failures)
         enough = np.maximum(summary.units * summary.rarer_rate, own) > ENOUGH_OUTCOMES - 1e-9
     else:
-        enough = (telling(summary) >= ENOUGH_OUTCOMES) & (summary.variance > 0)
+        enough = (informative_outcomes(summary) >= ENOUGH_OUTCOMES) & (summary.variance > 0)
         enough |= borrowed_variance(summary) > 0
     found: list[bool] = (
         enough & (clusters.count >= ENOUGH_CLUSTERS) if clusters else enough
@@ -82,7 +83,7 @@ def enough_data(summary: Summary, clusters: Clusters | None = None) -> list[bool
 
 def expects_enough(summary: Summary, units: Array) -> list[bool]:
     """Whether so many units of an amount would hold enough that tell, at the overall rate."""
-    expected = units * telling(summary).sum() / max(summary.units.sum(), 1)
+    expected = units * informative_outcomes(summary).sum() / max(summary.units.sum(), 1)
     enough: list[bool] = (expected > ENOUGH_OUTCOMES - 1e-9).tolist()
     return enough
 

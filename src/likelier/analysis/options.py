@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any
 
-from likelier.analysis.learnt import LearntPrior
+from likelier.analysis.priors.learnt import LearntPrior
 from likelier.data.options import DesignOptions, TableOptions
 from likelier.errors import InputError
-from likelier.given import Amount, check_choice
 from likelier.metrics import KINDS
 from likelier.metrics.parsing import Metrics
 from likelier.options import Option
+from likelier.validation import Amount, check_choice
 
 Split = Mapping[str, float] | str
 

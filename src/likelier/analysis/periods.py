@@ -16,14 +16,14 @@ from likelier.analysis.models import (
 )
 from likelier.data.experiment import Experiment
 from likelier.errors import InputError
-from likelier.stats.clusters import ENOUGH_CLUSTERS
+from likelier.stats.arrays import Array
 from likelier.stats.counts import Counts
+from likelier.stats.design.clusters import ENOUGH_CLUSTERS
 from likelier.stats.evidence import Evidence
-from likelier.stats.family import Array
 from likelier.stats.forecast import Forecast
-from likelier.stats.joint import JointNormal
-from likelier.stats.period_evidence import PeriodEvidence, PeriodForecast
-from likelier.stats.periods import Cells, Effects
+from likelier.stats.periods.effects import Cells, Effects
+from likelier.stats.periods.evidence import PeriodEvidence, PeriodForecast
+from likelier.stats.periods.joint import JointNormal
 from likelier.stats.sparse import ENOUGH_OUTCOMES, borrowed_variance
 from likelier.stats.summaries import Categories, Moments
 

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from likelier.analysis.metrics import describe_metrics
+from likelier.analysis.metric_options import describe_metrics
 from likelier.analysis.options import AnalyzeOptions
 from likelier.data.breakdown import Breakdown
 from likelier.data.experiment import Note

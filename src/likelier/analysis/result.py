@@ -10,9 +10,9 @@ import numpy as np
 
 from likelier.analysis.records import UNSAVED, Record
 from likelier.errors import InputError
-from likelier.given import Amount, find_name, find_pair, whole_number
-from likelier.stats.family import Array
+from likelier.stats.arrays import Array
 from likelier.stats.posterior import Posterior
+from likelier.validation import Amount, find_name, find_pair, whole_number
 
 Status = Literal["winner", "leader", "safe", "continue", "invalid"]
 Reason = Literal[

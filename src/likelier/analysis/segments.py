@@ -11,7 +11,7 @@ from likelier.analysis.result import SegmentResult, SegmentVariant
 from likelier.data.experiment import Experiment
 from likelier.stats.counts import Counts
 from likelier.stats.evidence import Evidence
-from likelier.stats.segments import pool_effects
+from likelier.stats.pooling.segments import pool_effects
 from likelier.stats.summaries import observed_mean
 
 _CLEAR_OF_ZERO = 3  # standard errors

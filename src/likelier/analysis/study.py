@@ -7,12 +7,13 @@ from dataclasses import replace
 from datetime import date
 from typing import TypeVar
 
+from likelier.analysis.checks.metrics import covariate_differs
+from likelier.analysis.checks.rows import row_checks
 from likelier.analysis.control import choose_control
 from likelier.analysis.design import read_design
 from likelier.analysis.design.found import Doubt
 from likelier.analysis.design.outcomes import undirected
 from likelier.analysis.evaluation import Aims, Fitted, conclude, fit
-from likelier.analysis.metric_checks import covariate_differs
 from likelier.analysis.options import VerdictOptions
 from likelier.analysis.result import (
     NO_DATES,
@@ -22,13 +23,12 @@ from likelier.analysis.result import (
     SegmentVariant,
     VariantResult,
 )
-from likelier.analysis.row_checks import row_checks
 from likelier.data.breakdown import Breakdown
 from likelier.data.experiment import Experiment, Note
 from likelier.errors import InputError
-from likelier.stats.population import CAREFUL, QUICK, Effort
+from likelier.stats.pooling.population import CAREFUL, QUICK, Effort
 
-Figures = TypeVar("Figures", VariantResult, SegmentVariant)
+Variant = TypeVar("Variant", VariantResult, SegmentVariant)
 
 _MOST_LOOKS = 20
 
@@ -164,7 +164,7 @@ def _with_shared_proofs(shown: Result, other: Result | None, doubted: str | None
     """A proof on another metric, or in a segment, stands only under both readings."""
     theirs = {metric.name: metric for metric in other.metrics} if other else {}
 
-    def shared(own: list[Figures], others: list[Figures]) -> list[Figures]:
+    def shared(own: list[Variant], others: list[Variant]) -> list[Variant]:
         proven = {variant.name for variant in others if variant.proven}
         return [replace(x, proven=x.proven and x.name in proven) for x in own]
 

@@ -7,8 +7,8 @@ from typing import Any, Concatenate, Protocol, overload
 from likelier.analysis import result
 from likelier.analysis.control import choose_control
 from likelier.analysis.evaluation import Aims, evaluate
-from likelier.analysis.learnt import LearntPrior
 from likelier.analysis.options import AnalyzeOptions, CompareOptions, LearnOptions
+from likelier.analysis.priors.learnt import LearntPrior
 from likelier.api.printable import Printable
 from likelier.data.experiment import Experiment
 from likelier.errors import InputError

@@ -16,11 +16,11 @@ from likelier.api.analysis import compare
 from likelier.api.bandit import Bandit
 from likelier.errors import InputError
 from likelier.files import AnyPath, check_writable, write_whole
-from likelier.given import whole_number
 from likelier.report.charts import pairs
 from likelier.report.charts.deciding import posteriors
 from likelier.report.charts.shapes import normal_approximation
 from likelier.report.charts.style import RED, WIDTH, scaled
+from likelier.validation import whole_number
 
 Rates = Sequence[float] | Mapping[str, float]
 

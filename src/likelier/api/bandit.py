@@ -18,8 +18,9 @@ from likelier.bandits.state import State
 from likelier.bandits.tallies import TALLIES, Figures
 from likelier.errors import InputError, count_of, listed
 from likelier.files import AnyPath
-from likelier.given import find_name, whole_number
-from likelier.stats.family import FINE, Array
+from likelier.stats.arrays import Array
+from likelier.stats.families.base import FINE
+from likelier.validation import find_name, whole_number
 
 _MOST_CHOICES = 10**7  # at once
 _SCALARS = {int, float, bool, np.int64, np.float64, np.bool_}

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from likelier.analysis.options import MaxErrorOption, Number, ThresholdOption
 from likelier.analysis.plan import result, runs
-from likelier.analysis.plan.design import Design
+from likelier.analysis.plan.design import PlannedTest
 from likelier.api.printable import Printable
 from likelier.options import Option, documented
 
@@ -51,5 +51,5 @@ def plan(
     The units are split equally, and the other variants are as good as the control.
     """
     given = dict(locals())
-    design = Design.parse(**given)
+    design = PlannedTest.parse(**given)
     return Plan.of(result.Plan.summed_up(design, runs.simulate(design)), plan, **given)

@@ -7,20 +7,20 @@ import numpy as np
 
 from likelier.analysis.mcmc import result
 from likelier.analysis.mcmc.checks import mcmc_checks
-from likelier.analysis.mcmc.figures import Figures
+from likelier.analysis.mcmc.quantities import Quantities
 from likelier.analysis.mcmc.settings import Run, parse_pairs
 from likelier.analysis.models import Choices, rate_pooling
-from likelier.analysis.priors import as_belief
+from likelier.analysis.priors.stated import as_belief
 from likelier.api.analysis import compare
 from likelier.api.printable import Printable
 from likelier.data.experiment import Experiment
 from likelier.errors import InputError
 from likelier.options import Option, documented
-from likelier.stats.beta import Beta
 from likelier.stats.counts import Counts
-from likelier.stats.metropolis import sample
-from likelier.stats.mixing import load_arviz
-from likelier.stats.rate_density import Pooled, Unpooled
+from likelier.stats.families.beta import Beta
+from likelier.stats.sampling.metropolis import sample
+from likelier.stats.sampling.mixing import load_arviz
+from likelier.stats.sampling.rate_density import Pooled, Unpooled
 
 
 class McmcResult(Printable, result.McmcResult):
@@ -93,9 +93,11 @@ def mcmc(
     wanted = parse_pairs(pairs, names, control)
     model = Pooled(summary) if pools else Unpooled(summary, belief)
     random = np.random.default_rng(run.seed)
-    figures = Figures(sample(model, run.chains, run.draws, run.burn_in, run.thin, random), exact)
-    rates = [figures.rate(index) for index in range(len(names))]
-    differences = [figures.difference(*pair) for pair in wanted]
+    quantities = Quantities(
+        sample(model, run.chains, run.draws, run.burn_in, run.thin, random), exact
+    )
+    rates = [quantities.rate(index) for index in range(len(names))]
+    differences = [quantities.difference(*pair) for pair in wanted]
     found = result.McmcResult(
         control=control,
         pooling="partial" if pools else "none",
@@ -104,6 +106,6 @@ def mcmc(
         checks=list(mcmc_checks(rates + differences, run, pooling == "partial" and not pools)),
         rates=rates,
         differences=differences,
-        _figures=figures,
+        _quantities=quantities,
     )
     return McmcResult.of(found, mcmc, **given | {"seed": run.seed})

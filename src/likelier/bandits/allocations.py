@@ -8,10 +8,11 @@ from typing import Protocol
 
 import numpy as np
 
-from likelier.stats.beta import Betas
+from likelier.stats.arrays import Array
 from likelier.stats.decision import mass_of_best, prob_best
-from likelier.stats.family import Array, Family, Precision
-from likelier.stats.panels import tabulate
+from likelier.stats.families.base import Family, Precision
+from likelier.stats.families.beta import Betas
+from likelier.stats.integration.panels import tabulate
 
 _MOST_DENSITIES = 100  # tabulated at once: more would no longer fit the processor's cache
 _FEW_DRAWS = 10  # quicker one by one than as an array, which NumPy takes long to check

@@ -9,8 +9,8 @@ import numpy as np
 
 from likelier.data.experiment import MOST_VARIANTS
 from likelier.errors import InputError
-from likelier.given import Amount
 from likelier.metrics import LARGEST_VALUE
+from likelier.validation import Amount
 
 _EPSILON = 0.1
 

@@ -9,8 +9,8 @@ from likelier.bandits.allocations import Allocation, LargestDraw, Mixed, Weighte
 from likelier.bandits.options import Tuning
 from likelier.bandits.tallies import Tally, placed
 from likelier.errors import InputError, listed
-from likelier.stats.family import Array
-from likelier.stats.student import Normals
+from likelier.stats.arrays import Array
+from likelier.stats.families.student import Normals
 
 # Found by simulation. Less of either earns a little more on average, and makes bad runs worse.
 _OPTIMISM, _NARROWING = 0.8, 0.2

@@ -13,7 +13,7 @@ from likelier.analysis.result import Check, Result
 from likelier.bandits.state import State
 from likelier.data.experiment import Experiment
 from likelier.errors import count_of, listed
-from likelier.stats.family import Array
+from likelier.stats.arrays import Array
 
 
 def analyse(

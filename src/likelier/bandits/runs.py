@@ -13,9 +13,10 @@ from likelier.bandits.options import Tuning, generator
 from likelier.bandits.policies import allocate
 from likelier.bandits.scenario import Traffic, Truth
 from likelier.bandits.tallies import TALLIES, Figures
+from likelier.stats.arrays import Array
 from likelier.stats.beliefs import Student
-from likelier.stats.beta import Beta
-from likelier.stats.family import COARSE, Array
+from likelier.stats.families.base import COARSE
+from likelier.stats.families.beta import Beta
 
 _FEW_STEPS = 25  # quicker to draw one by one than to integrate for their shares
 # Shares come out good to about 1e-4, in two thirds of the time.

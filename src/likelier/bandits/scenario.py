@@ -10,10 +10,10 @@ import numpy as np
 from likelier.analysis.options import named_numbers
 from likelier.bandits.options import numbers, variant_names
 from likelier.errors import InputError
-from likelier.given import Amount, default_name, whole_number
 from likelier.metrics import LARGEST_VALUE
+from likelier.stats.arrays import Array
 from likelier.stats.counts import MOST_UNITS
-from likelier.stats.family import Array
+from likelier.validation import Amount, default_name, whole_number
 
 _UPDATES, _RUNS = 200, 200  # by default
 _MOST_UPDATES = 10**7  # of one run: from a quarter of an hour up

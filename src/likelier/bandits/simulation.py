@@ -9,7 +9,7 @@ import numpy as np
 from likelier.analysis.records import Record
 from likelier.bandits.allocations import largest
 from likelier.bandits.runs import Runs
-from likelier.stats.family import COARSE
+from likelier.stats.families.base import COARSE
 
 MOST_POINTS = 200  # of a series
 

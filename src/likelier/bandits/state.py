@@ -6,16 +6,16 @@ from typing import Any, Self
 
 import numpy as np
 
-from likelier.analysis.priors import as_belief
+from likelier.analysis.priors.stated import as_belief
 from likelier.bandits.options import Tuning, generator, positive, variant_names
 from likelier.bandits.policies import policy_named
 from likelier.bandits.tallies import TALLIES, Figures, Tally
 from likelier.errors import InputError
-from likelier.given import find_name
 from likelier.metrics import LARGEST_VALUE
+from likelier.stats.arrays import Array
 from likelier.stats.beliefs import Normal, Student
-from likelier.stats.beta import Beta
-from likelier.stats.family import Array
+from likelier.stats.families.beta import Beta
+from likelier.validation import find_name
 
 MOST_PERIODS = 10_000  # over a year of hours; more is likely a time given for a period
 _HISTORY = ("variants_changed", "chosen_since_reward", "moved_within_period")

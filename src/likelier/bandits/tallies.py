@@ -12,12 +12,13 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from likelier.metrics import Measured
+from likelier.stats.arrays import Array
 from likelier.stats.beliefs import Normal, Student
-from likelier.stats.beta import Beta, Betas
 from likelier.stats.counts import Counts
-from likelier.stats.family import Array, Family
-from likelier.stats.scales import Linear
-from likelier.stats.student import Normals, Students
+from likelier.stats.families.base import Family
+from likelier.stats.families.beta import Beta, Betas
+from likelier.stats.families.scales import Linear
+from likelier.stats.families.student import Normals, Students
 from likelier.stats.summaries import Moments
 from likelier.stats.values import Values
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from likelier.errors import InputError
-from likelier.given import default_name
+from likelier.validation import default_name
 
 # Three decimals are refused: to half the world, 2.000 is two thousand.
 _NUMBER = r"\s*(-?\d{1,3}(?:[,_]\d{3})+|-?\d+(?:\.\d{1,2})?|\d+(?:\.\d+)?e\d+)\s*"

@@ -13,8 +13,8 @@ from likelier import charts
 from likelier.cli.counts import parse_counts
 from likelier.errors import InputError
 from likelier.files import check_writable, write_whole
-from likelier.given import Amount, find_name
 from likelier.report.charts.style import WIDTH, image
+from likelier.validation import Amount, find_name
 
 _CHARTS = {
     name.replace("_", "-"): getattr(charts, name) for name in charts.__all__ if name.islower()

@@ -10,7 +10,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from likelier.errors import InputError
-from likelier.given import whole_number
+from likelier.validation import whole_number
 
 # The service's packages are an extra, whose absence gets a message.
 # ruff: noqa: PLC0415

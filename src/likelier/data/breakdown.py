@@ -15,8 +15,8 @@ from likelier.data.experiment import Dating, Days, Experiment
 from likelier.data.groups import Groups, View, Within
 from likelier.data.totals.rows import TotalRows
 from likelier.data.units.rows import Rows
-from likelier.stats.clusters import Clusters
-from likelier.stats.family import Array
+from likelier.stats.arrays import Array
+from likelier.stats.design.clusters import Clusters
 from likelier.stats.summaries import Moments
 
 Reader = Rows | TotalRows

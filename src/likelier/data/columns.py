@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from likelier.data.plain import plainly
+from likelier.data.column_names import plainly
 from likelier.data.request import Request
 from likelier.errors import InputError, listed
-from likelier.given import find_name, words_of
 from likelier.metrics import Column, Metric
+from likelier.validation import find_name, words_of
 
 
 @dataclass

@@ -8,8 +8,8 @@ from typing import Any, Literal, NamedTuple, Self
 from likelier.errors import InputError, listed
 from likelier.metrics import Measured
 from likelier.metrics.typed import from_typed
-from likelier.stats.clusters import Clusters
-from likelier.stats.family import Array
+from likelier.stats.arrays import Array
+from likelier.stats.design.clusters import Clusters
 
 MOST_VARIANTS = 1_000
 

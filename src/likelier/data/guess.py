@@ -8,14 +8,14 @@ import narwhals as nw
 import polars as pl
 
 from likelier.data.cells.numbers import Numbers
+from likelier.data.column_names import plainly, suggests
 from likelier.data.columns import plain_unit
 from likelier.data.experiment import Note
 from likelier.data.faults import NO_ROWS
 from likelier.data.lines import collected
-from likelier.data.plain import plainly, suggests
 from likelier.data.sources import Source, column_names
 from likelier.errors import InputError, UnclearColumnsError, listed
-from likelier.given import words_of
+from likelier.validation import words_of
 
 _GLANCE = 1_000  # rows
 _PLAIN = (nw.Boolean, nw.String, nw.Categorical, nw.Enum)

@@ -7,9 +7,9 @@ from typing import Self
 
 from likelier.data.options import DesignOptions, TableOptions
 from likelier.errors import InputError
-from likelier.given import Amount, check_choice
 from likelier.metrics import Metric
 from likelier.options import values_of
+from likelier.validation import Amount, check_choice
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ from likelier.data.survey.sample import Sample
 from likelier.data.totals.rows import TotalRows
 from likelier.data.units.rows import Rows
 from likelier.errors import InputError
-from likelier.given import find_name
-from likelier.stats.arrivals import late_score
-from likelier.stats.split import steady_p_value
+from likelier.stats.design.arrivals import late_score
+from likelier.stats.design.split import steady_p_value
+from likelier.validation import find_name
 
 _MOST_DATINGS = 3
 # In a sample, these call for every row's day.

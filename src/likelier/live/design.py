@@ -14,11 +14,11 @@ from likelier.data.cells.names import folded, name_of
 from likelier.data.cells.numbers import UNNAMED
 from likelier.data.cells.times import parse_window
 from likelier.errors import InputError, listed
-from likelier.given import find_name, words_of
 from likelier.live.messages import Settings
 from likelier.metrics import KINDS, Metric, Rate
 from likelier.metrics.parsing import parse_metrics
 from likelier.report.exports import inert
+from likelier.validation import find_name, words_of
 
 OWN_COLUMNS = ["variant", "period", "probability", "assigned_at", "unit"]  # of an export
 _EXPLORED = 0.1  # the traffic that the floors add up to, unless they are set
@@ -47,7 +47,7 @@ class Outcome:
     places: tuple[int, ...]
 
 
-class Design:
+class Configuration:
     """What the settings mean."""
 
     def __init__(self, settings: Settings) -> None:
@@ -152,9 +152,9 @@ class Design:
 
 
 @lru_cache(maxsize=4096)
-def design_of(stored: str) -> Design:
+def design_of(stored: str) -> Configuration:
     """The design of settings as they are stored."""
-    return Design(msgspec.json.decode(stored, type=Settings))
+    return Configuration(msgspec.json.decode(stored, type=Settings))
 
 
 def _check_names(variants: list[str]) -> None:

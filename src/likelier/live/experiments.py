@@ -5,12 +5,12 @@ import secrets
 import msgspec
 
 from likelier.analysis.evaluation import evaluate
-from likelier.given import find_name
-from likelier.live.design import Design
+from likelier.live.design import Configuration
 from likelier.live.ledger import Ledger, Live, all_units, as_datetime
 from likelier.live.messages import Described, RefusalError, Settings, Status
 from likelier.live.store.schema import experiments
 from likelier.live.summaries import next_shares, summarised
+from likelier.validation import find_name
 
 MOST_EXPERIMENTS, MOST_PERIODS = 1000, 1000  # not archived; after which settings begin no more
 
@@ -27,7 +27,7 @@ _TRAFFIC = ("policy", "split", "floor", "epsilon", "reward_range")
 
 def put(ledger: Ledger, key: str, settings: Settings) -> Described:
     """Create an experiment, or change one as far as its data allows."""
-    design, stored = Design(settings), msgspec.json.encode(settings).decode()
+    design, stored = Configuration(settings), msgspec.json.encode(settings).decode()
     # Some settings are found wrong only by an analysis.
     evaluate(summarised(design, []), design.analysis, design.aims)
     live = ledger.find([key]).get(key)
@@ -42,7 +42,7 @@ def put(ledger: Ledger, key: str, settings: Settings) -> Described:
     return described(ledger, live)
 
 
-def _change(ledger: Ledger, live: Live, design: Design, stored: str) -> None:
+def _change(ledger: Ledger, live: Live, design: Configuration, stored: str) -> None:
     old, new = live.design.settings, design.settings
     if live.choice is not None:
         raise RefusalError(

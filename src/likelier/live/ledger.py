@@ -11,7 +11,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from likelier.live.design import Design, design_of
+from likelier.live.design import Configuration, design_of
 from likelier.live.messages import RefusalError, Status
 from likelier.live.store.schema import experiments, periods
 
@@ -41,7 +41,7 @@ class Live:
     created_at: int
 
     @property
-    def design(self) -> Design:
+    def design(self) -> Configuration:
         return design_of(self.settings)
 
 

@@ -8,9 +8,9 @@ import sqlalchemy as sa
 
 from likelier.analysis.evaluation import evaluate
 from likelier.analysis.result import Result
+from likelier.data.column_names import suggests
 from likelier.data.experiment import Experiment
-from likelier.data.plain import suggests
-from likelier.live.design import Design
+from likelier.live.design import Configuration
 from likelier.live.ledger import Ledger, Live, Period
 from likelier.live.store.schema import outcomes
 from likelier.live.summaries import summarised
@@ -30,12 +30,12 @@ _ENDS = sa.select(
 )
 
 
-class Standing:
+class Snapshot:
     """What the store holds of an experiment at one moment."""
 
     def __init__(self, ledger: Ledger, key: str) -> None:
         self.live: Live = ledger.experiment(key)
-        self.design: Design = self.live.design
+        self.design: Configuration = self.live.design
         self.periods = ledger.periods(self.live)
         self._used = [period for period in self.periods if any(period.units)] or self.periods[-1:]
         self._extremes = {}

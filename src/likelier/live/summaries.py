@@ -9,19 +9,19 @@ import numpy as np
 from likelier.bandits.policies import allocate
 from likelier.bandits.tallies import AmountTally, RateTally, Tally
 from likelier.data.experiment import Experiment
-from likelier.live.design import Design
+from likelier.live.design import Configuration
 from likelier.live.ledger import STEPS, Period
 from likelier.metrics import Measured, Sums
 from likelier.stats.beliefs import Student
-from likelier.stats.beta import Beta
-from likelier.stats.family import FINE
+from likelier.stats.families.base import FINE
+from likelier.stats.families.beta import Beta
 from likelier.stats.summaries import Moments
 
 Extremes = Mapping[tuple[int, int], tuple[float, float]]  # by measure and variant
 
 
 def summarised(
-    design: Design, periods: list[Period], extremes: Extremes | None = None
+    design: Configuration, periods: list[Period], extremes: Extremes | None = None
 ) -> Experiment:
     """The units of these periods together."""
     units = sum((np.array(x.units) for x in periods), np.zeros(len(design.variants)))
@@ -32,7 +32,7 @@ def summarised(
     return Experiment(design.variants, units, metrics)
 
 
-def next_shares(design: Design, periods: list[Period]) -> list[float]:
+def next_shares(design: Configuration, periods: list[Period]) -> list[float]:
     """What the policy makes of everything so far."""
     summary, size = _measured(design, periods, 0, None).summary, len(design.variants)
     is_lower = next(iter(design.outcomes)) in design.lower_is_better
@@ -54,7 +54,7 @@ def next_shares(design: Design, periods: list[Period]) -> list[float]:
 
 
 def _measured(
-    design: Design, periods: list[Period], place: int, extremes: Extremes | None
+    design: Configuration, periods: list[Period], place: int, extremes: Extremes | None
 ) -> Measured:
     outcome, variants = [*design.outcomes.values()][place], []
     for variant in range(len(design.variants)):

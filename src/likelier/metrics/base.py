@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 
 from likelier.errors import InputError
+from likelier.stats.arrays import Array
 from likelier.stats.counts import MOST_UNITS
-from likelier.stats.family import Array
 from likelier.stats.summaries import Summary
 
 if TYPE_CHECKING:  # `compare` starts faster without it
@@ -19,7 +19,7 @@ if TYPE_CHECKING:  # `compare` starts faster without it
 LARGEST_VALUE = 1e50  # so that no power that is taken of a value overflows
 KINDS: dict[str, type["Metric"]] = {}
 
-Figures = Sequence[float]  # a row of totals: (total, units), or (units, mean, standard deviation)
+TotalsRow = Sequence[float]  # a row of totals: (total, units), or (units, mean, standard deviation)
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class Metric(ABC):
     def check(self, sums: Sums) -> None:  # noqa: B027 - most kinds have nothing to refuse
         """Refuse a whole experiment's sums, if they show a fault in the columns."""
 
-    def summary_of_totals(self, rows: Mapping[str, list[Figures]]) -> Summary:
+    def summary_of_totals(self, rows: Mapping[str, list[TotalsRow]]) -> Summary:
         """The summary, from any number of rows of totals for each variant."""
         raise InputError(f"A {self.kind} needs a row for each unit, not totals.")
 
@@ -125,7 +125,7 @@ def is_count(number: float) -> bool:
     return isinstance(number, Real) and 0 <= float(number) <= MOST_UNITS and number % 1 == 0
 
 
-def added_up(metric: Metric, name: str, rows: list[Figures]) -> list[Figures]:
+def added_up(metric: Metric, name: str, rows: list[TotalsRow]) -> list[TotalsRow]:
     """A variant's rows of (total, units), and last their sum."""
     for row in rows:
         if len(row) != 2:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from likelier.metrics.base import Column, Figures
+from likelier.metrics.base import Column, TotalsRow
 from likelier.metrics.mean import Mean
 from likelier.stats.summaries import Summary
 
@@ -26,7 +26,7 @@ class Count(Mean):
         )
         return {"value": value}
 
-    def summary_of_totals(self, rows: Mapping[str, list[Figures]]) -> Summary:
+    def summary_of_totals(self, rows: Mapping[str, list[TotalsRow]]) -> Summary:
         if self.sd:
             return super().summary_of_totals(rows)
         return self.bare_totals(rows, are_durations=False)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from likelier.metrics.base import Column, Figures
+from likelier.metrics.base import Column, TotalsRow
 from likelier.metrics.mean import Mean
 from likelier.stats.summaries import Summary
 
@@ -18,7 +18,7 @@ class Duration(Mean):
         value = Column(self.column, "a number from 0 up", 0, can_cap=True, needs_an_event=True)
         return {"value": value}
 
-    def summary_of_totals(self, rows: Mapping[str, list[Figures]]) -> Summary:
+    def summary_of_totals(self, rows: Mapping[str, list[TotalsRow]]) -> Summary:
         if self.sd:
             return super().summary_of_totals(rows)
         return self.bare_totals(rows, are_durations=True)

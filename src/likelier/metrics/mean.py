@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from likelier.errors import InputError
-from likelier.metrics.base import LARGEST_VALUE, Column, Figures, Metric, Sums, added_up, is_count
+from likelier.metrics.base import LARGEST_VALUE, Column, Metric, Sums, TotalsRow, added_up, is_count
 from likelier.stats.summaries import Moments, Summary, Totals, linearised
 from likelier.stats.values import Values
 
@@ -83,7 +83,7 @@ class Mean(Metric):
             extreme_shares=shares[dominant],
         )
 
-    def summary_of_totals(self, rows: Mapping[str, list[Figures]]) -> Summary:
+    def summary_of_totals(self, rows: Mapping[str, list[TotalsRow]]) -> Summary:
         if not self.sd:
             raise InputError(
                 f"A {self.kind} from totals needs each variant's units, mean and standard "
@@ -106,7 +106,7 @@ class Mean(Metric):
         has_zeros = self.outcomes()["value"].combine == "sum" or least == 0
         return Moments(units, mean, variance, mean, nonzero if has_zeros else units, self.precision)
 
-    def bare_totals(self, rows: Mapping[str, list[Figures]], are_durations: bool) -> Totals:
+    def bare_totals(self, rows: Mapping[str, list[TotalsRow]], are_durations: bool) -> Totals:
         """The summary of totals that come with no spread, for kinds whose model supplies one."""
         value, totals = self.outcomes()["value"], []
         for name, own in rows.items():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from likelier.metrics.base import Column, Figures, Metric, Sums, added_up
+from likelier.metrics.base import Column, Metric, Sums, TotalsRow, added_up
 from likelier.stats.counts import Counts, check_counts
 
 _ADVICE = "For an amount use mean:COLUMN, and for totals name their units with --trials."
@@ -33,7 +33,7 @@ class Rate(Metric):
     def summary(self, sums: Sums) -> Counts:
         return Counts(sums.nonzero, sums.units)
 
-    def summary_of_totals(self, rows: Mapping[str, list[Figures]]) -> Counts:
+    def summary_of_totals(self, rows: Mapping[str, list[TotalsRow]]) -> Counts:
         totals = []
         for name, own in rows.items():
             for successes, trials in added_up(self, name, own):

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from likelier.errors import InputError
-from likelier.metrics.base import Column, Figures, Sums
+from likelier.metrics.base import Column, Sums, TotalsRow
 from likelier.metrics.mean import Mean
-from likelier.stats.family import Array
+from likelier.stats.arrays import Array
 from likelier.stats.summaries import Moments, Summary
 
 _PLAINLY_IDLE = 30  # units with no denominator, which a small variant may lack by chance
@@ -56,7 +56,7 @@ class Ratio(Mean):
                 f"{sums.variants[int(idle.argmax())]!r}, so it has no ratio. Check the column."
             )
 
-    def summary_of_totals(self, rows: Mapping[str, list[Figures]]) -> Summary:
+    def summary_of_totals(self, rows: Mapping[str, list[TotalsRow]]) -> Summary:
         raise InputError(
             "A ratio needs a row for each unit, as totals do not show how its parts vary together."
         )

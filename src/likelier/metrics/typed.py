@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from likelier.errors import InputError
-from likelier.given import find_name
-from likelier.metrics.base import KINDS, Figures, Measured, Sums
+from likelier.metrics.base import KINDS, Measured, Sums, TotalsRow
 from likelier.metrics.category import Category
 from likelier.metrics.parsing import with_setting
+from likelier.validation import find_name
 
 
 def from_typed(
@@ -37,7 +37,7 @@ def from_typed(
     return Measured(kind, metric.summary_of_totals(rows))
 
 
-def _numbers(name: str, given: Iterable[float]) -> Figures:
+def _numbers(name: str, given: Iterable[float]) -> TotalsRow:
     try:
         # Text is refused, as float would read "2.000" as two.
         numbers = tuple(float("" if isinstance(x, str) else x) for x in given)

@@ -7,10 +7,10 @@ from typing import Any
 
 from likelier.analysis.records import Record
 from likelier.files import AnyPath, check_writable, write_whole
-from likelier.given import find_name
 from likelier.report import markup
 from likelier.report.page import Page
 from likelier.report.terminal import to_text
+from likelier.validation import find_name
 
 # By the result's type, and by name, so that none waits for another's imports.
 _PAGES = {

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from likelier.analysis.mcmc.figures import Answers, Quantity
+from likelier.analysis.mcmc.quantities import Answers, Quantity
 from likelier.analysis.mcmc.result import McmcResult
 from likelier.report.page import Cell, Page, Table, printable
 

@@ -1,7 +1,7 @@
 """A plan as a page."""
 
-from likelier.analysis.numbers import Display, significant
-from likelier.analysis.plan.design import Design
+from likelier.analysis.display import Display, significant
+from likelier.analysis.plan.design import PlannedTest
 from likelier.analysis.plan.result import Days, Plan
 from likelier.errors import count_of
 from likelier.report.page import Cell, Page, Table
@@ -31,7 +31,7 @@ def plan_page(plan: Plan) -> Page:
     return Page("plan", " ".join(filter(None, lead)), [], tables)
 
 
-def _premise(design: Design) -> str:
+def _premise(design: PlannedTest) -> str:
     scale, unit = (100, "%") if design.kind == "rate" else (1, "")
     before, after = (f"{scale * x:,.10g}{unit}" for x in (design.baseline, design.improved))
     who = (
@@ -44,7 +44,7 @@ def _premise(design: Design) -> str:
     )
 
 
-def _wait(goal: str, days: Days, design: Design) -> str:
+def _wait(goal: str, days: Days, design: PlannedTest) -> str:
     longest = count_of(design.days, "day")
     if days.median is None:
         return f"{goal} will probably take over {longest}."

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from datetime import timedelta
 from typing import Any
 
-from likelier.analysis.learnt import LearntPrior
+from likelier.analysis.priors.learnt import LearntPrior
 from likelier.report.page import printable
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from likelier.analysis.display import chance, signed_percent, significant
 from likelier.analysis.mcmc.result import McmcResult
-from likelier.analysis.numbers import chance, signed_percent, significant
 from likelier.analysis.plan.result import Plan
 from likelier.analysis.records import Record
 from likelier.analysis.result import (

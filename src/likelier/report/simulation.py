@@ -1,6 +1,6 @@
 """Simulations as a page, and for a spreadsheet."""
 
-from likelier.analysis.numbers import Display, percent, significant
+from likelier.analysis.display import Display, percent, significant
 from likelier.analysis.records import Record
 from likelier.analysis.result import Check
 from likelier.bandits.simulation import Simulation, Simulations

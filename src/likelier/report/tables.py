@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from likelier.analysis.numbers import Display, chance, percent, signed_percent, significant
+from likelier.analysis.display import Display, chance, percent, signed_percent, significant
 from likelier.analysis.result import (
     Interval,
     MetricResult,

@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from likelier.stats import decision
-from likelier.stats.beta import Betas
 from likelier.stats.decision import Decision
-from likelier.stats.family import FINE
+from likelier.stats.families.base import FINE
+from likelier.stats.families.beta import Betas
+from likelier.stats.integration.panels import tabulate
+from likelier.stats.integration.quantiles import lattice_for, mixture_quantiles, tabulate_quantiles
 from likelier.stats.mixture import GROUP, Mixture
-from likelier.stats.panels import tabulate
 from likelier.stats.posterior import Posterior
-from likelier.stats.quantiles import lattice_for, mixture_quantiles, tabulate_quantiles
 
 _MOST_VARIANTS = GROUP + 1  # with the control, they share one set of panels
 _MOST_ROWS = 32  # more would no longer fit the processor's cache

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.special import gammaincinv, ndtri, stdtrit
 
 from likelier.errors import InputError, listed
-from likelier.stats.family import Array
+from likelier.stats.arrays import Array
 from likelier.stats.values import Values
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from scipy.special import chdtrc, fdtrc
 
 from likelier.stats.counts import Counts
-from likelier.stats.quantiles import Z_95
+from likelier.stats.normal import Z_95
 from likelier.stats.summaries import Summary
 
 

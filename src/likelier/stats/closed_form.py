@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import betaln
 
 from likelier.errors import InputError
-from likelier.stats.beta import Beta
+from likelier.stats.families.beta import Beta
 
 MOST_TERMS = 1_000_000  # the terms' rounding grows with their number
 

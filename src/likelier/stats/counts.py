@@ -3,7 +3,7 @@
 import numpy as np
 
 from likelier.errors import InputError
-from likelier.stats.family import Array
+from likelier.stats.arrays import Array
 
 # Past this, rounding in the log density would reach the ninth decimal of a probability.
 MOST_UNITS = 10**12

@@ -3,16 +3,17 @@
 Each height is the exact mass of its cell over the cell's size, so that no narrow peak is missed.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy.special import expit, ndtr, ndtri
 
-from likelier.stats.blend import Blend
-from likelier.stats.family import FINE, Array
-from likelier.stats.joint import JointNormal
+from likelier.stats.arrays import Array
+from likelier.stats.families.base import FINE
+from likelier.stats.families.blend import Blend
+from likelier.stats.integration.panels import tabulate
 from likelier.stats.mixture import Mixture
-from likelier.stats.panels import tabulate
+from likelier.stats.periods.joint import JointNormal
 from likelier.stats.posterior import Posterior
 
 _CELLS, _FINE_CELLS, _PLANE_CELLS = 300, 1000, 121
@@ -39,7 +40,7 @@ class _Marginal:
     """One variant's distribution function, in each component of the mixture."""
 
     def __init__(self, posterior: Posterior, variant: int) -> None:
-        self._posterior = own = posterior.of_variants([variant])
+        self._posterior = own = cast(Mixture | JointNormal, posterior.of_variants([variant]))
         self.weights = own.weights if isinstance(own, Mixture) else np.ones(1)
         if isinstance(own, Mixture):
             self._grid = tabulate(own.family, FINE)
@@ -109,7 +110,7 @@ def marginal(posterior: Posterior, variant: int) -> Curve:
 
 def difference(posterior: Posterior, variant: int, other: int) -> Curve:
     """The density of one variant's value minus another's."""
-    if not isinstance(posterior, Mixture):
+    if not isinstance(posterior := cast(Mixture | JointNormal, posterior), Mixture):
         pair, signs = posterior.of_variants([variant, other]), np.array([[1.0, -1.0]])
         return marginal(JointNormal(signs @ pair.mean, signs @ pair.covariance @ signs.T), 0)
     both = _Marginal(posterior, variant), _Marginal(posterior, other)
@@ -130,7 +131,7 @@ def joint(posterior: Posterior, x: int, y: int) -> Plane:
     """Two variants' joint density."""
     both = _Marginal(posterior, x), _Marginal(posterior, y)
     across, up = (np.linspace(*each.span(_TAIL / 20), _PLANE_CELLS + 1) for each in both)
-    if not isinstance(posterior, Mixture):
+    if not isinstance(posterior := cast(Mixture | JointNormal, posterior), Mixture):
         pair = posterior.of_variants([x, y])
         gaps = np.stack(np.meshgrid(_middles(across), _middles(up)), axis=-1) - pair.mean
         masses = np.exp(-np.vecdot(gaps @ np.linalg.inv(pair.covariance), gaps) / 2)

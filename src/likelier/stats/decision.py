@@ -14,8 +14,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from likelier.stats.family import Array, Family
-from likelier.stats.panels import Grid
+from likelier.stats.arrays import Array
+from likelier.stats.families.base import Family
+from likelier.stats.integration.panels import Grid
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from typing import TypeVar
 import numpy as np
 from scipy.special import ndtri
 
-from likelier.stats.clusters import Clusters, normal_score
-from likelier.stats.family import Array
+from likelier.stats.arrays import Array
+from likelier.stats.design.clusters import Clusters, normal_score
 from likelier.stats.summaries import Summary
 
 Figure = TypeVar("Figure", float, Array)

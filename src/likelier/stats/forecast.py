@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
+from likelier.stats.arrays import Array
 from likelier.stats.evidence import is_proof
-from likelier.stats.family import Array
 from likelier.stats.normal import expected_excess
 
 # The test's size, now and later, in steps that are finer where most forecasts fall.

@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from likelier.stats import decision
+from likelier.stats.arrays import Array
 from likelier.stats.decision import Decision
-from likelier.stats.family import Array, Components
-from likelier.stats.margins import exceedance
-from likelier.stats.panels import Grid, tabulate
-from likelier.stats.quantiles import intervals_and_lifts
-from likelier.stats.threads import each_of
+from likelier.stats.families.base import Components
+from likelier.stats.integration.margins import exceedance
+from likelier.stats.integration.panels import Grid, tabulate
+from likelier.stats.integration.quantiles import intervals_and_lifts
+from likelier.stats.integration.threads import each_of
 
 # Variants that share panels with the control. All at once, far-apart variants would each be
 # evaluated on every other's panels.

@@ -1,10 +1,11 @@
 """The standard normal's density and loss function, which the approximations share."""
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
-from likelier.stats.family import Array
+from likelier.stats.arrays import Array
 
+Z_95 = float(ndtri(0.975))
 _LOG_PEAK = -0.5 * float(np.log(2 * np.pi))
 
 

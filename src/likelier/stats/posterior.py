@@ -4,8 +4,8 @@ from typing import Protocol, Self
 
 import numpy as np
 
+from likelier.stats.arrays import Array
 from likelier.stats.decision import Decision
-from likelier.stats.family import Array
 
 
 class Posterior(Protocol):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from likelier.stats.family import Array
+from likelier.stats.arrays import Array
 from likelier.stats.summaries import Categories, Moments, Summary, Totals
 
 # With fewer telling outcomes the prior decides, and "safe" picks the worse too often.
@@ -12,7 +12,7 @@ ENOUGH_OUTCOMES = 5
 _PLAINLY_MISSING = 15  # outcomes that the other variants' rate would have given
 
 
-def telling(summary: Summary) -> Array:
+def informative_outcomes(summary: Summary) -> Array:
     """The outcomes that tell how an amount varies."""
     if isinstance(summary, Moments) and summary.precision is None:
         return summary.nonzero
@@ -28,15 +28,15 @@ def borrowed_variance(summary: Summary) -> Array:
     it should have had many.
     """
     units, mean, variance = summary.units, summary.mean, summary.variance
-    is_sound = (telling(summary) >= ENOUGH_OUTCOMES) & (variance > 0)
+    is_sound = (informative_outcomes(summary) >= ENOUGH_OUTCOMES) & (variance > 0)
     if is_sound.all() or not is_sound.any():
         return np.zeros(len(units))
     weights = units * is_sound / units[is_sound].sum()
     squares = (weights @ mean - mean) ** 2 + weights @ variance
     # The share of the others' units that differ from this mean is at least so large.
     differing = 1 - weights @ variance / squares
-    is_sparse = telling(summary) < ENOUGH_OUTCOMES
-    sales = weights @ (telling(summary) / np.maximum(units, 1))
+    is_sparse = informative_outcomes(summary) < ENOUGH_OUTCOMES
+    sales = weights @ (informative_outcomes(summary) / np.maximum(units, 1))
     differing = np.where(is_sparse & (sales < 1), np.maximum(differing, sales), differing)
     # A deviation that was typed as 0 may only mean that it is not known.
     is_seen = isinstance(summary, Categories) or getattr(summary, "extremes", None) is not None

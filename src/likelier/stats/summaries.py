@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from likelier.stats.arrays import Array
 from likelier.stats.counts import Counts
-from likelier.stats.family import Array
 
 _ROUNDING = 1e-12  # a variance this small, beside the terms that it came from, is none
 

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from likelier.analysis.checks import split_fault
+from likelier.analysis.checks.balance import split_fault
 from likelier.analysis.design.found import Doubt, Found
 from likelier.analysis.design.shares import Turns
-from likelier.analysis.numbers import significant
+from likelier.analysis.display import significant
 from likelier.analysis.result import Check
 from likelier.data.breakdown import Breakdown, Members
+from likelier.data.column_names import suggests
 from likelier.data.groups import View
-from likelier.data.plain import suggests
 from likelier.errors import InputError, count_of
 from likelier.stats.classical import p_value
-from likelier.stats.clusters import ENOUGH_CLUSTERS
+from likelier.stats.design.clusters import ENOUGH_CLUSTERS
 from likelier.stats.summaries import Moments
 
 _PURE = 0.9  # of a value's units in one variant, and of a variant's units in such values

@@ -7,12 +7,12 @@ import numpy as np
 from likelier.analysis.design.found import Doubt, Found
 from likelier.analysis.result import Check
 from likelier.data.breakdown import Breakdown
+from likelier.data.column_names import plainly, suggests
 from likelier.data.groups import View
-from likelier.data.plain import plainly, suggests
 from likelier.data.request import Request
 from likelier.errors import count_of
 from likelier.stats.classical import p_value
-from likelier.stats.split import steady_p_value
+from likelier.stats.design.split import steady_p_value
 
 _SOONER, _UNEVEN = 0.01, 0.001
 _SETTLED = 4  # standard deviations of the time to act, which a short test understates

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from likelier.analysis.checks import split_fault
+from likelier.analysis.checks.balance import split_fault
 from likelier.analysis.design.found import Doubt, Found
 from likelier.analysis.result import Check
 from likelier.data.breakdown import Breakdown
 from likelier.data.experiment import Days
-from likelier.stats.family import Array
-from likelier.stats.split import steady_p_value, steps
+from likelier.stats.arrays import Array
+from likelier.stats.design.split import steady_p_value, steps
 
 _CHANGED = 0.001
 _PURE = 0.9  # of a day's units in one variant, and of each variant's units in such days

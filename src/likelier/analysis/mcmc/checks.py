@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from likelier.analysis.mcmc.figures import Quantity
+from likelier.analysis.mcmc.quantities import Quantity
 from likelier.analysis.mcmc.settings import Run
 from likelier.analysis.result import Check
 from likelier.errors import listed

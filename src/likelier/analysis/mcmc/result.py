@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from likelier.analysis.mcmc.figures import Figures, Quantity
+from likelier.analysis.mcmc.quantities import Quantities, Quantity
 from likelier.analysis.mcmc.settings import Run
 from likelier.analysis.records import UNSAVED, Record
 from likelier.analysis.result import Check, Result
-from likelier.given import find_pair
-from likelier.stats.family import Array
-from likelier.stats.mixing import missing_extra
+from likelier.stats.arrays import Array
+from likelier.stats.sampling.mixing import missing_extra
+from likelier.validation import find_pair
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,22 +25,22 @@ class McmcResult(Record):
     checks: list[Check]
     rates: list[Quantity]
     differences: list[Quantity]
-    _figures: Figures = field(compare=False, metadata=UNSAVED)
+    _quantities: Quantities = field(compare=False, metadata=UNSAVED)
 
     @property
     def draws(self) -> Array:
         """The rates, by chain, draw and variant."""
-        return self._figures.rates
+        return self._quantities.rates
 
     @property
     def exact(self) -> Result:
         """What `compare` says of the same model."""
-        return self._figures.exact
+        return self._quantities.exact
 
     def difference(self, variant: str, other: str) -> Quantity:
         """The rate of `variant` minus that of `other`, for any pair."""
         names = [rate.variant for rate in self.rates]
-        return self._figures.difference(*find_pair(variant, other, names))
+        return self._quantities.difference(*find_pair(variant, other, names))
 
     def to_arviz(self) -> Any:
         """The draws as an `xarray.DataTree`, which ArviZ's functions take."""
@@ -50,7 +50,7 @@ class McmcResult(Record):
             raise missing_extra() from None
         posterior = {"rate": self.draws.copy()}
         if self.pooling == "partial":  # not a and b themselves, whose means are infinite
-            a, b = np.moveaxis(self._figures.draws.shapes, -1, 0)
+            a, b = np.moveaxis(self._quantities.draws.shapes, -1, 0)
             posterior |= {"population_mean": a / (a + b), "population_log_size": np.log(a + b)}
         return from_dict(
             {"posterior": posterior},

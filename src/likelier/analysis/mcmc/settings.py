@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from likelier.errors import InputError
-from likelier.given import find_pair, whole_number
+from likelier.validation import find_pair, whole_number
 
 _MOST_BYTES = 2 * 10**9
 _MOST_STEPS = 10**7  # of one chain: about an hour, for a few pooled variants

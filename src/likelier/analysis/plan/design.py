@@ -7,15 +7,15 @@ import numpy as np
 
 from likelier.analysis.options import VerdictOptions
 from likelier.errors import InputError
-from likelier.given import Amount, whole_number
 from likelier.metrics import LARGEST_VALUE
-from likelier.stats.family import Array
+from likelier.stats.arrays import Array
+from likelier.validation import Amount, whole_number
 
 MOST_VARIANTS, MOST_DAYS, MOST_DAILY_UNITS = 30, 1_000, 10**9
 
 
 @dataclass(frozen=True)
-class Design:
+class PlannedTest:
     """The truth, the traffic and the rule for stopping."""
 
     kind: str

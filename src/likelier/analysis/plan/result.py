@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from likelier.analysis.plan.design import Design
+from likelier.analysis.plan.design import PlannedTest
 from likelier.analysis.plan.rule import CONTINUE, STATUSES
-from likelier.analysis.plan.runs import Runs
+from likelier.analysis.plan.runs import Outcomes
 from likelier.analysis.records import Record
 from likelier.analysis.result import Status
-from likelier.stats.family import Array
+from likelier.stats.arrays import Array
 
 _FEWEST_CHOICES = 100  # from which to tell how often one is wrong
 
@@ -52,7 +52,7 @@ class Day:
 class Plan(Record):
     """How long a test takes, and what is risked by acting on its first choice."""
 
-    design: Design
+    design: PlannedTest
     runs: int
     days_to_safe: Days
     days_to_proof: Days
@@ -62,7 +62,7 @@ class Plan(Record):
     by_day: list[Day]  # until every run has a proof, or the longest run
 
     @classmethod
-    def summed_up(cls, design: Design, runs: Runs) -> Self:
+    def summed_up(cls, design: PlannedTest, runs: Outcomes) -> Self:
         """Sum up the runs."""
         chose = runs.status != CONTINUE
         wrong = chose & (runs.choice != design.variants - 1)

@@ -10,16 +10,16 @@ import numpy as np
 from scipy.special import ndtri
 
 from likelier.analysis.models import OTHER_SIGN
-from likelier.analysis.plan.design import Design
+from likelier.analysis.plan.design import PlannedTest
 from likelier.analysis.result import Status
-from likelier.analysis.statuses import RULES, Standing
-from likelier.given import Amount
+from likelier.analysis.verdict.statuses import RULES, Standing
+from likelier.stats.arrays import Array
 from likelier.stats.evidence import is_proof, welch_and_pooled
-from likelier.stats.family import Array
-from likelier.stats.mean_pooling import WIDER_ERRORS
-from likelier.stats.pooling import WIDER_LOGIT
-from likelier.stats.risk import pooled_risk, unpooled_risk
+from likelier.stats.pooling.means import WIDER_ERRORS
+from likelier.stats.pooling.rates import WIDER_LOGIT
+from likelier.stats.pooling.risk import pooled_risk, unpooled_risk
 from likelier.stats.sparse import ENOUGH_OUTCOMES
+from likelier.validation import Amount
 
 STATUSES: tuple[Status, ...] = (*dict.fromkeys(rule.status for rule in RULES), "continue")
 SAFE, CONTINUE = map(STATUSES.index, ("safe", "continue"))
@@ -38,7 +38,7 @@ class Look(NamedTuple):
         return Look(self.units, self.mean[:, tests], self.variance[:, tests])
 
 
-def verdicts(design: Design, look: Look, undecided: Array) -> tuple[Array, Array]:
+def verdicts(design: PlannedTest, look: Look, undecided: Array) -> tuple[Array, Array]:
     """Each test's status and choice. Safety is worked out only for the `undecided`."""
     units, tests = look.units, np.arange(len(undecided))
     values = design.sign * look.mean
@@ -71,7 +71,7 @@ def verdicts(design: Design, look: Look, undecided: Array) -> tuple[Array, Array
     return status, np.where((status == SAFE) & control_is_safe, 0, leader)
 
 
-def _safety(design: Design, look: Look) -> tuple[Array, Array]:
+def _safety(design: PlannedTest, look: Look) -> tuple[Array, Array]:
     """Whether the leader is safe, and whether the control is."""
     units, pooled, as_chance = look.units, design.variants > 2, design.max_error is not None
     wider = np.full(look.mean.shape[1], WIDER_ERRORS)
@@ -97,7 +97,7 @@ def _safety(design: Design, look: Look) -> tuple[Array, Array]:
     return risk < limit, (risk + lead < limit) & (not as_chance)
 
 
-def _threshold(design: Design, look: Look) -> Array | float:
+def _threshold(design: PlannedTest, look: Look) -> Array | float:
     """The expected loss that counts as safe, in the metric's units."""
     threshold = design.threshold or Amount(0, relative=False)
     if not threshold.relative:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from likelier.analysis.plan.design import Design
+from likelier.analysis.plan.design import PlannedTest
 from likelier.analysis.plan.rule import CONTINUE, SAFE, Look, verdicts
-from likelier.stats.family import Array
+from likelier.stats.arrays import Array
 from likelier.stats.values import Values
 
 _FIRST_RUNS, _MOST_RUNS = 100, 20_000
@@ -14,7 +14,7 @@ _FIRST_RUNS, _MOST_RUNS = 100, 20_000
 _WORK, _POOLED_LOOK = 3.5e6, 15
 
 
-class Runs(NamedTuple):
+class Outcomes(NamedTuple):
     """What became of each run. A day that never came is infinite."""
 
     safe_day: Array  # of its first verdict other than to continue
@@ -23,7 +23,7 @@ class Runs(NamedTuple):
     proof_day: Array
 
 
-def simulate(design: Design) -> Runs:
+def simulate(design: PlannedTest) -> Outcomes:
     """As many runs as there is time for, judged by the length of the first few."""
     random = np.random.default_rng(design.seed)
     first = run(design, _FIRST_RUNS, random)
@@ -32,12 +32,12 @@ def simulate(design: Design) -> Runs:
     fewest = 2_000 / design.variants**0.5  # the more variants, the more runs are alike
     count = int(round(np.clip(_WORK / work, fewest, _MOST_RUNS), -2))
     rest = run(design, count - _FIRST_RUNS, random)
-    return Runs(*map(np.concatenate, zip(first, rest, strict=True)))
+    return Outcomes(*map(np.concatenate, zip(first, rest, strict=True)))
 
 
-def run(design: Design, count: int, random: np.random.Generator) -> Runs:
+def run(design: PlannedTest, count: int, random: np.random.Generator) -> Outcomes:
     """This many runs, side by side."""
-    runs = Runs(*(np.full(count, x) for x in (np.inf, CONTINUE, 0, np.inf)))
+    runs = Outcomes(*(np.full(count, x) for x in (np.inf, CONTINUE, 0, np.inf)))
     going, look = np.arange(count), Look(0, *np.zeros((2, design.variants, count)))
     for day in range(1, design.days + 1):
         if not (added := day * design.daily_units // design.variants - look.units):
@@ -57,7 +57,7 @@ def run(design: Design, count: int, random: np.random.Generator) -> Runs:
     return runs
 
 
-def grown(design: Design, look: Look, added: int, random: np.random.Generator) -> Look:
+def grown(design: PlannedTest, look: Look, added: int, random: np.random.Generator) -> Look:
     """The tests after each variant has had more units."""
     units, truth, shape = look.units + added, design.truth[:, None], look.mean.shape
     if design.sd is None:

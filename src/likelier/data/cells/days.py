@@ -6,8 +6,8 @@ import narwhals as nw
 import polars as pl
 
 from likelier.data.cells.times import EPOCHS, dates_in_each_order, from_numbers, read_times
+from likelier.data.column_names import suggests
 from likelier.data.options import FileOptions
-from likelier.data.plain import suggests
 from likelier.data.sources.engines import Table, has_patterns, in_days, whole_part
 from likelier.errors import InputError
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from likelier.given import words_of
+from likelier.validation import words_of
 
 _WORD = "totals?|totaal|totale|gesamt(ergebnis)?|summe"
 # Of small letters with no space around them, in the syntax that all engines share.

@@ -15,7 +15,7 @@ from likelier.data.faults import MOST_QUOTED, NO_ROWS, check_limits, wrong_type
 from likelier.data.request import Request
 from likelier.data.sources.part import Part
 from likelier.errors import InputError, count_of, listed
-from likelier.given import find_name
+from likelier.validation import find_name
 
 _GLANCE = 20_000  # rows, in which a column of ids shows that it is past a limit
 _SHEET_ROWS = 2**20  # a spreadsheet's most, past which a total can only be at the end

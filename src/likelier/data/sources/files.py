@@ -15,8 +15,8 @@ import polars as pl
 
 from likelier.data.options import TableOptions
 from likelier.data.sources.frames import from_scan
+from likelier.data.sources.json_files import open_records
 from likelier.data.sources.part import Part, prefetched
-from likelier.data.sources.records import open_records
 from likelier.data.sources.samples import sampled_on_the_way
 from likelier.data.sources.text import TextFile
 from likelier.errors import InputError

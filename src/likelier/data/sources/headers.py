@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from statistics import median_high
 from typing import NamedTuple
 
+from likelier.data.column_names import plainly
 from likelier.data.experiment import Note
-from likelier.data.plain import plainly
 from likelier.errors import InputError, count_of
-from likelier.given import words_of
+from likelier.validation import words_of
 
 HEAD_ROWS = 200  # in which the header is looked for
 _FIGURE = re.compile(r"\W*\d[\d\W]*")

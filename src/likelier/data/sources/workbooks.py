@@ -12,7 +12,7 @@ from likelier.data.options import TableOptions
 from likelier.data.sources.headers import find_header
 from likelier.data.sources.part import Part
 from likelier.errors import InputError, listed
-from likelier.given import find_name
+from likelier.validation import find_name
 
 MOST_UNPACKED = 10**9  # bytes
 MOST_EMPTY = 12_000_000  # cells, which take memory as filled ones do

@@ -13,16 +13,16 @@ import polars as pl
 
 from likelier.data.cells.days import as_moments, as_moments_in_engine
 from likelier.data.cells.numbers import EMPTY
+from likelier.data.column_names import plainly, suggests
 from likelier.data.experiment import Dating
 from likelier.data.lines import collected
 from likelier.data.options import FileOptions
-from likelier.data.plain import plainly, suggests
 from likelier.data.request import Request
 from likelier.data.sources import Table, column_names
 from likelier.data.sources.engines import sampled, staged, whole_part
 from likelier.data.sources.samples import MOST_SAMPLED
 from likelier.data.survey.sample import GLANCE, Sample
-from likelier.stats.family import Array
+from likelier.stats.arrays import Array
 
 _TEXT = (nw.String, nw.Categorical, nw.Enum)
 _FRACTION = r"^[^A-Za-z0-9]*[0-9][0-9, ]*[.,][0-9]*[1-9][0-9]*[^A-Za-z0-9.]*$"

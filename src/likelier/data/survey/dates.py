@@ -7,12 +7,12 @@ import narwhals as nw
 import polars as pl
 
 from likelier.data.cells.days import as_days, has_clock, without_clock
+from likelier.data.column_names import plainly, suggests
 from likelier.data.experiment import Dating, Meaning
-from likelier.data.plain import plainly, suggests
 from likelier.data.request import Request
 from likelier.data.sources import Source, column_names
 from likelier.data.survey.sample import Sample, shared_columns
-from likelier.given import find_name, words_of
+from likelier.validation import find_name, words_of
 
 _DATELIKE = r"[0-9][-/. ]\w+[-/., ]+[0-9]{2}|[0-9]{4}-?W[0-9]{2}"
 _LOOKED_AT = 200  # cells

@@ -8,7 +8,7 @@ import polars as pl
 from likelier.data.columns import Columns
 from likelier.data.sources import Source, column_names
 from likelier.data.sources.part import Part
-from likelier.given import find_name
+from likelier.validation import find_name
 
 GLANCE = 4_000  # rows
 

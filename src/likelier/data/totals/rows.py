@@ -11,13 +11,13 @@ import polars as pl
 
 from likelier.data.cells.days import as_days
 from likelier.data.cells.numbers import UNNAMED
+from likelier.data.column_names import plainly
 from likelier.data.columns import Field, choose_columns
 from likelier.data.experiment import Experiment
 from likelier.data.faults import MOST_GROUPS, Group, one_chance, refuse_empty
 from likelier.data.groups import Groups, View, Within, named
 from likelier.data.lines import EngineLines, collected, lines_of
 from likelier.data.lines.quotes import Quotes
-from likelier.data.plain import plainly
 from likelier.data.request import Request
 from likelier.data.sources import Source, Table, column_names
 from likelier.data.sources.part import Part
@@ -25,11 +25,11 @@ from likelier.data.totals.grand import mark, marks_of, without_totals
 from likelier.data.totals.running import separate_rows
 from likelier.data.units.sums import category_parts
 from likelier.errors import InputError
-from likelier.given import words_of
 from likelier.metrics import LARGEST_VALUE, Column, Measured, Metric, Rate, Revenue, Sums
-from likelier.metrics.base import Figures
-from likelier.stats.family import Array
+from likelier.metrics.base import TotalsRow
+from likelier.stats.arrays import Array
 from likelier.stats.summaries import Categories, Moments, Parts, Summary
+from likelier.validation import words_of
 
 _SHORT = 50_000  # rows, which are quick enough to take one by one
 
@@ -197,7 +197,7 @@ class TotalRows:
         }
         return Measured(metric.kind, metric.summary_of_totals(figures))
 
-    def _figures(self, row: Group, cell: str, *others: str) -> Figures:
+    def _figures(self, row: Group, cell: str, *others: str) -> TotalsRow:
         value = row[cell] or 0.0
         units = self._filled(row, "trials") if value else row["trials"] or 0.0
         if not others:

@@ -3,8 +3,8 @@
 import polars as pl
 
 from likelier.data.cells.times import read_times
+from likelier.data.column_names import plainly
 from likelier.data.columns import Columns
-from likelier.data.plain import plainly
 from likelier.data.request import Request
 from likelier.errors import InputError
 

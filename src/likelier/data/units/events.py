@@ -8,18 +8,18 @@ import narwhals as nw
 
 from likelier.data.cells.names import folded, name_of
 from likelier.data.cells.times import parse_window
+from likelier.data.column_names import plainly
 from likelier.data.columns import Columns, Field, plain_unit
 from likelier.data.experiment import Note
 from likelier.data.lines import EngineLines, collected, lines_of
-from likelier.data.plain import plainly
 from likelier.data.request import Request
 from likelier.data.sources import Source, Table, column_names
 from likelier.data.sources.engines import stripped
 from likelier.data.units.query import Query, combined, tally
 from likelier.data.units.windows import after, as_moment, days_or_numbers, latest, stated_end
 from likelier.errors import InputError, count_of, listed
-from likelier.given import find_name
 from likelier.metrics import Column, Rate
+from likelier.validation import find_name
 
 MOST_NAMES = 100_000
 

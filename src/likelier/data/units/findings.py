@@ -8,15 +8,15 @@ from typing import Any
 import narwhals as nw
 
 from likelier.data.cells.names import name_of
+from likelier.data.column_names import plainly
 from likelier.data.columns import Field
 from likelier.data.experiment import Note
 from likelier.data.faults import Group, refuse_empty
 from likelier.data.groups import Within, joined_note
 from likelier.data.lines import collected
 from likelier.data.lines.quotes import Quotes
-from likelier.data.plain import plainly
 from likelier.data.sources.engines import has_patterns
-from likelier.data.units.passes import Passes
+from likelier.data.units.aggregation import Aggregation
 from likelier.data.units.sums import figures
 from likelier.errors import InputError, count_of
 
@@ -26,15 +26,18 @@ _FEW_AMOUNTS = 0.01  # of the values other than zero, which may then be slips
 class Findings:
     """Reads the tallies."""
 
-    def __init__(self, passes: Passes, columns: list[str]) -> None:
-        self._passes = passes
-        self.request, self.events = passes.query.request, passes.events
-        self._trials, self._notes = plainly("trials", columns), [*passes.lines.notes]
+    def __init__(self, aggregation: Aggregation, columns: list[str]) -> None:
+        self._aggregation = aggregation
+        self.request, self.events = aggregation.query.request, aggregation.events
+        self._trials, self._notes = plainly("trials", columns), [*aggregation.lines.notes]
         if others := [
-            name_of(x) for kept, *own in passes.joined for x in own if name_of(x) != name_of(kept)
+            name_of(x)
+            for kept, *own in aggregation.joined
+            for x in own
+            if name_of(x) != name_of(kept)
         ]:
-            self._notes.append(joined_note(others, passes.lines.columns.labels["variant"]))
-        self._quotes = Quotes(passes.lines), Quotes((self.events or passes).lines)
+            self._notes.append(joined_note(others, aggregation.lines.columns.labels["variant"]))
+        self._quotes = Quotes(aggregation.lines), Quotes((self.events or aggregation).lines)
 
     def of(
         self,
@@ -52,7 +55,7 @@ class Findings:
         self._check_units(groups, fields)
         for field in fields:
             self._check_field(field, groups, within, repeated)
-        caps = {x.name: _cap(x, groups) for x in self._passes.query.capped if x in fields}
+        caps = {x.name: _cap(x, groups) for x in self._aggregation.query.capped if x in fields}
         empty = {x: _total(groups, f"empty_{x.key}") for x in fields}
         notes = [
             *self._notes,
@@ -72,7 +75,7 @@ class Findings:
         }
 
     def _check_units(self, groups: list[Group], fields: list[Field]) -> None:
-        labels = self._passes.lines.columns.labels
+        labels = self._aggregation.lines.columns.labels
         if rows := _total(groups, "anonymous"):
             raise InputError(
                 f"The unit column {labels['unit']!r} is empty in {count_of(rows, 'row')}. "
@@ -132,7 +135,7 @@ class Findings:
                     f"so it is taken as a mean. Write mean:{rate.column} to confirm that, or "
                     f"rate:{rate.column} to find them.",
                 )
-            elif trials and plainly("rate", [rate.column]) and not self._passes.has_units:
+            elif trials and plainly("rate", [rate.column]) and not self._aggregation.has_units:
                 yield Note(
                     "kind_assumed",
                     f"Each row is taken as one unit. If the rows are totals of {rate.column!r} "
@@ -150,7 +153,7 @@ class Findings:
                 "Some ids have leading zeros in one table and not in the other, so their events "
                 "would be lost. Export both tables with their ids as text."
             )
-        if not self._passes.sums["events_joined"].sum():
+        if not self._aggregation.sums["events_joined"].sum():
             raise InputError("No event is of an assigned unit. Do both tables have the same ids?")
         zeros = {x: _total(groups, f"events_zero_{x.key}") for x in fields if x.event}
         for field, count in zeros.items():
@@ -163,7 +166,7 @@ class Findings:
 
     @cached_property
     def _ids_lost_zeros(self) -> bool:
-        assigned, events = (table.select("unit") for table in self._passes.tables)
+        assigned, events = (table.select("unit") for table in self._aggregation.tables)
         if assigned.collect_schema()["unit"] != nw.String or not has_patterns(assigned):
             return False
         bare = nw.col("unit").str.replace_all("^0+", "")
@@ -178,7 +181,7 @@ class Findings:
 
     @cached_property
     def _identical_rows(self) -> dict[str, int]:
-        return self._passes.identical_rows()
+        return self._aggregation.identical_rows()
 
 
 def _covariate_notes(empty: dict[Field, int]) -> Iterator[Note]:

@@ -14,14 +14,14 @@ from likelier.data.groups import Groups, View, Within
 from likelier.data.lines import lines_of
 from likelier.data.request import Request
 from likelier.data.sources import Source, column_names
+from likelier.data.units.aggregation import Aggregation
 from likelier.data.units.events import Events
 from likelier.data.units.findings import Findings
-from likelier.data.units.passes import Passes
 from likelier.data.units.query import Query
 from likelier.data.units.sums import category_parts, figures, merged, parts_of, sums_of
 from likelier.errors import InputError
 from likelier.metrics import Column, Mean, Measured, Rate
-from likelier.stats.family import Array
+from likelier.stats.arrays import Array
 from likelier.stats.summaries import Categories, Parts, Summary
 
 
@@ -57,16 +57,18 @@ class Rows:
         self.by_value = self.events.by_value if self.events else {}
         alone = [*self._as_rates.values(), *self.by_value.values(), *self._chance]
         query = Query([*self.fields.values(), *([x] for x in alone)], self.columns, request)
-        passes = Passes(lines_of(source, self.columns, request), query, self.events)
-        if passes.sums.is_empty() and request.as_of is not None:
+        aggregation = Aggregation(lines_of(source, self.columns, request), query, self.events)
+        if aggregation.sums.is_empty() and request.as_of is not None:
             raise InputError(f"No unit was assigned by {request.as_of}. Give a later --as-of.")
         labels = {key: name for key, name in self.columns.labels.items() if key in query.keys}
         labels |= {field.key: field.column for field in query.fields if field.key in query.keys}
-        self.groups = Groups(passes.sums, labels, request.missing, partial(merged, query=query))
+        self.groups = Groups(
+            aggregation.sums, labels, request.missing, partial(merged, query=query)
+        )
         self.closed = (
             self.groups.where(pl.col("open") == 0) if "open" in query.keys else self.groups
         )
-        self._findings = Findings(passes, names)
+        self._findings = Findings(aggregation, names)
 
     def details(self, within: Within) -> dict[str, Any]:
         """What reading an experiment's rows turned up, unless it was a fault."""

@@ -13,7 +13,7 @@ from likelier.data.faults import Group
 from likelier.data.units.query import Query, quantities_of
 from likelier.metrics import Sums
 from likelier.metrics.category import spelling
-from likelier.stats.family import Array
+from likelier.stats.arrays import Array
 from likelier.stats.summaries import Categories, Moments, Parts, Summary
 
 

@@ -21,7 +21,7 @@ from likelier.live.messages import (
     Tracked,
     Visit,
 )
-from likelier.live.results import Standing
+from likelier.live.results import Snapshot
 from likelier.live.web.routes import Route, Service, key_of
 
 
@@ -82,9 +82,9 @@ async def archive(service: Service, request: Request, body: None) -> Described:
 
 async def results(service: Service, request: Request, body: None) -> Any:
     """Give the verdict and the figures, counting all that was acknowledged."""
-    standing = await service.read(partial(Standing, key=key_of(request)))
+    snapshot = await service.read(partial(Snapshot, key=key_of(request)))
     return await service.analysed(
-        lambda: standing.result().to_dict() | {"command": standing.command()}
+        lambda: snapshot.result().to_dict() | {"command": snapshot.command()}
     )
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from likelier.analysis.numbers import percent
+from likelier.analysis.display import percent
 from likelier.live.ledger import Ledger, all_units, as_datetime
-from likelier.live.results import Standing
+from likelier.live.results import Snapshot
 from likelier.live.web.routes import Route, Service, key_of
 from likelier.report import page_of
 from likelier.report.page import Cell, Table, printable
@@ -46,20 +46,20 @@ async def overview(service: Service, request: Request, body: None) -> HTMLRespon
 
 async def report(service: Service, request: Request, body: None) -> HTMLResponse:
     """Show an experiment's report."""
-    standing = await service.read(partial(Standing, key=key_of(request)))
+    snapshot = await service.read(partial(Snapshot, key=key_of(request)))
     refresh = {"Refresh": "5"} if "watch" in request.query_params else {}
     return HTMLResponse(
-        await service.analysed(partial(_report, standing)), headers=_HEADERS | refresh
+        await service.analysed(partial(_report, snapshot)), headers=_HEADERS | refresh
     )
 
 
-def _report(standing: Standing) -> str:
+def _report(snapshot: Snapshot) -> str:
     from likelier.report.charts.bandits import traffic
     from likelier.report.document import Section, picture, to_document
     from likelier.report.sections import sections_of
 
-    result, live, names = standing.result(), standing.live, standing.design.variants
-    (sections, method), periods = sections_of(result, page := page_of(result)), standing.periods
+    result, live, names = snapshot.result(), snapshot.live, snapshot.design.variants
+    (sections, method), periods = sections_of(result, page := page_of(result)), snapshot.periods
     times = [
         *(as_datetime(period.started_at) for period in periods),
         as_datetime(max(time.time() * 1e6, periods[-1].started_at + 1e6)),
@@ -80,10 +80,10 @@ def _report(standing: Standing) -> str:
         for name, share in zip(names, shares[:, -1], strict=True)
     ]
     table = Table("", [Cell("Variant"), Cell(f"Share in period {live.period}")], rows, [])
-    about = f"Under {standing.design.policy}, while the experiment runs."
+    about = f"Under {snapshot.design.policy}, while the experiment runs."
     sections.insert(1, Section("Traffic", [chart], [table], about))
     return to_document(
-        result, page, sections, method, standing.command(), "experiment.html", live=live
+        result, page, sections, method, snapshot.command(), "experiment.html", live=live
     )
 
 

@@ -12,7 +12,6 @@ from matplotlib.ticker import NullFormatter
 from likelier.analysis.plan.result import Plan
 from likelier.bandits.simulation import Simulation
 from likelier.errors import InputError
-from likelier.given import find_name
 from likelier.report.charts import style
 from likelier.report.charts.style import (
     BLUE,
@@ -25,7 +24,8 @@ from likelier.report.charts.style import (
     canvas,
     finish,
 )
-from likelier.stats.family import Array
+from likelier.stats.arrays import Array
+from likelier.validation import find_name
 
 Simulated = Simulation | Sequence[Simulation]
 

@@ -6,10 +6,9 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from likelier.analysis.mcmc.figures import Quantity
+from likelier.analysis.mcmc.quantities import Quantity
 from likelier.analysis.mcmc.result import McmcResult
 from likelier.errors import InputError
-from likelier.given import find_name
 from likelier.report.charts.curves import frame
 from likelier.report.charts.style import (
     BLUE,
@@ -22,7 +21,8 @@ from likelier.report.charts.style import (
     scaled,
     short,
 )
-from likelier.stats.family import Array
+from likelier.stats.arrays import Array
+from likelier.validation import find_name
 
 _MOST_CHAINS, _MOST_DRAWS = 3, 2000
 

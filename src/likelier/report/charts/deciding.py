@@ -8,15 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FixedLocator, NullLocator
 
-from likelier.analysis.numbers import chance
+from likelier.analysis.display import chance
 from likelier.analysis.result import Result
 from likelier.errors import InputError
-from likelier.given import find_name
 from likelier.report.charts import style
 from likelier.report.charts.curves import draw, frame
 from likelier.report.charts.style import BLUE, GREY, INK, PALE, RED, Target, canvas, finish, nothing
 from likelier.report.charts.subject import Subject
 from likelier.stats import curves
+from likelier.validation import find_name
 
 _MOST_CURVES, _MOST_FAINT = 7, 60
 

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from likelier.analysis.numbers import signed_percent
+from likelier.analysis.display import signed_percent
 from likelier.analysis.result import Result, SegmentVariant, VariantResult
 from likelier.report.charts import style
 from likelier.report.charts.style import BLUE, INK, RED, Target, canvas, finish, nothing, short

@@ -9,13 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LightSource, to_rgba_array
 from matplotlib.patches import Patch
 
-from likelier.analysis.numbers import chance
+from likelier.analysis.display import chance
 from likelier.analysis.result import Result
 from likelier.errors import InputError
 from likelier.report.charts.style import GREY, RED, Target, canvas, finish, nothing, scaled, short
 from likelier.report.charts.subject import Subject
 from likelier.stats import curves
-from likelier.stats.family import Array
+from likelier.stats.arrays import Array
 
 
 def joint(

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 
 from likelier.analysis.options import named_numbers
 from likelier.analysis.result import Result
-from likelier.given import find_name, whole_number
 from likelier.report.charts import style
 from likelier.report.charts.curves import draw, frame
 from likelier.report.charts.style import (
@@ -24,6 +23,7 @@ from likelier.report.charts.style import (
 from likelier.report.charts.subject import Subject
 from likelier.stats.curves import marginal
 from likelier.stats.evidence import FALSE_CLAIM_RATE
+from likelier.validation import find_name, whole_number
 
 Truth = Mapping[str, float] | None
 

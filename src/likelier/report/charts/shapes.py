@@ -6,13 +6,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import betainc, betaincinv
 
-from likelier.analysis.priors import as_belief
+from likelier.analysis.priors.stated import as_belief
 from likelier.errors import InputError
 from likelier.report.charts.curves import draw, frame
 from likelier.report.charts.style import BLUE, GREY, ORANGE, Target, canvas, finish, pens
-from likelier.stats.beta import Beta
 from likelier.stats.curves import Curve, marginal
-from likelier.stats.joint import JointNormal
+from likelier.stats.families.beta import Beta
+from likelier.stats.periods.joint import JointNormal
 
 _MOST_SHAPES = 12
 _POLE = 0.01  # the width at each end in which an endless peak may leave the frame

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from likelier.analysis.numbers import Display
+from likelier.analysis.display import Display
 from likelier.analysis.result import Result, VariantResult
 from likelier.errors import InputError
-from likelier.given import find_name, find_pair
 from likelier.report.charts.style import GREY, pens, short, shortened
+from likelier.validation import find_name, find_pair
 
 
 class Subject:

@@ -1,0 +1,1 @@
+"""Priors that users state, or learn from their past experiments."""

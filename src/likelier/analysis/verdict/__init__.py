@@ -1,0 +1,1 @@
+"""From decision numbers and proofs to what to do, in words."""

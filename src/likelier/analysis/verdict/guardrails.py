@@ -1,0 +1,52 @@
+"""Metrics that must not get worse."""
+
+from scipy.special import ndtr
+
+from likelier.analysis.assessment import Assessment
+from likelier.analysis.models import Model, expects_enough
+from likelier.errors import InputError
+from likelier.stats.arrays import Array
+from likelier.stats.summaries import Categories, Moments, Totals
+from likelier.validation import Amount
+
+# A variant is not chosen until its chance of real harm is under this. It is ruled out only by
+# proof: a veto at 90% would throw out a good variant in a fifth of tests.
+MOST_HARM = 0.1
+
+
+def comparable(name: str, model: Model, units: Array, assume_model: bool) -> list[bool]:
+    """Which variants a guardrail can speak of, given the units that each is compared on.
+
+    A variant with no crashes at all has no spread, and so no posterior, yet it is no mystery. So
+    it is enough to expect some values other than zero at the overall rate.
+    """
+    summary = model.summary
+    if isinstance(summary, Categories) and summary.scores is None:
+        raise InputError(f"The guardrail {name!r} has no order. Rank its categories with --scores.")
+    if isinstance(summary, Totals) and not assume_model:
+        raise InputError(f"The guardrail {name!r} has no spread. Give --sd, or use --assume-model.")
+    if not isinstance(summary, Moments) or summary.precision:
+        return model.has_enough
+    return expects_enough(summary, units)
+
+
+def uncleared(guardrails: list[Assessment], variant: int, margin: Amount) -> str | None:
+    """The first guardrail that the variant may yet harm by more than the margin."""
+    doubts = (
+        each.name for each in guardrails if _chance_of_harm(each, variant, margin) >= MOST_HARM
+    )
+    return next(doubts, None)
+
+
+def _chance_of_harm(guardrail: Assessment, variant: int, margin: Amount) -> float:
+    model, evidence, control = guardrail.model, guardrail.evidence, guardrail.control
+    if variant == control:
+        return 0
+    if not (evidence.eligible[variant] and evidence.eligible[control]):
+        return 1
+    amount = margin.value * (model.margin_base if margin.relative else 1)
+    higher, lower = (control, variant)[:: guardrail.sign]
+    if model.posterior is not None:
+        return model.posterior.prob_exceeds(higher, lower, amount, relative=False)
+    excess = evidence.mean[higher] - evidence.mean[lower] - amount
+    return float(ndtr(excess / (evidence.standard_error(higher, lower) or 1e-200)))

@@ -1,0 +1,255 @@
+"""The verdict in plain sentences: what to do, how sure that is, what it risks, and what is next."""
+
+import math
+import re
+
+from likelier.analysis.assessment import Assessment
+from likelier.analysis.display import Display, chance, signed_percent
+from likelier.analysis.options import VerdictOptions
+from likelier.analysis.result import Check, Status, Verdict
+from likelier.analysis.verdict.guardrails import uncleared
+from likelier.errors import count_of, listed
+from likelier.stats.decision import Decision
+from likelier.stats.summaries import Categories
+
+UNREADABLE = "This experiment could not be analysed."
+_TIE = 1e-4  # chances closer than this cannot be ranked
+_LEAST_ERROR = 1e-4  # the cost of a rarer mistake would be one rounding error over another
+
+
+def invalid(errors: list[Check]) -> Verdict:
+    """The verdict where a check failed, or has a question."""
+    if all(check.answers for check in errors):
+        summary = "There is no verdict yet: it depends on something that the data cannot settle."
+        return Verdict(
+            "invalid", None, f"{summary} Answer the check's question.", reason="question"
+        )
+    summary = "Do not act on these numbers: a check failed, so the variants may not be comparable."
+    return Verdict("invalid", None, summary, reason="check_failed")
+
+
+def no_comparison(deciding: Assessment, options: VerdictOptions) -> Verdict:
+    """The verdict when there are not two variants that can be compared."""
+    model = deciding.model
+    if isinstance(model.summary, Categories) and model.summary.scores is None:
+        summary = "There is no verdict, as the categories have no order. Rank them with --scores."
+        return Verdict("continue", None, summary, reason="no_order")
+    if deciding.periods and not deciding.periods.effects:
+        summary = (
+            f"There is no verdict, as no variant shares a period with {_the_control(deciding)}. "
+            "Run them side by side or, if they did run so, use longer periods."
+        )
+        return Verdict("continue", None, summary, reason="no_shared_period")
+    if model.posterior is not None and model.has_enough != deciding.evidence.eligible:
+        summary = (
+            "There is no verdict, as totals do not show how much units differ. Give a row for "
+            "each unit or the standard deviations, or use --assume-model."
+        )
+        return Verdict("continue", None, summary, reason="no_spread")
+    more = model.units_until_enough
+    summary = f"{_go_on(options)}: there is not enough data to compare the variants yet."
+    if more:
+        needs = "A new test would need" if options.single_look else "Collect"
+        summary += f" {needs} at least {count_of(more, 'more unit')}."
+    return Verdict("continue", None, summary, more, reason="too_little_data")
+
+
+def only_the_control(deciding: Assessment) -> str:
+    """The summary when guardrails leave nothing else."""
+    return f"Stop and keep {_the_control(deciding)}: nothing else passes the guardrails."
+
+
+def awaiting_guardrail(variant: str, guardrail: str | None, options: VerdictOptions) -> str:
+    """The summary when only a guardrail stands in a variant's way."""
+    return (
+        f"{_go_on(options)}: {variant} would be the choice, but it may yet harm the guardrail "
+        f"{guardrail} by more than {options.margin}."
+    )
+
+
+def guardrail_fates(
+    guardrails: list[Assessment],
+    deciding: Assessment,
+    verdict: Verdict,
+    options: VerdictOptions,
+) -> str:
+    """What became of each guardrail: whom it ruled out, and whether the leader has cleared it."""
+    names, decision = deciding.variants, deciding.decision
+    rivals = [x for x in deciding.candidates if x != deciding.control]
+    leader = max(rivals, key=decision.prob_best.__getitem__, default=None) if decision else None
+    if verdict.choice not in (None, names[deciding.control]):
+        leader = names.index(str(verdict.choice))
+    sentences = []
+    for each in guardrails:
+        way, margin = "lower" if each.sign > 0 else "raise", options.margin
+        if out := [names[variant] for variant in sorted(each.proven_worse)]:
+            who = f"{out[0]} is" if len(out) == 1 else f"{', '.join(out[:-1])} and {out[-1]} are"
+            sentences.append(f"{who} proven to {way} {each.name}, and so ruled out.")
+        if leader is None:
+            continue
+        if not uncleared([each], leader, margin):
+            sentences.append(f"{names[leader]} is unlikely to {way} {each.name} by over {margin}.")
+        elif verdict.reason != "guardrail_pending" or len(guardrails) > 1:
+            sentences.append(f"{names[leader]} may yet {way} {each.name} by over {margin}.")
+    return " ".join(sentences)
+
+
+def scope(deciding: Assessment, ignores_metrics: bool, has_guardrails: bool) -> str:
+    """The last sentences, where there are metrics or variants that the verdict ignores."""
+    sentences = []
+    if ignores_metrics:
+        guardrails = "and the guardrails " if has_guardrails else ""
+        sentences.append(f"This verdict is on {deciding.name} {guardrails}alone.")
+    if deciding.decision and deciding.left_out:
+        names = listed(deciding.variants[variant] for variant in deciding.left_out)
+        sentences.append(f"This leaves out {names}, which cannot be compared and may be better.")
+    return " ".join(sentences)
+
+
+class Wording:
+    """The sentences about one variant: the choice or, while there is none, the front runner."""
+
+    def __init__(
+        self,
+        deciding: Assessment,
+        decision: Decision,
+        choice: int,
+        options: VerdictOptions,
+        limit: float,
+        more_units: int | None,
+    ) -> None:
+        self.deciding, self.decision, self.choice = deciding, decision, choice
+        self.name, self.is_control = deciding.variants[choice], choice == deciding.control
+        self.others = [variant for variant in deciding.candidates if variant != choice]
+        self.rival = max(self.others, key=decision.prob_best.__getitem__)
+        self.display = Display(deciding.kind, decision.interval)
+        self.options, self.limit, self.more_units = options, limit, more_units
+
+    def summary(self, status: Status) -> str:
+        """The whole verdict."""
+        write = {"winner": self._winner, "leader": self._leader, "safe": self._safe}
+        return " ".join(filter(None, write.get(status, self._undecided)()))
+
+    def _winner(self) -> list[str]:
+        beaten = _the_control(self.deciding)
+        if len(self.others) > 1 and self.deciding.is_proven_best(self.choice):
+            everyone = len(self.others) + 1 == len(self.deciding.variants)
+            beaten = "every other variant" + ("" if everyone else " left")
+        elif self.is_control:
+            beaten = self.deciding.variants[self.rival]
+        return [
+            f"{'Keep' if self.is_control else 'Ship'} {self.name}:",
+            f"it is proven better than {beaten}.",
+            self._lift(),
+            self._risk(side=None),
+            "You can stop the test.",
+        ]
+
+    def _leader(self) -> list[str]:
+        return [
+            f"Switch to {self.name} now: it is proven better than {_the_control(self.deciding)}.",
+            self._lift(),
+            f"{self.deciding.variants[self.rival]} may be better still.",
+            self._risk("above"),
+            self._next("Go on only to find the very best, which would take"),
+        ]
+
+    def _safe(self) -> list[str]:
+        action = f"keep {_the_control(self.deciding)}" if self.is_control else f"ship {self.name}"
+        return [
+            f"It is safe to stop and {action}, but claim no win: none is proven.",
+            self._lift("seems to {}"),
+            self._risk("under"),
+            self._next("Proving a win, if there is one, would take")
+            if self.deciding.evidence.can_prove
+            else "More units would prove none, as the traffic shifted and has no periods.",
+        ]
+
+    def _undecided(self) -> list[str]:
+        tied = (
+            abs(self.decision.prob_best[self.rival] - self.decision.prob_best[self.choice]) < _TIE
+        )
+        field = "" if all(self.deciding.model.has_enough) else ", of the variants with enough data"
+        return [
+            f"{_go_on(self.options)}: no choice is safe yet.",
+            f"{self.name} is {'tied for the lead' if tied else 'ahead so far'}{field}.",
+            self._lift("seems to {}"),
+            self._risk("above"),
+            self._next("A safe choice should take"),
+        ]
+
+    def _lift(self, verb: str = "{}s") -> str:
+        """How the choice moves the metric or, if that is the control, how its rival does."""
+        deciding, estimate = self.deciding, self.decision.estimate
+        variant = self.rival if self.is_control else self.choice
+        name, metric = deciding.variants[variant], deciding.name
+        metric = f"the {metric}" if metric == deciding.kind != "revenue" else metric
+        ends = self.decision.lift[variant]
+        if not (deciding.model.has_lift and math.isfinite(ends[2])):
+            rises = estimate[variant] >= estimate[deciding.control]
+            return f"{name} {verb.format('raise' if rises else 'lower')} {metric}."
+        low, middle, high = (signed_percent(end, (ends[0], ends[2])) for end in ends)
+        likely = f"(95% likely {_said(low)} to {_said(high)})."
+        if middle == "+0%":
+            return f"{name} seems not to move {metric} {likely}"
+        size = _said(re.sub("[+-]", "", middle.replace("<", ">")))
+        return (
+            f"{name} {verb.format('raise' if ends[1] > 0 else 'lower')} {metric} by {size} {likely}"
+        )
+
+    def _risk(self, side: str | None) -> str:
+        """How sure the choice is and what a mistake costs, on this side of the user's limit."""
+        loss, error = (
+            self.decision.expected_loss[self.choice],
+            1 - self.decision.prob_best[self.choice],
+        )
+        digits = 2
+        while (
+            side
+            and digits < 6
+            and len({self.display.difference(x, digits) for x in (loss, self.limit)}) < 2
+        ):
+            digits += 1  # so that the loss does not read as the threshold that it is said to pass
+        shown, metric = _said(self.display.loss(loss, digits)), self.deciding.name
+        if self.display.is_rate:
+            units, short = " percentage points", " points"
+        else:
+            units, short = f" in {'the mean' if metric == self.deciding.kind else metric}", ""
+        text = f"The chance that {self.name} is the best is {_said(chance(1 - error))}"
+        if error > _LEAST_ERROR and loss > self.display.least_loss:
+            text += (
+                f". If it is not, choosing it costs about {self.display.difference(loss / error)}"
+            )
+            text += f"{units}, which makes an expected loss of {shown}{short}"
+        else:
+            text += f", and its expected loss is {shown}{units}"
+        if side is None:
+            return f"{text}."
+        if self.options.error_limit is None:
+            return (
+                f"{text}: {side} your threshold of {self.display.difference(self.limit, digits)}."
+            )
+        return f"{text}. The chance of a mistake is {side} your limit of {100 * self.limit:g}%."
+
+    def _next(self, lead_in: str) -> str:
+        if self.options.single_look:
+            return "To learn more, run a new test: going on would void the single look."
+        if self.more_units is None:
+            return f"{lead_in} more units than can be forecast at these shares."
+        caveat = " at the test's average shares" if self.deciding.periods else ""
+        if self.deciding.evidence.clusters:
+            caveat += ", in new clusters"
+        return f"{lead_in} about {count_of(self.more_units, 'more unit')} in all{caveat}."
+
+
+def _go_on(options: VerdictOptions) -> str:
+    return "The test is undecided" if options.single_look else "Keep the test running"
+
+
+def _the_control(deciding: Assessment) -> str:
+    name = deciding.variants[deciding.control]
+    return "the control" if name.lower() == "control" else f"the control, {name}"
+
+
+def _said(figure: str) -> str:
+    return figure.replace(">", "over ").replace("<", "under ")

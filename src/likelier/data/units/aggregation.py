@@ -1,0 +1,231 @@
+"""Running the query: in the table's engine, or here in batches, or here on all the rows."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from typing import Any
+
+import narwhals as nw
+import polars as pl
+
+from likelier.data.cells.days import as_days
+from likelier.data.cells.names import folded, name_of, unit_id
+from likelier.data.cells.times import MIXED_ZONES, days_to_their_ends, read_times
+from likelier.data.faults import MOST_FINEST, MOST_GROUPS, check_combinations, check_limits
+from likelier.data.groups import named
+from likelier.data.lines import EngineLines, Lines, LocalLines, collected
+from likelier.data.sources import Table
+from likelier.data.sources.engines import check_together, on_clock, staged
+from likelier.data.units.events import Events
+from likelier.data.units.ids import Ids, with_ids
+from likelier.data.units.query import Query
+from likelier.errors import InputError
+
+_SHORT = 25_000  # rows: so few need no quick way, and show most repeated ids and variants
+_PART, _MOST_PARTS = 600_000, 32  # rows; each part costs a scan of them all
+_COPIES = "copies of this row"
+_MOST_PICKED = 6  # variants, past which grouping is quicker than picking each out
+
+
+class Aggregation:
+    """The sums of a table of units, with as few passes over it as its rows allow."""
+
+    def __init__(self, lines: Lines, query: Query, events: Events | None) -> None:
+        self.lines, self.query, self.events = lines, query, events
+        self.has_units = "unit" in lines.columns.labels
+        self.tables: list[Table] = []  # all the lines, and all the events, where they were needed
+        self.joined: list[list[Any]] = []  # spellings of variants, the one that was kept first
+        self._can_part = isinstance(lines, LocalLines) and not (events or query.capped)
+        self._most = MOST_FINEST if lines.columns.surveyed else MOST_GROUPS
+        self._other_times: list[Table] = []  # of events that no metric is of
+        self._many_repeat = False
+        sums = self._in_batches(lines) if self._can_part and isinstance(lines, LocalLines) else None
+        self.sums = self._whole() if sums is None else sums
+        if "day" in self.sums:
+            self.sums = self.sums.with_columns(as_days(self.sums["day"], query.request))
+
+    def identical_rows(self) -> dict[str, int]:
+        """Each experiment's rows that are like an earlier one in every cell."""
+        by = self.query.experiment
+        if isinstance(self.lines, EngineLines):
+            schema, read = self.lines.table.collect_schema(), self.lines.columns.by_key.values()
+            # Engines cannot compare documents and maps.
+            plain = [x for x in schema if not (schema[x].is_nested() or schema[x] == nw.Unknown)]
+            alike = self.lines.table.group_by([*{*plain, *read}]).agg(nw.len().alias(_COPIES))
+            lines, extra = self.lines.lines(alike, extra=nw.col(_COPIES) - 1), nw.col("extra").sum()
+        else:
+            lines, extra = self._combined, nw.len() - nw.col("copy").n_unique()
+        found: Counter[str] = Counter()
+        for line in collected(lines.group_by(by).agg(extra) if by else lines.select(extra)).rows():
+            found[name_of(line[0]) if by else ""] += int(line[-1] or 0)
+        return found
+
+    def _in_batches(self, lines: LocalLines) -> pl.DataFrame | None:
+        """Each batch's sums, unless some unit turns out to have several rows."""
+        ids, sums = Ids(), list[Future[pl.DataFrame]]()
+        with ThreadPoolExecutor(1) as summer:  # beside the work on ids
+            for batch in lines.batches(surveys=not self.query.request.survey.may_skip_day):
+                glanced = 0 if sums else _SHORT
+                if self.has_units and glanced:
+                    ids.add(batch["unit"][:glanced])
+                    if ids.may_repeat():
+                        self._many_repeat = True
+                        return None
+                wait(sums[-1:])  # so that batches do not pile up
+                sums.append(summer.submit(self._of_batch, batch))
+                if self.has_units and len(batch) > glanced:
+                    ids.add(batch["unit"][glanced:])
+            if ids.may_repeat():
+                return None
+        return pl.concat([each.result() for each in sums], how="diagonal_relaxed")
+
+    def _of_batch(self, batch: pl.DataFrame) -> pl.DataFrame:
+        """The sums of rows that are each a unit."""
+        rows, sums = self.query.rows(nw.from_native(batch.lazy())), None
+        is_surveyed = any(key in batch for key in self.lines.columns.surveyed)
+        if self.query.names == ["variant"] and not is_surveyed and len(batch) > _SHORT:
+            known = batch["variant"][:_SHORT].unique().drop_nulls().to_list()
+            if 0 < len(known) <= _MOST_PICKED:
+                # Each variant is best picked out before anything is derived for all of them.
+                apart = pl.QueryOptFlags(comm_subplan_elim=False)
+                sums = self.query.sums(rows, known).to_native().collect(optimizations=apart)
+        if sums is None or sums["units"].sum() < len(batch):
+            plan = self.query.sums(rows).to_native()
+            sums = plan.collect(engine="in-memory" if len(batch) <= _SHORT else "auto")
+        ones = pl.Series("variants", [1] * len(sums))
+        return named(sums, self.query.names).hstack([sums["units"].alias("rows"), ones])
+
+    def _whole(self) -> pl.DataFrame:
+        self.tables = self._aligned(self._tables())
+        lines, alone = self.tables[0], []
+        if self._can_part and not self._many_repeat and len(rows := collected(lines)) > _SHORT:
+            # Often few units have several rows, and only those need combining.
+            is_alone = rows["unit"].is_unique() & rows["unit"].is_not_null()
+            lines = nw.from_native(rows.filter(~is_alone).lazy())
+            alone = [self._of_batch(rows.filter(is_alone))]
+        self._combined = lines
+        sums = self._summed(lines, {})
+        # A unit with "A" in one row and "a" in the next is in one variant.
+        forms = {"variant": lambda label: folded(name_of(label)), "by": name_of}
+        alike = {key: _alike(sums, key, form) for key, form in forms.items() if key in sums}
+        if self.has_units and (alike := {key: own for key, own in alike.items() if own}):
+            sums, self.joined = self._summed(lines, alike), alike.get("variant", [])
+        sums = sums.with_columns(pl.selectors.decimal().exclude(self.query.keys).cast(pl.Int64))
+        if not self.has_units:
+            sums = sums.with_columns(rows="units", variants=1)
+        return pl.concat([named(sums, self.query.names), *alone], how="diagonal_relaxed")
+
+    def _summed(self, lines: Table, alike: dict[str, list[list[Any]]]) -> pl.DataFrame:
+        parts: list[pl.DataFrame]
+        if self._can_part:
+            plans = (self._plan(part, alike).to_native() for part in _by_unit(collected(lines)))
+            parts = [plan.collect(engine="in-memory") for plan in plans]
+        else:
+            parts = [collected(self._plan(lines, alike))]
+        if len(longest := max(parts, key=len)) > self._most:  # and so cut short
+            check_limits(
+                longest, {x: y for x, y in self.lines.columns.labels.items() if x in longest}
+            )
+            check_combinations(len(longest))
+        return pl.concat(parts)
+
+    def _plan(self, lines: Table, alike: dict[str, list[list[Any]]]) -> Table:
+        units = self.query.rows(self.events.until_export(lines) if self.events else lines)
+        if self.has_units:
+            units = staged(self.query.units(staged(units), alike))
+        if self.events:
+            events, clocks = (
+                self.events.until_export(self.tables[1]),
+                self.tables + self._other_times,
+            )
+            units = staged(self.events.joined(units, events, clocks, self.query))
+        return self.query.sums(units).head(self._most + 1)
+
+    def _tables(self) -> list[Table]:
+        readers = [self.lines, *([self.events.lines] if self.events else [])]
+        engines = [each.lines() for each in readers if isinstance(each, EngineLines)]
+        if engines:
+            if len(engines) < len(readers):
+                raise InputError("The assignments and the events must be in the same engine.")
+            if self.events:
+                check_together(*engines)
+            return engines
+        local = [each for each in readers if isinstance(each, LocalLines)]
+        frames = [each.whole(self.has_units and each is self.lines) for each in local]
+        if self.events:
+            logged, is_wanted = nw.from_native(frames[1]), self.events.is_wanted
+            frames[1] = logged.filter(is_wanted).to_native()
+            if self.events.window:
+                self._note_times(frames[0]["time"], logged.filter(~is_wanted).to_native()["time"])
+        if "time" in frames[0]:
+            times = read_times([frame["time"] for frame in frames], self.query.request)
+            if self.events:
+                times[1] = days_to_their_ends(times[1], frames[1]["time"])
+            frames = [x.with_columns(time=own) for x, own in zip(frames, times, strict=True)]
+        elif "period" in frames[0] and self.has_units:
+            with suppress(InputError):  # then a unit's rows must agree
+                (starts,) = read_times([frames[0]["period"]], self.query.request)
+                frames[0] = frames[0].with_columns(start=starts)
+        if "day" in frames[0]:  # so that a unit's least is its earliest
+            frames[0] = frames[0].with_columns(as_days(frames[0]["day"], self.query.request))
+        if frames[0]["variant"].dtype == pl.String:  # it groups in half the time
+            frames[0] = frames[0].with_columns(pl.col("variant").cast(pl.Categorical))
+        return [nw.from_native(frame.lazy()) for frame in frames]
+
+    def _note_times(self, assigned: pl.Series, others: pl.Series) -> None:
+        """Any event shows that the log had reached its time."""
+        with suppress(InputError):
+            own, times = read_times([assigned, others], self.query.request)
+            if len(times) and own.dtype.is_numeric() == times.dtype.is_numeric():
+                self._other_times = [nw.from_native(times.to_frame("time").lazy())]
+
+    def _aligned(self, tables: list[Table]) -> list[Table]:
+        """Tables whose units, and times, can be compared."""
+        if not self.has_units:
+            return tables
+        schemas = [table.collect_schema() for table in tables]
+        if "time" in schemas[0]:
+            tables = _on_one_clock(tables, self.query.request.time_zone)
+        dtypes = [schema["unit"] for schema in schemas]
+        if dtypes[0] == dtypes[-1]:
+            return list(map(with_ids, tables))
+        if all(dtype.is_integer() and dtype != nw.UInt64 for dtype in dtypes):
+            return [table.with_columns(nw.col("unit").cast(nw.Int64)) for table in tables]
+        return [table.with_columns(unit=unit_id(table)) for table in tables]
+
+
+def _by_unit(rows: pl.DataFrame) -> Iterator[Table]:
+    """Parts that share no unit. Small ones are grouped faster, as they stay in the cache."""
+    count = min(len(rows) // _PART + 1, _MOST_PARTS)
+    part = (rows["unit"].hash() % count).cast(pl.UInt8)
+    return (nw.from_native(rows.filter(part == each).lazy()) for each in range(count))
+
+
+def _alike(sums: pl.DataFrame, key: str, form: Callable[[Any], str]) -> list[list[Any]]:
+    """Each set of labels that have one form, the commonest first."""
+    sizes: Counter[Any] = Counter()
+    for label, units in sums.select(key, "units").rows():
+        sizes[label] += units
+    spellings = defaultdict(list)
+    for label in sorted((x for x in sizes if isinstance(x, str)), key=lambda x: (-sizes[x], x)):
+        spellings[form(label)].append(label)
+    return [labels for labels in spellings.values() if len(labels) > 1]
+
+
+def _on_one_clock(tables: list[Table], zone: str | None) -> list[Table]:
+    """Tables whose times can be compared, whatever the zone of the engine's session."""
+    dtypes = [table.collect_schema()["time"] for table in tables]
+    if all(dtype.is_numeric() for dtype in dtypes):
+        return tables
+    if not all(dtype in (nw.Date, nw.Datetime) for dtype in dtypes):
+        raise InputError(
+            f"The times are of type {' and '.join(map(str, dtypes))}. Cast them to one type of "
+            "timestamp."
+        )
+    are_zoned = [bool(getattr(dtype, "time_zone", None)) for dtype in dtypes]
+    if len(set(are_zoned)) == 1:
+        return tables
+    if not zone:
+        raise InputError(MIXED_ZONES)
+    return [on_clock(x, zone) if zoned else x for x, zoned in zip(tables, are_zoned, strict=True)]

@@ -1,0 +1,1 @@
+"""Tests of how units were assigned, and what that does to a variance."""

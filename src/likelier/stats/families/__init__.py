@@ -1,0 +1,1 @@
+"""The distributions that a variant's posterior can have."""

@@ -1,0 +1,1 @@
+"""Integrals and quantiles of any family."""

@@ -1,0 +1,1 @@
+"""Variants compared within periods."""

@@ -1,0 +1,1 @@
+"""Variants, and segments, as draws from one population."""

@@ -1,0 +1,1 @@
+"""Markov chains, by which the exact answers are audited."""
