@@ -199,7 +199,7 @@ def test_chains_that_have_not_met_are_warned_of(monkeypatch):
         draws.logits[0, :, 1] += 0.2
         return draws
 
-    monkeypatch.setattr(metropolis, "sample", one_astray)
+    monkeypatch.setattr("likelier.api.sampling.sample", one_astray)
     result = lk.mcmc(TWO, chains=4, draws=1000, seed=11)
     assert codes(result) == ["poor_mixing", "unsteady_intervals"]
     assert "poorly on 'B', 'B - A':" in result.checks[0].message
