@@ -12,8 +12,8 @@ def whole_result(pooling):
     return lambda pairs: lk.compare(dict(enumerate(pairs)), pooling=pooling).to_dict()
 
 
-def unpooled(variants):
-    return seconds_each(whole_result("none"), experiments(int(variants), 30), repeats=9)
+def rates(variants, pooling):
+    return seconds_each(whole_result(pooling), experiments(int(variants), 30), repeats=9)
 
 
 def pooled(pooling):

@@ -15,7 +15,7 @@ def _rates_test(pairs):
     return test
 
 
-def unpooled(variants):
+def rates(variants, _pooling):
     tests = [_rates_test(pairs) for pairs in experiments(int(variants), 30)]
     return seconds_each(lambda test: test.evaluate(), tests, repeats=3)
 

@@ -18,8 +18,9 @@ def thousand_variants(pooling):
 
 
 print(HEADER)
-for variants in ("2", "5", "27"):
-    job(f"Unpooled result, {variants} variants", "bayesian-testing", "unpooled", variants)
+for label, pooling in (("Default", "robust"), ("Unpooled", "none")):
+    for variants in ("2", "5", "27"):
+        job(f"{label} result, {variants} variants", "bayesian-testing", "rates", variants, pooling)
 job("Five pages, pooling partial", "PyMC with nutpie, warm", "pooled", "partial")
 side_by_side(
     "The same",
@@ -28,7 +29,6 @@ side_by_side(
     [*OURS, "pooled", "partial"],
     [*PEERS, "pooled_compiled"],
 )
-print(f"| Five pages, pooling robust | {shown(reported(*OURS, 'pooled', 'robust'))} | | | |")
 for pooling in ("none", "partial", "robust"):
     thousand_variants(pooling)
 for kind in ("mean", "revenue", "count", "duration", "category"):

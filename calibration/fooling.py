@@ -32,7 +32,9 @@ def analysed(trap, kind):
     import likelier as lk  # noqa: PLC0415 - the peers' Python lacks it
 
     metric = "revenue:y" if trap.events is not None and kind == "mean" else "y"
-    return lk.analyze(trap.rows, metric=metric, events=trap.events, window=trap.window)
+    return lk.analyze(
+        trap.rows, metric=metric, events=trap.events, window=trap.window, pooling="none"
+    )
 
 
 def figures(design, kind):

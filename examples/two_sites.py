@@ -5,7 +5,8 @@ import matplotlib.pyplot as plt
 import likelier as lk
 
 counts = {"A": (27, 1055), "B": (45, 1057)}
-print(result := lk.compare(counts))
+print(result := lk.compare(counts, pooling="none"))  # the textbook's flat priors
+print("\nBy default:", lk.compare(counts).verdict.summary)
 print("\nHad this been the one planned look:", lk.compare(counts, single_look=True).verdict.status)
 
 figure, axes = plt.subplots(2, 2, figsize=(10, 7), layout="constrained")

@@ -19,6 +19,11 @@ def compare(*pairs, **options):
     return lk.compare(dict(zip(names, pairs, strict=True)), **options)
 
 
+def textbook(*pairs, **options):
+    """The same with no pooling, as the closed forms have it."""
+    return compare(*pairs, **{"pooling": "none"} | options)
+
+
 def column(result, key, metric=0):
     """One figure of every variant."""
     return [variant[key] for variant in result.to_dict()["metrics"][metric]["variants"]]

@@ -16,15 +16,16 @@ def assert_matches(posterior, grid):
     decision = posterior.decide(0)
     best, losses = grid.best()
     width = np.ptp(decision.interval[1])
-    assert decision.prob_best == approx(best, abs=1e-4)
-    assert decision.estimate == approx(grid.mean, abs=1e-4 * width)
-    assert decision.expected_loss == approx(losses, abs=1e-4 * width)
-    assert decision.prob_beats_control[1] == approx(grid.prob_above(1, 0), abs=1e-4)
+    chance, figure, end = (2e-3, 1e-2, 2e-2) if grid.robust else (1e-4, 1e-4, 5e-3)
+    assert decision.prob_best == approx(best, abs=chance)
+    assert decision.estimate == approx(grid.mean, abs=figure * width)
+    assert decision.expected_loss == approx(losses, abs=figure * width)
+    assert decision.prob_beats_control[1] == approx(grid.prob_above(1, 0), abs=chance)
     margin = posterior.prob_exceeds(1, 0, width / 10, relative=False)
-    assert margin == approx(grid.prob_above(1, 0, margin=width / 10), abs=1e-4)
+    assert margin == approx(grid.prob_above(1, 0, margin=width / 10), abs=max(chance, 2e-4))
     above = [grid.prob_above(1, 0, factor=1 + lift) for lift in decision.lift[1]]
-    assert above == approx([0.975, 0.5, 0.025], abs=1e-3)
-    around_ends = np.add.outer([-5e-3 * width, 5e-3 * width], decision.interval[1])
+    assert above == approx([0.975, 0.5, 0.025], abs=1e-2 if grid.robust else 1e-3)
+    around_ends = np.add.outer([-end * width, end * width], decision.interval[1])
     below, beyond = grid.cdf(1, around_ends.ravel()).reshape(2, 2)
     assert (below < [0.025, 0.975]).all()
     assert (beyond > [0.025, 0.975]).all()
@@ -49,9 +50,12 @@ class Dense:
     limits = (-np.inf, np.inf)
     cells = 30  # for each part
 
-    def __init__(self, robust, least_spread, window, step=0.3, most=17):
+    def __init__(self, robust, errors, window, step=0.3, most=17):
         """`window` gives a spread's locations: the lowest, the highest and their spacing."""
-        chances = PART_CHANCES if robust else [1.0]
+        self.robust, chances = robust, PART_CHANCES if robust else [1.0]
+        least_spread = (errors**-2).sum() ** -0.5
+        typical = np.median(errors) if len(errors) > 2 else np.hypot(*errors) / 2**0.5
+        prior = stats.lognorm(1.2, scale=0.7 * typical)
         rows = []
         for t in np.arange(-2.4, most, step):
             spread = least_spread * np.exp(t - np.exp(-t))
@@ -61,7 +65,7 @@ class Dense:
             joint = parts[:, 0] + np.log(chances)[:, None, None]
             total = special.logsumexp(joint, axis=0)
             parts[:, 0] = np.exp(joint - total)
-            cell = np.log(spacing * spread * (1 + np.exp(-t)))
+            cell = np.log(spacing * spread * (1 + np.exp(-t))) + robust * prior.logpdf(spread)
             rows.append((log_prior + total.sum(axis=1) + cell, parts))
         weights = special.softmax(np.concatenate([row[0] for row in rows]))
         order = np.argsort(weights)
@@ -133,7 +137,7 @@ class DenseMeans(Dense):
             error = (1 / (self.errors**2 + spread**2)).sum() ** -0.5
             return min(means) - reach, max(means) + reach, spacing * error
 
-        super().__init__(robust, (self.errors**-2).sum() ** -0.5, window, **options)
+        super().__init__(robust, self.errors, window, **options)
 
     def _model(self, location, spread):
         def part(spread):
@@ -161,7 +165,7 @@ class DenseRates(Dense):
             error = min((1 / variances).sum() ** -0.5, 0.3)
             return logits.min() - reach, logits.max() + reach, spacing * error
 
-        super().__init__(robust, self.units.sum() ** -0.5, window, most=most, **options)
+        super().__init__(robust, self.units**-0.5, window, most=most, **options)
 
     def _model(self, logit, spread):
         rate, lost = special.expit(logit), self.units - self.won

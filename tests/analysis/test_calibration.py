@@ -61,23 +61,24 @@ def test_a_lift_of_30_percent_is_proven_within_two_weeks():
         ([(30, 1000), (38, 1000)], {}),
         ([(300, 10_000), (300, 10_000)], {}),
         ([(30, 1000), (38, 1000)], {"max_error": "2%"}),
-        ([(27, 1055), (46, 1057)], {}),  # safe, so the forecast is of proof
+        ([(27, 1055), (46, 1057)], {"pooling": "none"}),
+        ([(270, 10_000), (330, 10_000)], {}),  # safe, so the forecast is of proof
     ],
 )
-def test_the_forecast_is_near_the_median_of_going_on(pairs, options):
-    now, random = compare(*pairs, **options).verdict, np.random.default_rng(3)
+def test_about_half_of_the_tests_that_go_on_end_by_the_forecast(pairs, options):
+    result, random = compare(*pairs, **options), np.random.default_rng(3)
+    now, truths = result.verdict, zip(*result.draws(150, seed=1).values(), strict=True)
     won, tried = np.array(pairs).T
     daily = now.more_units // 2 // 8  # eight looks by the forecast
 
-    def days_to_next_status():
-        rates = random.beta(1 + won, 1 + tried - won)
-        for day, (more_won, more_tried) in enumerate(looks(random, rates, daily, 17), 1):
-            later = compare(*zip(won + more_won, tried + more_tried, strict=True), **options)
-            if later.verdict.status not in (now.status, "continue"):
-                return day
-        return np.inf
+    def ends_in_time(rates):
+        later = (
+            compare(*zip(won + more_won, tried + more_tried, strict=True), **options)
+            for more_won, more_tried in looks(random, rates, daily, 8)
+        )
+        return any(x.verdict.status not in (now.status, "continue") for x in later)
 
-    assert 4 <= np.median([days_to_next_status() for _ in range(150)]) <= 16
+    assert 0.3 <= np.mean([ends_in_time(rates) for rates in truths]) <= 0.7
 
 
 @pytest.mark.parametrize("shares", [(1000, 1000), (1800, 200)])

@@ -29,11 +29,13 @@ def robust_error(frame, *others):
 @pytest.mark.parametrize("kind", ["rate", "mean"])
 def test_standard_errors_are_the_cluster_robust_ones(kind):
     frame = rows(400, kind, units=40_000)
-    result = lk.analyze(frame, metric="y")
+    result = lk.analyze(frame, metric="y", pooling="none")
     assert "'team'" in message(result, "clusters_found")
     assert column(result, "units") == [20_000, 20_000]
     assert error_of_gap(result) == approx(robust_error(frame), rel=0.05)
-    assert error_of_gap(lk.analyze(frame, metric="y", cluster="none")) < 0.6 * robust_error(frame)
+    assert error_of_gap(
+        lk.analyze(frame, metric="y", cluster="none", pooling="none")
+    ) < 0.6 * robust_error(frame)
 
 
 def test_a_covariate_that_explains_the_clusters_narrows_the_interval():
@@ -41,7 +43,7 @@ def test_a_covariate_that_explains_the_clusters_narrows_the_interval():
     frame = rows(400, "mean", units=40_000)
     before = random.normal(0, 30, 400)[frame["team"]] + random.normal(0, 5, len(frame))
     frame = frame.with_columns(y=pl.col("y") + before, before=before)
-    result = lk.analyze(frame, metric="y", covariate="before")
+    result = lk.analyze(frame, metric="y", covariate="before", pooling="none")
     assert error_of_gap(result) == approx(robust_error(frame, before), rel=0.05)
 
 
@@ -51,7 +53,7 @@ def test_clusters_within_periods():
     is_b, team = random.random(600) < np.where(day < 5, 0.2, 0.8), np.repeat(np.arange(600), 40)
     y = (3 * day + random.normal(0, 1, 600))[team] + random.normal(0, 2, len(team))
     frame = traps.frame(is_b[team], team=team, date=traps.dates(day[team]), y=y)
-    result = lk.analyze(frame, metric="y")
+    result = lk.analyze(frame, metric="y", pooling="none")
     assert {"clusters_found", "shares_changed"} <= {*codes(result)}
     a, b = result.draws(50_000, seed=0).values()
     days = (day[team] == each for each in range(1, 10))

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from helpers import codes, column, compare, verdict
+from helpers import codes, column, textbook, verdict
 from pytest import approx
 
 import likelier as lk
@@ -28,7 +28,7 @@ def test_proven_harm_leaves_the_control():
 
 def test_losses_are_taken_over_the_rest():
     result = analyze([3000, 3100, 4000], [40_000, 40_000, 30_000], pooling="none")
-    rest = compare((3000, 100_000), (3100, 100_000))
+    rest = textbook((3000, 100_000), (3100, 100_000))
     assert column(result, "expected_loss") == approx([*column(rest, "expected_loss"), None])
     assert verdict(result) == verdict(rest)
 

@@ -115,6 +115,9 @@ def test_bad_files(write, text, cause):
         compare((27, 1055), (45, 1057), prior=str(write(text, "prior.json")))
 
 
-def test_a_short_history_is_refused():
-    with pytest.raises(lk.InputError, match="needs 10 sound experiments, and the data has 9\\."):
-        lk.learn_prior(history(9)[0], **COLUMNS)
+def test_a_short_history_stays_near_the_default():
+    with pytest.raises(lk.InputError, match=r"needs 3 sound experiments, and the data has 2\."):
+        lk.learn_prior(history(2)[0], **COLUMNS)
+    few, many = (lk.learn_prior(history(count)[0], **COLUMNS).spread for count in (3, 300))
+    assert 0.8 < few.log_sd < 1.3
+    assert abs(np.log(few.median / many.median)) < 1

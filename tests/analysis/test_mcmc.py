@@ -28,7 +28,7 @@ SHORT = {"chains": 4, "draws": 20, "burn_in": 5, "seed": 1}
 
 @pytest.fixture(scope="module")
 def pages():
-    return lk.mcmc(PAGES, seed=1)
+    return lk.mcmc(PAGES, pooling="partial", seed=1)
 
 
 @pytest.fixture
@@ -101,7 +101,7 @@ def test_unpooled_draws_follow_the_beta(prior):
 def test_equal_rates_of_a_trillion_units_pool_as_normal_means_do():
     # In the normal limit with three equal means, the spread t, in standard errors, has the density
     # 1 / (1 + t²), and given t a rate has the variance (1/3 + t²) / (1 + t²), which averages 2/3.
-    result = lk.mcmc(dict.fromkeys("ABC", (3e11, 1e12)), seed=4)
+    result = lk.mcmc(dict.fromkeys("ABC", (3e11, 1e12)), seed=4, pooling="partial")
     assert result.draws.var() / (0.3 * 0.7 / 1e12) == approx(2 / 3, rel=0.03)
     assert result.checks == []
 
@@ -136,7 +136,7 @@ def test_the_chains_follow_the_density_and_a_wrong_one_is_caught(monkeypatch):
         return log_density(given, scores, Counts(counts.successes + 3, counts.units))
 
     monkeypatch.setattr(metropolis, "log_density", with_three_more_successes)
-    result = lk.mcmc(TWO, thin=2, seed=6)
+    result = lk.mcmc(TWO, thin=2, seed=6, pooling="partial")
     assert result.rates[0].sampled.estimate == approx(31 / 1057, abs=2e-4)
     assert codes(result) == ["estimates_disagree"]
 
@@ -154,7 +154,7 @@ def test_chains_start_near_the_map():
 
 def test_lower_is_better_and_the_control():
     churn = {"A": (50, 1000), "B": (60, 1000)}
-    result = lk.mcmc(churn, lower_is_better=True, control="b", seed=7)
+    result = lk.mcmc(churn, lower_is_better=True, control="b", seed=7, pooling="none")
     (a, b), (difference,) = result.rates, result.differences
     assert (result.pooling, difference.name) == ("none", "A - B")
     for method, error in [("sampled", 0.06), ("exact", 1e-6)]:
@@ -249,7 +249,7 @@ def test_a_result_with_no_differences_prints(pages):
     [
         ({"counts": {"A": (12, 9), "B": (1, 9)}}, "Variant 'A'"),
         ({"counts": [(1, 9), (2, 9)]}, "dictionary"),
-        ({"pooling": "robust"}, "none or partial"),
+        ({"pooling": "full"}, "partial or robust"),
         ({"pooling": "partial", "prior": (1, 1)}, "Drop it"),
         ({"prior": "flat"}, "a Beta"),
         ({"prior": (0, 1)}, "not a usable prior"),
@@ -288,13 +288,17 @@ def test_the_command_passes_on_its_options(command):
     assert json.loads(output) == expected.to_dict()
 
 
-def test_the_command_has_the_defaults_of_python(command, pages):
+def test_the_command_has_the_defaults_of_python(command):
     line = " ".join(f"{name}={won}/{tried}" for name, (won, tried) in PAGES.items())
-    assert command(f"{line} --seed 1 --format json") == (0, f"{pages.render('json')}\n", "")
+    assert command(f"{line} --seed 1 --format json") == (
+        0,
+        f"{lk.mcmc(PAGES, seed=1).render('json')}\n",
+        "",
+    )
 
 
 def test_the_command_refuses_in_one_line(command):
-    status, output, errors = command("A=1/10 B=2/10 --pooling robust")
+    status, output, errors = command("A=1/10 B=2/10 --pooling full")
     assert (status, output, len(errors.splitlines())) == (2, "", 1)
 
 
@@ -310,3 +314,14 @@ def test_compare_starts_without_the_sampler():
     words = ("mcmc", "arviz", "metropolis")
     assert "likelier.api.analysis" in imported
     assert not [x for x in imported if any(word in x for word in words)]
+
+
+@pytest.mark.parametrize(
+    "counts", [TWO, PAGES, {"A": (420, 14000), "B": (425, 14000), "C": (560, 14000)}]
+)
+def test_the_default_model_is_the_one_that_is_audited(counts):
+    result = lk.mcmc(counts, seed=1)
+    assert result.exact.to_dict() == lk.compare(counts).to_dict()
+    assert not {"poor_mixing", "estimates_disagree"} & {*codes(result)}
+    for rate in result.rates:
+        assert rate.sampled.prob_best == approx(rate.exact.prob_best, abs=0.015)

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import codes, column, compare, message, verdict
+from helpers import codes, column, message, textbook, verdict
 from periods_of import evaluate, of_rates, of_rows, of_summaries, with_metric
 from pytest import approx
 from scipy import stats
 
 import likelier as lk
 from likelier.stats.periods.joint import JointNormal
+from likelier.stats.pooling.spread import SpreadPrior
 from likelier.stats.summaries import Categories, Totals
 
 # B's share ramps up as the base rate falls from 6% to 2%. B is a fifth better in every period.
@@ -40,9 +41,9 @@ ROWS = rows(1, SHARES, 2000, [0, 0.1, 0.15], [1, 2, 3])
 
 
 def test_a_ramp_up_that_reverses_the_summed_counts_is_read_rightly():
-    summed = compare(*zip(*(x.sum(axis=0) for x in RAMP), strict=True))
+    summed = textbook(*zip(*(x.sum(axis=0) for x in RAMP), strict=True))
     assert verdict(summed) == ("winner", "A")
-    result = evaluate(of_rates(*RAMP))
+    result = evaluate(of_rates(*RAMP), pooling="none")
     assert verdict(result) == ("winner", "B")
     assert column(result, "lift")[1] == approx(0.2, abs=1e-3)
     assert column(result, "observed") == column(summed, "observed")
@@ -72,7 +73,7 @@ def test_means_match_a_regression_on_the_rows_with_robust_errors():
     influence = np.linalg.pinv(design)
     fitted = influence @ value
     covariance = (influence * (value - design @ fitted) ** 2) @ influence.T
-    result = evaluate(of_rows(*ROWS))
+    result = evaluate(of_rows(*ROWS), pooling="none")
     estimate = np.array(column(result, "estimate"))
     assert estimate[1:] - estimate[0] == approx(fitted[:2])
     draws = result.draws(200_000, seed=1)
@@ -126,8 +127,8 @@ def test_the_lattice_matches_scipys_normal_integrals(variants):
 
 def test_one_period_is_close_to_the_exact_comparison():
     won, units = [280, 310, 325], [10_000, 10_000, 10_000]
-    within = evaluate(of_rates([won], [units]))
-    exact = compare(*zip(won, units, strict=True), pooling="none")
+    within = evaluate(of_rates([won], [units]), pooling="none")
+    exact = textbook(*zip(won, units, strict=True), pooling="none")
     assert column(within, "estimate") == approx(column(exact, "estimate"))
     assert column(within, "prob_best") == approx(column(exact, "prob_best"), abs=2e-3)
     assert column(within, "expected_loss") == approx(column(exact, "expected_loss"), rel=0.01)
@@ -136,7 +137,7 @@ def test_one_period_is_close_to_the_exact_comparison():
 
 def test_one_period_of_few_values_has_students_interval():
     variant, value = np.repeat([0, 1], 6), np.array([3, 5, 4, 9, 1, 6, 8, 7, 12, 5, 9, 30.0])
-    result = evaluate(of_rows(0 * variant, variant, value))
+    result = evaluate(of_rows(0 * variant, variant, value), pooling="none")
     expected = stats.ttest_1samp(value[6:], 0).confidence_interval()
     assert column(result, "interval")[1] == approx(expected)
 
@@ -172,7 +173,10 @@ def test_before_and_after_is_no_comparison():
 
 def test_a_variant_seen_only_alone_is_left_out_and_the_verdict_says_so():
     won, units = [[300, 420, 0], [0, 0, 900]], [[9000, 9000, 0], [0, 0, 9000]]
-    result, pair = evaluate(of_rates(won, units)), evaluate(of_rates([[300, 420]], [[9000] * 2]))
+    result, pair = (
+        evaluate(of_rates(won, units), pooling="none"),
+        evaluate(of_rates([[300, 420]], [[9000] * 2]), pooling="none"),
+    )
     assert verdict(result) == ("winner", "B")
     assert "leaves out 'C'" in result.verdict.summary
     for key in ("estimate", "prob_best", "expected_loss", "lift", "prob_beats_control"):
@@ -185,7 +189,8 @@ def test_a_variant_seen_only_alone_is_left_out_and_the_verdict_says_so():
 
 def test_a_variant_linked_through_another_is_estimated_but_never_proven():
     result = evaluate(
-        of_rates([[500, 500, 0], [0, 800, 1200]], [[10_000, 10_000, 0], [0, 10_000, 10_000]])
+        of_rates([[500, 500, 0], [0, 800, 1200]], [[10_000, 10_000, 0], [0, 10_000, 10_000]]),
+        pooling="none",
     )
     a, _, c = column(result, "estimate")
     assert c - a == approx(0.04, abs=1e-4)
@@ -264,7 +269,7 @@ def test_bare_totals_need_their_model_assumed():
 
 def test_a_known_precision_is_used():
     variant = np.repeat([0, 1], 25)
-    result = evaluate(of_rows(0 * variant, variant, 0.4 * variant, precision=1.0))
+    result = evaluate(of_rows(0 * variant, variant, 0.4 * variant, precision=1.0), pooling="none")
     assert column(result, "prob_best")[1] == approx(stats.norm.cdf(0.4 / (2 / 25) ** 0.5))
 
 
@@ -283,8 +288,6 @@ def test_a_covariate_that_drifts_is_not_called_unbalanced():
 
 
 def test_what_cannot_be_honoured_is_refused():
-    with pytest.raises(lk.InputError, match="cannot be pooled"):
-        evaluate(of_rates(*RAMP), pooling="partial")
     with pytest.raises(lk.InputError, match="takes no prior"):
         evaluate(of_rates(*RAMP), prior="3,97")
     short = evaluate(of_rows(*rows(6, SHARES, 40, [0, 0, 0], 1), kind="ratio"))
@@ -333,3 +336,16 @@ def test_drift_under_thompson_shares_seldom_breeds_a_claim():
         within += evaluate(experiment, adapted=True).verdict.status == "winner"
         summed += evaluate(replace(experiment, periods={}), split="any").verdict.status == "winner"
     assert within <= 3 and summed >= 20
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"pooling": "partial"}, {"prior": lk.LearntPrior("rate", SpreadPrior(0.003, 1), 20, 0)}],
+)
+def test_one_period_pools_as_the_plain_counts_do(options):
+    won, units = [3000, 3150, 3230, 2990], [100_000] * 4
+    within = evaluate(of_rates([won], [units]), **options)
+    plain = lk.compare(dict(zip("ABCD", zip(won, units, strict=True), strict=True)), **options)
+    assert within.metrics[0].pooling == plain.metrics[0].pooling != "none"
+    assert column(within, "prob_best") == approx(column(plain, "prob_best"), abs=0.01)
+    assert column(within, "lift")[1:] == approx(column(plain, "lift")[1:], abs=0.003)

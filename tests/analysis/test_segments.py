@@ -85,7 +85,9 @@ def test_one_bad_experiment_does_not_stop_the_rest(frame):
         "bought": [27, 45, 12, 1, 3],
         "n": [1055, 1057, 9, 9, 50],
     }
-    results = lk.analyze(frame(data), variant="group", metric="bought", trials="n", by="test")
+    results = lk.analyze(
+        frame(data), variant="group", metric="bought", trials="n", by="test", pooling="none"
+    )
     good, impossible, lonely = results
     assert good.metrics[0].variants[1].prob_best == approx(0.983992897)
     assert (impossible.verdict.status, codes(lonely)) == ("invalid", ["not_analysed"])

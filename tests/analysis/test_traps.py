@@ -63,7 +63,7 @@ def test_a_guardrail_needs_a_direction_that_matters(name):
     assert verdict(worse) == ("safe", "A")
     assert f"B is proven to raise {name}" in worse.verdict.summary
     better = lk.analyze(harm(name), **options, higher_is_better=name).verdict.summary
-    assert "B raises converted by 40%" in better
+    assert "B raises converted by 3" in better
     assert f"B is unlikely to lower {name} by over 5%" in better
 
 
@@ -148,7 +148,8 @@ def test_a_rate_with_plenty_of_its_own_has_enough():
 def test_a_starved_variant_leaves_the_others_their_figures():
     data = sales(A=(10_000, 0.03), B=(10_000, 0.06), C=(2, 0))
     result, pair = (
-        lk.analyze(x, metric="revenue:spend", split="any") for x in (data, data[:20_000])
+        lk.analyze(x, metric="revenue:spend", split="any", pooling="none")
+        for x in (data, data[:20_000])
     )
     assert column(result, "lift") == approx([*column(pair, "lift"), None])
     assert result.verdict.choice == "B"

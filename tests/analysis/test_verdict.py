@@ -1,7 +1,8 @@
 """The verdict's rule, its words, and the checks that feed it."""
 
+import numpy as np
 import pytest
-from helpers import codes, column, compare, verdict
+from helpers import codes, column, compare, textbook, verdict
 from pytest import approx
 from scipy import stats
 
@@ -41,14 +42,14 @@ TWO_SITES = [(27, 1055), (45, 1057)]
     ],
 )
 def test_the_rule(pairs, options, expected):
-    assert verdict(compare(*pairs, **options)) == expected
+    assert verdict(textbook(*pairs, **options)) == expected
 
 
 def test_five_pages_have_a_leader(five_pages):
     result = lk.compare(five_pages)
     assert verdict(result) == ("leader", "C")
     assert result.verdict.summary.startswith("Switch to C now")
-    assert "E may be better still" in result.verdict.summary
+    assert "whether E is better yet" in result.verdict.summary
 
 
 def test_retention_and_churn_get_one_verdict():
@@ -62,15 +63,40 @@ def test_retention_and_churn_get_one_verdict():
 
 
 def test_a_safe_choice_claims_no_win_and_says_what_proof_would_take():
-    result = compare(*TWO_SITES, max_error="5%")
+    result = textbook(*TWO_SITES, max_error="5%")
     assert "claim no win" in result.verdict.summary
     assert f"about {result.verdict.more_units:,} more units" in result.verdict.summary
     assert not any(column(result, "proven"))
 
 
-def test_the_cost_of_a_mistake_is_the_loss_over_its_chance():
-    # 4.589e-5 / (1 - 0.98399) = 0.29 points
-    assert "costs about 0.29 percentage points" in compare(*TWO_SITES).verdict.summary
+@pytest.mark.parametrize("won", [3000, 3060, 3200, 3600])
+def test_a_verdict_is_three_sentences(won):
+    summary = compare((3000, 100_000), (won, 100_000)).verdict.summary
+    _, expected, risked = summary.split(". ")
+    assert "95% likely" in expected
+    assert "expected loss" in risked
+
+
+def test_the_textbooks_figures_stay_in_sight():
+    result = compare((27, 1055), (45, 1057))
+    face, pooled = result.to_dict()["metrics"][0]["face_value"], result.metrics[0].variants[1]
+    assert (face["variant"], face["prob_best"]) == ("B", approx(0.983992897))
+    assert 0 < pooled.lift < face["lift"]
+    assert "98.4% chance of being the best" in " ".join(str(result).split())
+
+
+@pytest.mark.parametrize("other", [1, 9])
+@pytest.mark.parametrize("units", [300, 2000, 30_000, 10**6])
+def test_the_first_proof_of_two_variants_has_an_interval_clear_of_zero(units, other):
+    for won in np.arange(0.1 * units, units, max(units**0.5 // 20, 1)).round():
+        variant = (
+            compare((0.1 * units * other, units * other), (won, units), split="any")
+            .metrics[0]
+            .variants[1]
+        )
+        if variant.proven:
+            break
+    assert variant.lift_interval[0] > 0
 
 
 def test_a_single_look_shares_its_bound_among_the_comparisons():

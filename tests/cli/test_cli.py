@@ -36,7 +36,7 @@ def test_analyze_decides_cookie_cats(write):
         run(f"analyze {path} --variant version --metric retention_7 --format json").stdout
     )
     assert data["verdict"]["choice"] == "gate_30"
-    assert data["metrics"][0]["variants"][0]["prob_best"] == approx(0.99922266, abs=5e-9)
+    assert data["metrics"][0]["face_value"]["prob_best"] == approx(1 - 0.99922266, abs=5e-9)
 
 
 def test_analyze_passes_on_its_options(write):
@@ -57,7 +57,7 @@ def test_any_verdict_exits_with_zero_and_csv_does_not_hide_its_checks():
 
 
 def test_a_narrow_terminal_cuts_no_figure():
-    assert "+4.3 to +165%" in run("compare A=27/1055 B=45/1057", COLUMNS="40").stdout
+    assert "+4.3 to +165%" in run("compare A=27/1055 B=45/1057 --pooling none", COLUMNS="40").stdout
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from helpers import column, compare, verdict
+from helpers import column, compare, textbook, verdict
 from pytest import approx
 from scipy import stats
 
@@ -25,7 +25,7 @@ STARS = [1, 2, 3, 4, 5]
 def test_the_mean_score_matches_dirichlet_draws(a, b, tolerance):
     random = np.random.default_rng(0)
     first, second = (random.dirichlet(np.add(x, 1), 2_000_000) @ STARS for x in (a, b))
-    result = compare(*(dict(zip(STARS, x, strict=True)) for x in (a, b)), split="any")
+    result = textbook(*(dict(zip(STARS, x, strict=True)) for x in (a, b)), split="any")
     variant, ends = result.metrics[0].variants[1], np.quantile(second, [0.025, 0.975])
     assert variant.estimate == approx(np.add(b, 1) @ STARS / (sum(b) + 5))
     assert variant.prob_best == approx((second > first).mean(), abs=tolerance)
@@ -41,7 +41,7 @@ def test_the_prior_does_not_ship_the_smaller_variant():
 
 
 def test_two_categories_are_a_rate():
-    result = compare({0: 1028, 1: 27}, {0: 1012, 1: 45})
+    result = textbook({0: 1028, 1: 27}, {0: 1012, 1: 45})
     assert column(result, "prob_best")[1] == approx(0.983992897, abs=1e-5)
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from helpers import codes, column, compare, message, verdict
+from helpers import codes, column, compare, message, textbook, verdict
 from pytest import approx
 from reference import adaptive
 from scipy import stats
@@ -59,7 +59,7 @@ def check_against(result, a, b, tolerance=1e-8):
     ],
 )
 def test_student_posteriors(a, b):
-    check_against(compare(a, b, split="any"), student(*a), student(*b))
+    check_against(textbook(a, b, split="any"), student(*a), student(*b))
 
 
 def test_known_precision_and_its_prior():
@@ -140,7 +140,7 @@ def test_rows_give_the_result_of_their_totals(frame):
     data = users()
     groups = (data["spend"][data["group"] == name] for name in "AB")
     a, b = (student(len(x), x.mean(), x.std(ddof=1)) for x in groups)
-    result = analyze(data, "spend", frame, classical=True)
+    result = analyze(data, "spend", frame, classical=True, pooling="none")
     assert result.metrics[0].kind == "mean"
     assert column(result, "prob_best")[1] == approx(expectation(b, a.cdf), abs=1e-8)
     welch = stats.ttest_ind(data["spend"][::2], data["spend"][1::2], equal_var=False)
@@ -161,7 +161,7 @@ def test_a_covariate_gives_the_answer_of_a_regression(frame):
     design = np.stack([np.ones(3000), data["group"] == "B", data["before"]], axis=1)
     fitted, squares = np.linalg.lstsq(design, data["spend"])[:2]
     error = (squares[0] / 2997 * np.linalg.inv(design.T @ design)[1, 1]) ** 0.5
-    result = analyze(data, lk.Mean("spend", covariate="before"), frame)
+    result = analyze(data, lk.Mean("spend", covariate="before"), frame, pooling="none")
     assert np.diff(column(result, "estimate"))[0] == approx(fitted[1])
     assert result.prob_better("B", "A", by=fitted[1] - error) == approx(stats.norm.cdf(1), abs=1e-3)
     assert column(result, "observed")[0] == approx(data["spend"][::2].mean())
@@ -178,7 +178,7 @@ def test_a_ratio_gives_the_answer_of_the_jackknife(frame):
     orders, sessions = data["orders"][::2], data["sessions"][::2]
     left_out = (orders.sum() - orders) / (sessions.sum() - sessions)
     error = (1499 * left_out.var()) ** 0.5
-    control = analyze(data, "ratio:orders/sessions", frame).metrics[0].variants[0]
+    control = analyze(data, "ratio:orders/sessions", frame, pooling="none").metrics[0].variants[0]
     assert control.estimate == approx(orders.sum() / sessions.sum())
     assert np.ptp(control.interval) == approx(2 * 1.9616 * error, rel=2e-3)
 
@@ -255,7 +255,7 @@ def test_a_covariate_on_one_row_serves_the_whole_unit(frame, missing):
 def test_a_unit_with_no_covariate_is_kept(frame, missing):
     data = {name: np.array(cells) for name, cells in users(400).items()}
     data["before"][:150] = math.nan
-    result = analyze(data, "spend", frame, covariate="before", missing=missing)
+    result = analyze(data, "spend", frame, covariate="before", missing=missing, pooling="none")
     assert column(result, "units") == [200, 200]
     is_new, filled = np.isnan(data["before"]), np.nan_to_num(data["before"], nan=20)
     terms = np.c_[data["group"] == "B", np.ones(400), filled, is_new]

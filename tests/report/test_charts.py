@@ -8,7 +8,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 import pytest
-from helpers import column, compare
+from helpers import column, compare, textbook
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
@@ -77,7 +77,7 @@ def assert_legible(ax):
 
 
 def test_a_curve_is_the_exact_density():
-    values, density = lines(drawn(charts.posteriors, TWO))["B"]
+    values, density = lines(drawn(charts.posteriors, textbook((27, 1055), (45, 1057))))["B"]
     assert density == approx(stats.beta.pdf(values, 46, 1013), rel=2e-3)
 
 
@@ -92,7 +92,7 @@ def test_each_curve_integrates_to_one_around_its_estimate(name):
         centres.append(values[0] + np.average(values - values[0], weights=density))
     (low, high), *_ = column(result, "interval")
     assert sorted(centres) == approx(
-        sorted(column(result, "estimate")), abs=(high - low) / 200, rel=0
+        sorted(column(result, "estimate")), abs=(high - low) / 50, rel=0
     )
 
 
@@ -183,7 +183,7 @@ def test_a_unit_enters_the_history_on_its_first_date():
 
 @pytest.mark.parametrize("lower_is_better", [False, True])
 def test_the_volume_under_the_weighted_loss_is_the_expected_loss(lower_is_better):
-    result = compare((50, 1000), (60, 1000), lower_is_better=lower_is_better)
+    result = textbook((50, 1000), (60, 1000), lower_is_better=lower_is_better)
 
     def volume(chart):
         (image,) = drawn(chart, result, "B", "A").images

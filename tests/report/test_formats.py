@@ -37,7 +37,7 @@ def test_json_has_every_key_for_every_variant():
     assert data == compare((27, 1055), (45, 1057)).to_dict()
     assert (data["control"], data["checks"]) == ("A", [])
     assert data["verdict"].keys() >= {"status", "choice", "summary"}
-    assert data["metrics"][0].items() >= {"kind": "rate", "pooling": "none"}.items()
+    assert data["metrics"][0].items() >= {"kind": "rate", "pooling": "robust"}.items()
     assert list(control) == list(variant)
     assert list(variant)[:11] == [
         *["name", "units", "observed", "estimate", "interval", "prob_best", "expected_loss"],

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from helpers import compare
+from helpers import compare, textbook
 from PIL import Image
 
 import likelier as lk
@@ -152,5 +152,5 @@ def test_a_failed_write_keeps_the_old_report(tmp_path):
     ],
 )
 def test_the_terminal_shows_each_lift_around_zero(pairs, pattern):
-    (bar,) = (line.strip() for line in compare(*pairs).render().splitlines() if "●" in line)
+    (bar,) = (line.strip() for line in textbook(*pairs).render().splitlines() if "●" in line)
     assert re.match(pattern, bar)

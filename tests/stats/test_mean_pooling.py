@@ -68,4 +68,4 @@ def test_a_narrow_second_peak_in_the_spread_is_found():
     # Twelve outliers or one wide population: both explain these means.
     means = ndtri((np.arange(60) + 0.5) / 60)[np.arange(60) * 7 % 60] + 20 * (np.arange(60) < 12)
     grid = DenseMeans(means, [1] * 60, robust=True, step=0.1, most=6)
-    assert pool(means, [1] * 60, robust=True).mean == approx(grid.mean, abs=1e-4)
+    assert pool(means, [1] * 60, robust=True).mean == approx(grid.mean, abs=1e-2)

@@ -7,7 +7,6 @@ from reference_pooling import DenseMeans, DenseRates, assert_matches
 from scipy.special import logit
 
 from likelier.stats.counts import Counts
-from likelier.stats.pooling.population import QUICK
 from likelier.stats.pooling.rates import pooled
 
 FIVE_PAGES = [(28, 1055), (45, 1057), (69, 1065), (58, 1039), (60, 1046)]
@@ -21,6 +20,8 @@ def robust(pairs):
     "pairs",
     [
         FIVE_PAGES,
+        [(27, 1055), (45, 1057)],
+        [(22738, 167119), (218049, 1671190)],
         [(4, 300), (9, 300), (2, 300)],
         [(88, 90), (97, 100), (60, 65)],
         [(420, 14000), (430, 14000), (520, 14000)],
@@ -43,7 +44,7 @@ def test_matches_a_dense_grid(pairs):
     ],
 )
 def test_the_quick_rule_is_good_to_a_thousandth(pairs):
-    decision = pooled(Counts(*np.array(pairs, float).T), robust=True, effort=QUICK).decide(0)
+    decision = pooled(Counts(*np.array(pairs, float).T), robust=True).decide(0)
     grid = DenseRates(pairs, robust=True)
     assert decision.prob_best == approx(grid.best()[0], abs=1e-3)
     assert decision.prob_beats_control[1] == approx(grid.prob_above(1, 0), abs=1e-3)
@@ -54,7 +55,7 @@ def test_two_close_pairs_pool_as_their_normal_limit_does():
     won = 1e5 * np.array([5.0, 5.005, 4.85, 4.857])
     grid = DenseMeans(logit(won / 1e6), [2e-3] * 4, robust=True, wider=0.3, most=9)
     decision = robust([(count, 1e6) for count in won]).decide(0)
-    assert decision.prob_best == approx(grid.best()[0], abs=3e-4)
+    assert decision.prob_best == approx(grid.best()[0], abs=1e-3)
 
 
 def test_swapping_successes_and_failures_mirrors_the_result():

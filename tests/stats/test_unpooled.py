@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import reference
-from helpers import column, compare, shapes
+from helpers import column, compare, shapes, textbook
 from pytest import approx
 from scipy import stats
 
@@ -38,7 +38,7 @@ PRIORS = [(1, 1), (0.5, 0.5), (0.1, 2), (0.01, 0.01)]
 
 @pytest.mark.parametrize(("a", "b", "prob", "loss_a", "loss_b"), KNOWN)
 def test_known_answers(a, b, prob, loss_a, loss_b):
-    result = compare(a, b)
+    result = textbook(a, b)
     assert column(result, "prob_best") == approx([1 - prob, prob], abs=1e-9)
     assert column(result, "prob_beats_control") == [None, approx(prob, abs=1e-9)]
     assert result.prob_better("B", "A") == approx(prob, abs=1e-9)
@@ -95,7 +95,7 @@ def test_lift_quantiles_are_within_a_thousandth_of_the_width(pairs, prior):
     [(KNOWN[0], 0.043373, 0.647322, 1.650314), (KNOWN[-1], -0.068890, -0.043116, -0.016634)],
 )
 def test_known_lifts(case, low, median, high):
-    result, tolerance = compare(*case[:2]), 2e-4 * (high - low)
+    result, tolerance = textbook(*case[:2]), 2e-4 * (high - low)
     assert column(result, "lift") == [None, approx(median, abs=tolerance)]
     assert column(result, "lift_interval") == [None, approx([low, high], abs=tolerance)]
 
@@ -183,7 +183,7 @@ def test_margins_past_what_a_rate_can_do(by, chance):
 
 
 def test_lower_is_better_flips_the_direction_once():
-    result = compare((50, 1000), (60, 1000), lower_is_better=True)
+    result = textbook((50, 1000), (60, 1000), lower_is_better=True)
     a, b = shapes([(50, 1000), (60, 1000)])
     assert column(result, "prob_best")[1] == approx(0.164388735, abs=1e-9)
     assert column(result, "prob_beats_control")[1] == approx(0.164388735, abs=1e-9)
@@ -195,7 +195,7 @@ def test_lower_is_better_flips_the_direction_once():
 
 
 def test_the_largest_permitted_counts():
-    result = compare((5e11, 1e12), (5e11 + 1e6, 1e12))
+    result = textbook((5e11, 1e12), (5e11 + 1e6, 1e12))
     normal = stats.norm.cdf(1e-6 / np.sqrt(2 * 0.25 / 1e12))  # exact to 1e-12 at this size
     assert column(result, "prob_best")[1] == approx(normal, abs=1e-9)
     assert result.prob_better("B", "A", by=1e-6) == approx(0.5, abs=1e-8)

@@ -123,5 +123,11 @@ class Assessment:
         if clusters := self.evidence.clusters:
             variance = (clusters.widening * variance).tolist()
         variance = [max(x, 1e-200) for x in variance]
-        forecast = Forecast(estimate, self.evidence.mean, variance, self.evidence.units)
+        forecast = Forecast(
+            estimate,
+            self.evidence.mean,
+            variance,
+            self.evidence.units,
+            self.model.pooling != "none",
+        )
         return self.periods.forecast(forecast) if self.periods else forecast

@@ -29,7 +29,6 @@ from likelier.stats.batch import Problem
 from likelier.stats.decision import Decision
 from likelier.stats.design.clusters import ENOUGH_CLUSTERS
 from likelier.stats.evidence import Evidence
-from likelier.stats.pooling.population import CAREFUL, Effort
 from likelier.stats.summaries import Totals
 from likelier.validation import find_name
 
@@ -68,10 +67,9 @@ def evaluate(
     options: VerdictOptions,
     aims: Aims,
     checks: Sequence[Check] = (),
-    effort: Effort = CAREFUL,
 ) -> Result:
     """The result. Nothing is proven if there is an error among the `checks`, or in the split."""
-    return conclude(fit(experiment, options, aims, checks, effort))
+    return conclude(fit(experiment, options, aims, checks))
 
 
 def fit(
@@ -79,7 +77,6 @@ def fit(
     options: VerdictOptions,
     aims: Aims,
     checks: Sequence[Check],
-    effort: Effort,
 ) -> Fitted:
     """The first half of `evaluate`, after which many experiments can share their integrals."""
     checks = [*checks, *split_checks(experiment, options.planned_split, options.single_look)]
@@ -93,7 +90,13 @@ def fit(
     for name in experiment.metrics:
         prior = priors.get(name)
         learnt = prior.spread if isinstance(prior, LearntPrior) else None
-        choices = Choices(aims.control, options.pooling, None if learnt else prior, learnt, effort)
+        # Drawing harm toward zero is no caution, and one look's interval must agree with its proof.
+        is_exempt = name in aims.guardrails or (
+            options.single_look and len(experiment.variants) == 2
+        )
+        choices = Choices(
+            aims.control, options.pooling, None if learnt else prior, learnt, not is_exempt
+        )
         metric = _assess(experiment, name, options, aims, choices, is_sound)
         if metric.is_guardrail and experiment.with_open:  # harm does not wait for windows to close
             early = _assess(experiment.with_open, name, options, aims, choices, is_sound)

@@ -19,7 +19,7 @@ from likelier.stats.design.clusters import widened
 from likelier.stats.pooling.spread import fit_spread
 from likelier.stats.summaries import Totals
 
-FEWEST_EXPERIMENTS = 10
+FEWEST_EXPERIMENTS = 3
 
 
 def learn(data: object, options: AnalyzeOptions) -> LearntPrior:

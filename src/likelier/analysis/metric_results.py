@@ -10,7 +10,14 @@ from scipy.special import betaincinv
 
 from likelier.analysis.assessment import Assessment
 from likelier.analysis.priors.stated import as_dirichlet
-from likelier.analysis.result import MetricResult, ModelResult, SegmentResult, Share, VariantResult
+from likelier.analysis.result import (
+    FaceValue,
+    MetricResult,
+    ModelResult,
+    SegmentResult,
+    Share,
+    VariantResult,
+)
 from likelier.stats.classical import confidence_interval, p_value
 from likelier.stats.design.clusters import widened
 from likelier.stats.summaries import Categories, Moments, Summary, observed_mean
@@ -37,6 +44,7 @@ def metric_result(
         variants=variants,
         segments=segments,
         periods=assessment.periods.count if assessment.periods else 0,
+        face_value=_face_value(assessment),
         model=ModelResult(
             model.posterior,
             model.unpooled,
@@ -44,6 +52,22 @@ def metric_result(
             assessment.proven_worse,
             assessment.ruled_out,
         ),
+    )
+
+
+def _face_value(assessment: Assessment) -> FaceValue | None:
+    model, decision, control = assessment.model, assessment.decision, assessment.control
+    if model.pooling == "none" or not (decision and model.unpooled):
+        return None
+    challengers = (x for x in range(len(assessment.variants)) if x != control)
+    leader = max(challengers, key=lambda x: (decision.prob_best[x], -decision.expected_loss[x]))
+    plain = model.unpooled.decide(control, assessment.sign < 0)
+    lift = plain.lift[leader][1]
+    return FaceValue(
+        assessment.variants[leader],
+        lift if model.has_lift and math.isfinite(lift) else None,
+        plain.prob_beats_control[leader],
+        plain.prob_best[leader],
     )
 
 

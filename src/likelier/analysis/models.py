@@ -21,7 +21,6 @@ from likelier.stats.families.student import Normals, Students
 from likelier.stats.forecast import rounded_up
 from likelier.stats.mixture import Mixture
 from likelier.stats.pooling.means import pooled_means
-from likelier.stats.pooling.population import CAREFUL, Effort
 from likelier.stats.pooling.rates import can_pool, pooled, unpooled
 from likelier.stats.pooling.spread import SpreadPrior
 from likelier.stats.posterior import Posterior
@@ -48,7 +47,7 @@ class Choices:
     pooling: str | None  # None lets the data decide
     prior: object = None  # None for the default
     learnt: SpreadPrior | None = None
-    effort: Effort = CAREFUL
+    pools_by_default: bool = True
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class Model:
     margin_base: float  # and a guardrail's margin
     has_lift: bool = True
     units_until_enough: int | None = None  # for two variants, where that can be told
-    unpooled: Posterior | None = None  # beside a pooled one
+    unpooled: Posterior | None = None  # the same, unless that is pooled
     starved: frozenset[int] = frozenset()  # whose place in the posterior holds a stand-in
 
 
@@ -114,7 +113,7 @@ def fit(summary: Summary, choices: Choices) -> Model:
 def _rate(counts: Counts, choices: Choices) -> Model:
     posterior = alone = unpooled(counts, as_belief(choices.prior, _FLAT))
     if (pooling := rate_pooling(counts, choices)) != "none":
-        posterior = pooled(counts, pooling == "robust", choices.learnt, choices.effort)
+        posterior = pooled(counts, pooling == "robust", choices.learnt)
     base = counts.rarer_rate
     second_most = base * sorted(counts.units.tolist())[-2]
     shortfall = (ENOUGH_OUTCOMES / second_most - 1) * counts.total_units if second_most else 0
@@ -208,22 +207,37 @@ def _amount(
 ) -> Model:
     """The model of any mean, given its unpooled posterior. All pool by the one normal route."""
     units, has_lift = summary.units, bool(other_sign < OTHER_SIGN)
-    pooling, has_enough = _pooling(choices, len(units), by_default=True), enough_data(summary)
-    weights = units / max(units.sum(), 1)
+    weights, has_enough = units / max(units.sum(), 1), enough_data(summary)
     size, deviation = abs(float(weights @ summary.mean)), float(weights @ summary.variance) ** 0.5
-    if pooling != "none" and (len(units) >= 3 or choices.learnt) and all(has_enough):
+    pooling, posterior = "none", Mixture.independent(family)
+    if (wanted := mean_pooling(has_enough, choices)) != "none":
         errors = np.sqrt((summary.variance + borrowed_variance(summary)) / units)
         if isinstance(family, Students):  # a t is wider, by its doubt about the spread
             errors *= np.sqrt((units - 1) / (units - 3))
-        estimates, learnt = Normals(*_placed(summary.mean, errors)), choices.learnt
-        if learnt:
-            learnt = replace(learnt, median=learnt.median * deviation / estimates.scale.unit)
-        posterior = pooled_means(estimates, pooling == "robust", learnt)
-    else:
-        pooling, posterior = "none", Mixture.independent(family)
+        pooling, posterior = (
+            wanted,
+            pooled_estimates(summary.mean, errors, deviation, wanted, choices),
+        )
     size = size if has_lift else deviation
     base, alone = min(size, deviation), Mixture.independent(family)
     return Model(summary, posterior, pooling, has_enough, base, size, has_lift, unpooled=alone)
+
+
+def mean_pooling(has_enough: list[bool], choices: Choices) -> str:
+    """How estimates with standard errors are pooled. A flat prior on the spread needs three."""
+    pooling = _pooling(choices, has_enough=True)
+    is_proper = pooling == "robust" or choices.learnt or len(has_enough) >= 3
+    return pooling if is_proper and all(has_enough) else "none"
+
+
+def pooled_estimates(
+    means: Array, errors: Array, deviation: float, pooling: str, choices: Choices
+) -> Mixture:
+    """The pooled posterior of estimates. A learnt spread is in units of a unit's `deviation`."""
+    estimates, learnt = Normals(*_placed(means, errors)), choices.learnt
+    if learnt:
+        learnt = replace(learnt, median=learnt.median * deviation / estimates.scale.unit)
+    return pooled_means(estimates, pooling == "robust", learnt)
 
 
 def without_posterior(summary: Summary) -> Model:
@@ -234,11 +248,11 @@ def without_posterior(summary: Summary) -> Model:
 
 def rate_pooling(counts: Counts, choices: Choices) -> str:
     """How these rates are pooled."""
-    pooling = _pooling(choices, len(counts.units), counts.rarer_count >= _ENOUGH_TO_POOL)
+    pooling = _pooling(choices, counts.rarer_count >= _ENOUGH_TO_POOL)
     return pooling if pooling == "none" or can_pool(counts) else "none"
 
 
-def _pooling(choices: Choices, variants: int, by_default: bool) -> str:
+def _pooling(choices: Choices, has_enough: bool) -> str:
     if choices.learnt:
         if choices.pooling == "none":
             raise InputError("A learnt prior works by pooling. Drop it, or --pooling none.")
@@ -247,7 +261,7 @@ def _pooling(choices: Choices, variants: int, by_default: bool) -> str:
         if choices.pooling not in (None, "none"):
             raise InputError("Pooling learns its prior from the variants. Drop it, or --prior.")
         return "none"
-    return choices.pooling or ("robust" if variants >= 3 and by_default else "none")
+    return choices.pooling or ("robust" if has_enough and choices.pools_by_default else "none")
 
 
 def _placed(means: Array, errors: Array) -> tuple[Linear, Array, Array]:

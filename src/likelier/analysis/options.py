@@ -60,9 +60,7 @@ class VerdictOptions:
     ] = None
     pooling: Annotated[
         str | None,
-        Option(
-            "Model", "HOW", "none, partial, or robust, which is the default from 3 variants up."
-        ),
+        Option("Model", "HOW", "none, partial, or robust, which is the default."),
     ] = None
     prior: Annotated[
         object,

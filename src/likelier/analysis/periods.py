@@ -12,6 +12,8 @@ from likelier.analysis.models import (
     Model,
     enough_data,
     expects_enough,
+    mean_pooling,
+    pooled_estimates,
     without_posterior,
 )
 from likelier.data.experiment import Experiment
@@ -55,7 +57,11 @@ class Periods:
 
     def model(self, choices: Choices) -> Model:
         """The metric's model."""
-        _refuse_priors(self.name, choices)
+        if choices.prior is not None:
+            raise InputError(
+                f"A comparison within periods takes no prior but a learnt one, and {self.name!r} "
+                "has one. Drop --prior, or use --period none if the shares never changed."
+            )
         summary, effects, enough = self.summary, self.effects, self.enough_data()
         if effects is None or self.too_short() or not self._has_spread(effects):
             return replace(without_posterior(summary), has_enough=enough)
@@ -63,13 +69,18 @@ class Periods:
         clearance = abs(posterior.mean[self.control])
         clearance /= np.sqrt(posterior.covariance[self.control, self.control])
         has_lift = bool(ndtr(-clearance) < OTHER_SIGN)
+        deviation = float(effects.mix @ effects.residual_variance) ** 0.5
         if isinstance(summary, Counts):
             size = base = min(effects.level, 1 - effects.level)
         else:
-            deviation = float(effects.mix @ effects.residual_variance) ** 0.5
             size = abs(effects.level) if has_lift else deviation
             base = min(size, deviation)
-        return Model(summary, posterior, "none", enough, base, size, has_lift)
+        model = Model(summary, posterior, "none", enough, base, size, has_lift, unpooled=posterior)
+        pooling = mean_pooling(enough, choices)
+        if pooling == "none" or (errors := posterior.independent_errors()) is None:
+            return model
+        pooled = pooled_estimates(posterior.mean, errors, deviation, pooling, choices)
+        return replace(model, posterior=pooled, pooling=pooling)
 
     def evidence(
         self, eligible: list[bool], single_look: bool, segments: int = 1, can_prove: bool = True
@@ -204,16 +215,3 @@ def _posterior(effects: Effects) -> JointNormal:
 def _p_value(cells: Cells, first: int) -> float | None:
     effects = Effects.fit(cells, first)
     return effects.p_value() if effects else None
-
-
-def _refuse_priors(name: str, choices: Choices) -> None:
-    if choices.prior is not None or choices.learnt:
-        raise InputError(
-            f"A comparison within periods takes no prior, and {name!r} has one. Drop --prior, or "
-            "use --period none if the traffic's shares never changed."
-        )
-    if choices.pooling not in (None, "none"):
-        raise InputError(
-            "A comparison within periods cannot be pooled. Drop --pooling, or use --period none if "
-            "the traffic's shares never changed."
-        )

@@ -123,6 +123,16 @@ class SegmentResult:
 
 
 @dataclass(frozen=True)
+class FaceValue:
+    """The leading challenger's figures with no pooling, as a textbook calculator gives them."""
+
+    variant: str
+    lift: float | None
+    prob_beats_control: float
+    prob_best: float
+
+
+@dataclass(frozen=True)
 class ModelResult:
     """What charts need of a metric, beyond its figures. Variants go by their index."""
 
@@ -146,6 +156,7 @@ class MetricResult:
     variants: list[VariantResult]
     segments: list[SegmentResult]
     periods: int  # that the variants are compared within, or 0
+    face_value: FaceValue | None  # where the figures are pooled
     model: ModelResult = field(repr=False, compare=False, metadata=UNSAVED)
 
 

@@ -26,7 +26,6 @@ from likelier.analysis.result import (
 from likelier.data.breakdown import Breakdown
 from likelier.data.experiment import Experiment, Note
 from likelier.errors import InputError
-from likelier.stats.pooling.population import CAREFUL, QUICK, Effort
 
 Variant = TypeVar("Variant", VariantResult, SegmentVariant)
 
@@ -45,9 +44,9 @@ class Study:
         read = replace(design.experiment, notes=[*notes, *design.experiment.notes])
         self._checks = [*design.checks, *row_checks(read, self._request.missing), *chosen]
 
-    def fitted(self, effort: Effort = QUICK) -> Fitted | Result:
+    def fitted(self) -> Fitted | Result:
         """The fitted models or, where other readings had to be tried, the result."""
-        shown = self._fit(self._design.experiment, self._checks, effort)
+        shown = self._fit(self._design.experiment, self._checks)
         doubts = [*self._design.doubts, *_covariate_doubts(shown)]
         guesses = [note for note in self._design.experiment.notes if note.blocks_a_choice]
         if not (doubts or guesses):
@@ -65,11 +64,11 @@ class Study:
             return result
         asked = {check.code for check in questions}
         checks = [x for x in self._checks if x.level != "note" or x.code not in asked]
-        return conclude(self._fit(self._design.experiment, [*questions, *checks], effort))
+        return conclude(self._fit(self._design.experiment, [*questions, *checks]))
 
     def result(self, with_history: bool) -> Result:
-        """The verdict, the checks and the numbers, all with care."""
-        found = self.fitted(CAREFUL)
+        """The verdict, the checks and the numbers."""
+        found = self.fitted()
         result = found if isinstance(found, Result) else conclude(found)
         try:
             return replace(result, history=self._history(result)) if with_history else result
@@ -95,7 +94,7 @@ class Study:
                 look = self._breakdown.experiment(
                     replace(self._design.view, until=day, with_segments=False)
                 )
-                result = conclude(self._fit(look, errors, QUICK, checks_split=False))
+                result = conclude(self._fit(look, errors, checks_split=False))
                 looks[date.fromisoformat(days.label(day))] = result
         if len(looks) < 2:
             raise InputError("The rows that count are all of one date.")
@@ -106,14 +105,13 @@ class Study:
         view = replace(self._design.view, **doubt.changes)  # type: ignore[arg-type]
         with suppress(InputError):
             experiment, checks_split = self._breakdown.experiment(view), "cluster" in doubt.changes
-            return conclude(self._fit(experiment, [], QUICK, doubt.flipped, checks_split))
+            return conclude(self._fit(experiment, [], doubt.flipped, checks_split))
         return None
 
     def _fit(
         self,
         experiment: Experiment,
         checks: list[Check],
-        effort: Effort,
         flipped: frozenset[str] = frozenset(),
         checks_split: bool = True,
     ) -> Fitted:
@@ -121,7 +119,7 @@ class Study:
         lower = flipped.symmetric_difference(request.lower_is_better)
         aims = Aims(self._control, lower, request.guardrails, undirected(request))
         options = self._options if checks_split else replace(self._options, split="any")
-        return fit(experiment, options, aims, checks, effort)
+        return fit(experiment, options, aims, checks)
 
 
 def _covariate_doubts(fitted: Fitted) -> Iterator[Doubt]:

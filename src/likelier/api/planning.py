@@ -46,7 +46,7 @@ def plan(
 
     >>> planned = plan("3%", "30%", daily_units=2000)
     >>> planned.days_to_safe.median, planned.days_to_proof.median
-    (4, 8)
+    (5, 8)
 
     The units are split equally, and the other variants are as good as the control.
     """

@@ -14,13 +14,15 @@ from likelier.analysis.priors.stated import as_belief
 from likelier.api.analysis import compare
 from likelier.api.printable import Printable
 from likelier.data.experiment import Experiment
-from likelier.errors import InputError
 from likelier.options import Option, documented
 from likelier.stats.counts import Counts
 from likelier.stats.families.beta import Beta
+from likelier.stats.families.blend import OUTLIER_CHANCE
+from likelier.stats.pooling.rates import WIDER_LOGIT, default_spread
 from likelier.stats.sampling.metropolis import sample
 from likelier.stats.sampling.mixing import load_arviz
-from likelier.stats.sampling.rate_density import Pooled, Unpooled
+from likelier.stats.sampling.rate_density import Model, Pooled, Robust, Unpooled
+from likelier.validation import check_choice
 
 
 class McmcResult(Printable, result.McmcResult):
@@ -33,9 +35,7 @@ def mcmc(
     *,
     pooling: Annotated[
         str | None,
-        Option(
-            "Model", "none|partial", "Draw the estimates together. By default, from 3 variants."
-        ),
+        Option("Model", "HOW", "none, partial, or robust, which is the default."),
     ] = None,
     prior: Annotated[
         Beta | tuple[float, float] | str | None,
@@ -72,26 +72,24 @@ def mcmc(
     This needs the extra `mcmc`. The chains move together, so many cost little more than a few.
     """
     given = dict(locals())
-    if pooling not in (None, "none", "partial"):
-        raise InputError(f"For MCMC, --pooling is none or partial, not {pooling!r}.")
+    check_choice("--pooling", pooling, "none", "partial", "robust")
     summary = Experiment.of_one_metric(counts, "rate", None, None).metrics["rate"].summary
     assert isinstance(summary, Counts)
     names, belief = list(map(str, counts)), as_belief(prior, Beta())
     run = Run.parse(chains, draws, burn_in, thin, seed, len(names))
     load_arviz()  # to fail before the work, and not after it
 
-    # The chains do not cover robust pooling, so the plain model stands in for the default.
-    pools = rate_pooling(summary, Choices(0, pooling, prior)) != "none"
+    used = rate_pooling(summary, Choices(0, pooling, prior))
     exact = compare(
         counts,
-        pooling="partial" if pools else "none",
+        pooling=used,
         prior=None if prior is None else belief,
         control=control,
         lower_is_better=lower_is_better,
     )
     control = str(exact.control)
     wanted = parse_pairs(pairs, names, control)
-    model = Pooled(summary) if pools else Unpooled(summary, belief)
+    model = _model(used, summary, belief)
     random = np.random.default_rng(run.seed)
     quantities = Quantities(
         sample(model, run.chains, run.draws, run.burn_in, run.thin, random), exact
@@ -100,12 +98,18 @@ def mcmc(
     differences = [quantities.difference(*pair) for pair in wanted]
     found = result.McmcResult(
         control=control,
-        pooling="partial" if pools else "none",
+        pooling=used,
         lower_is_better=bool(lower_is_better),
         run=run,
-        checks=list(mcmc_checks(rates + differences, run, pooling == "partial" and not pools)),
+        checks=list(mcmc_checks(rates + differences, run, pooling not in (None, used))),
         rates=rates,
         differences=differences,
         _quantities=quantities,
     )
     return McmcResult.of(found, mcmc, **given | {"seed": run.seed})
+
+
+def _model(pooling: str, counts: Counts, prior: Beta) -> Model:
+    if pooling == "robust":
+        return Robust(counts, default_spread(counts), WIDER_LOGIT, OUTLIER_CHANCE)
+    return Pooled(counts) if pooling == "partial" else Unpooled(counts, prior)

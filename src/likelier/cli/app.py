@@ -146,6 +146,8 @@ def run() -> None:
     except OSError as error:
         # What could not be written would fail again on the way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        if isinstance(error, BrokenPipeError):  # its reader has had enough
+            sys.exit(1)
         _fail(f"The output could not be written: {error.strerror or error}.")
     finally:
         gc.freeze()  # nor those that came since, on the way out

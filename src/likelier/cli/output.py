@@ -43,8 +43,7 @@ def show(result: Printable, format: str) -> None:
         if isinstance(result, lk.Result):
             _print_answers(result)
         return
-    # Unlike print, this is quiet on a closed pipe.
-    Console().out(result.render(format), highlight=False)
+    print(result.render(format), flush=True)
     if format == "csv" and isinstance(result, lk.Result | lk.Results):
         # The one format with no place for the checks.
         errors = Console(stderr=True)

@@ -29,7 +29,7 @@ def render(result: Record, format: str) -> str:
     """The result as a table, or as JSON, Markdown or CSV."""
     formats: dict[str, Callable[[], str]] = {
         "table": lambda: to_text(page_of(result)),
-        "json": lambda: json.dumps(result.to_dict(), indent=2, allow_nan=False),
+        "json": lambda: _indented(json.dumps(result.to_dict(), allow_nan=False)),
         "markdown": lambda: markup.to_markdown(page_of(result)),
     }
     if type(result).__name__ in _SHEETS:
@@ -61,3 +61,9 @@ def page_of(result: Record) -> Page:
 
 def _late(functions: dict[str, str], result: Record) -> Any:
     return resolve_name(f"likelier.report.{functions[type(result).__name__]}")(result)
+
+
+def _indented(text: str) -> str:
+    import msgspec  # noqa: PLC0415 - only JSON needs it; Python's own indenting takes seconds
+
+    return msgspec.json.format(text, indent=2)

@@ -22,7 +22,7 @@ def mcmc_page(result: McmcResult) -> Page:
 def _heading(result: McmcResult) -> str:
     run = result.run
     return (
-        f"{'Pooled' if result.pooling == 'partial' else 'Unpooled'} rates"
+        f"{'Unpooled' if result.pooling == 'none' else 'Pooled'} rates"
         f"{' (lower is better)' if result.lower_is_better else ''}: {run.chains:,} chains of "
         f"{run.draws:,} draws, burn-in {run.burn_in:,}, thinning {run.thin:,}, seed {run.seed}."
     )

@@ -30,6 +30,8 @@ _STATUSES = (
 _METHOD = [
     "Each figure comes from a posterior: the range of true values that the data leaves likely. It "
     "is integrated, not sampled. A 95% interval holds the true value with a chance of 95%.",
+    "Where figures are pooled by default, the prior expects variants to differ by about as much "
+    "as the test can detect, and leaves room for one that stands out.",
     "A lift is the change from the control, as a share of the control's value.",
     "A choice is safe when the risk in it is too small to care about. That is no proof that it is "
     "better. A win is called proven only by a rule that holds the chance of any false claim to "

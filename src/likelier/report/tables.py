@@ -17,7 +17,10 @@ from likelier.errors import count_of
 from likelier.report.page import Cell, Page, Table, printable
 
 _LIFT_HEADER = [Cell("Lift", "95% interval"), Cell("Beats", "control")]
-_POOLED = "Pooled estimates are drawn toward each other, to discount luck."
+_POOLED = (
+    "The figures here are drawn toward no difference, since most changes do little and part of any "
+    "lead is luck."
+)
 _WITHIN = (
     "Variants are compared within periods, and estimated for one mix of them. Observed figures and "
     "those on buyers are summed over periods, so they can differ through timing alone."
@@ -99,8 +102,11 @@ def _main(metric: MetricResult, control: str | None, display: Display) -> Table:
         for variant in metric.variants
     ]
     notes = [f"{_LOSS}.", *(["For a rate it is in percentage points."] if display.is_rate else [])]
-    if metric.pooling != "none":
-        notes.append(_POOLED)
+    if face := metric.face_value:
+        lift = "" if face.lift is None else f"a lift of {signed_percent(face.lift, (0, 1))} and "
+        best = f"a {chance(face.prob_best)} chance of being the best"
+        on = "" if metric.name == metric.kind else f" on {metric.name}"
+        notes += [printable(f"At face value, {face.variant} has {lift}{best}{on}."), _POOLED]
     if metric.periods:
         notes.append(_WITHIN)
     if any(variant.confidence_interval for variant in metric.variants):

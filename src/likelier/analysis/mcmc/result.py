@@ -49,7 +49,7 @@ class McmcResult(Record):
         except ImportError:
             raise missing_extra() from None
         posterior = {"rate": self.draws.copy()}
-        if self.pooling == "partial":  # not a and b themselves, whose means are infinite
+        if self.pooling != "none":  # not a and b themselves, whose means are infinite
             a, b = np.moveaxis(self._quantities.draws.shapes, -1, 0)
             posterior |= {"population_mean": a / (a + b), "population_log_size": np.log(a + b)}
         return from_dict(

@@ -17,7 +17,7 @@ from likelier.stats.arrays import Array
 from likelier.stats.evidence import is_proof, welch_and_pooled
 from likelier.stats.pooling.means import WIDER_ERRORS
 from likelier.stats.pooling.rates import WIDER_LOGIT
-from likelier.stats.pooling.risk import pooled_risk, unpooled_risk
+from likelier.stats.pooling.risk import pooled_risk
 from likelier.stats.sparse import ENOUGH_OUTCOMES
 from likelier.validation import Amount
 
@@ -73,7 +73,7 @@ def verdicts(design: PlannedTest, look: Look, undecided: Array) -> tuple[Array, 
 
 def _safety(design: PlannedTest, look: Look) -> tuple[Array, Array]:
     """Whether the leader is safe, and whether the control is."""
-    units, pooled, as_chance = look.units, design.variants > 2, design.max_error is not None
+    units, as_chance = look.units, design.max_error is not None
     wider = np.full(look.mean.shape[1], WIDER_ERRORS)
     if design.kind == "mean":
         widened = (units - 1) / (units - 4)  # a normal this much wider has about a t's tail
@@ -81,7 +81,7 @@ def _safety(design: PlannedTest, look: Look) -> tuple[Array, Array]:
         values = look.mean / error
     else:
         # On this scale every rate has one standard error. It is turned back where the lead is.
-        added = 0.1 if pooled else 0.75  # what the prior is worth there, in units of each outcome
+        added = 0.1  # what the prior is worth there, in units of each outcome
         rate = (units * look.mean + added) / (units + 2 * added)
         values = 2 * np.sqrt(units + 2) * np.arcsin(np.sqrt(rate))
         front = design.sign * np.sort(design.sign * rate, axis=0)[-2:].mean(axis=0)
@@ -89,10 +89,7 @@ def _safety(design: PlannedTest, look: Look) -> tuple[Array, Array]:
         wider = WIDER_LOGIT * np.sqrt(units * _rarer(look) * (1 - _rarer(look)))
     values = np.sort(design.sign * (values - values[0]), axis=0)
     limit = np.broadcast_to(design.max_error or _threshold(design, look) / error, error.shape)
-    if pooled:
-        risk, lead = pooled_risk(values, wider, limit, as_chance)
-    else:
-        risk, lead = unpooled_risk(values, as_chance), values[-1]
+    risk, lead = pooled_risk(values, wider, limit, as_chance)
     # The control's loss is the leader's, and the gap between them.
     return risk < limit, (risk + lead < limit) & (not as_chance)
 

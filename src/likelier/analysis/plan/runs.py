@@ -28,7 +28,7 @@ def simulate(design: PlannedTest) -> Outcomes:
     random = np.random.default_rng(design.seed)
     first = run(design, _FIRST_RUNS, random)
     safe, proof = (np.minimum(x, design.days).mean() for x in (first.safe_day, first.proof_day))
-    work = proof * (design.variants + 1) + safe * (_POOLED_LOOK if design.variants > 2 else 1)
+    work = proof * (design.variants + 1) + safe * (_POOLED_LOOK if design.variants > 2 else 5)
     fewest = 2_000 / design.variants**0.5  # the more variants, the more runs are alike
     count = int(round(np.clip(_WORK / work, fewest, _MOST_RUNS), -2))
     rest = run(design, count - _FIRST_RUNS, random)

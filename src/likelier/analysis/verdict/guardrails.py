@@ -46,7 +46,7 @@ def _chance_of_harm(guardrail: Assessment, variant: int, margin: Amount) -> floa
         return 1
     amount = margin.value * (model.margin_base if margin.relative else 1)
     higher, lower = (control, variant)[:: guardrail.sign]
-    if model.posterior is not None:
-        return model.posterior.prob_exceeds(higher, lower, amount, relative=False)
+    if model.unpooled is not None:
+        return model.unpooled.prob_exceeds(higher, lower, amount, relative=False)
     excess = evidence.mean[higher] - evidence.mean[lower] - amount
     return float(ndtr(excess / (evidence.standard_error(higher, lower) or 1e-200)))

@@ -13,8 +13,6 @@ from likelier.stats.decision import Decision
 from likelier.stats.summaries import Categories
 
 UNREADABLE = "This experiment could not be analysed."
-_TIE = 1e-4  # chances closer than this cannot be ranked
-_LEAST_ERROR = 1e-4  # the cost of a rarer mistake would be one rounding error over another
 
 
 def invalid(errors: list[Check]) -> Verdict:
@@ -126,59 +124,52 @@ class Wording:
         self.options, self.limit, self.more_units = options, limit, more_units
 
     def summary(self, status: Status) -> str:
-        """The whole verdict."""
-        write = {"winner": self._winner, "leader": self._leader, "safe": self._safe}
-        return " ".join(filter(None, write.get(status, self._undecided)()))
+        """What to do, what to expect, and what is risked."""
+        action, side = {
+            "winner": (self._winner, None),
+            "leader": (self._leader, "above"),
+            "safe": (self._safe, "under"),
+        }.get(status, (self._undecided, "above"))
+        is_proven = status in ("winner", "leader")
+        return f"{action()} {self._lift('{}s' if is_proven else 'seems to {}')} {self._risk(side)}"
 
-    def _winner(self) -> list[str]:
+    def _winner(self) -> str:
         beaten = _the_control(self.deciding)
         if len(self.others) > 1 and self.deciding.is_proven_best(self.choice):
             everyone = len(self.others) + 1 == len(self.deciding.variants)
             beaten = "every other variant" + ("" if everyone else " left")
         elif self.is_control:
             beaten = self.deciding.variants[self.rival]
-        return [
-            f"{'Keep' if self.is_control else 'Ship'} {self.name}:",
-            f"it is proven better than {beaten}.",
-            self._lift(),
-            self._risk(side=None),
-            "You can stop the test.",
-        ]
+        action = "Keep" if self.is_control else "Ship"
+        return f"{action} {self.name}: it is proven better than {beaten}."
 
-    def _leader(self) -> list[str]:
-        return [
-            f"Switch to {self.name} now: it is proven better than {_the_control(self.deciding)}.",
-            self._lift(),
-            f"{self.deciding.variants[self.rival]} may be better still.",
-            self._risk("above"),
-            self._next("Go on only to find the very best, which would take"),
-        ]
+    def _leader(self) -> str:
+        rival, control = self.deciding.variants[self.rival], _the_control(self.deciding)
+        doubt = f"{self._more} would show whether {rival} is" if self._more else f"{rival} may be"
+        return f"Switch to {self.name} now: it is proven better than {control}; {doubt} better yet."
 
-    def _safe(self) -> list[str]:
+    def _safe(self) -> str:
         action = f"keep {_the_control(self.deciding)}" if self.is_control else f"ship {self.name}"
-        return [
-            f"It is safe to stop and {action}, but claim no win: none is proven.",
-            self._lift("seems to {}"),
-            self._risk("under"),
-            self._next("Proving a win, if there is one, would take")
-            if self.deciding.evidence.can_prove
-            else "More units would prove none, as the traffic shifted and has no periods.",
-        ]
+        why = f"proof would take {self._more}" if self._more else "none is proven"
+        if not self.deciding.evidence.can_prove:
+            why = "traffic that shifted, with no periods, can prove none"
+        return f"It is safe to stop and {action}, but claim no win: {why}."
 
-    def _undecided(self) -> list[str]:
-        tied = (
-            abs(self.decision.prob_best[self.rival] - self.decision.prob_best[self.choice]) < _TIE
-        )
-        field = "" if all(self.deciding.model.has_enough) else ", of the variants with enough data"
-        return [
-            f"{_go_on(self.options)}: no choice is safe yet.",
-            f"{self.name} is {'tied for the lead' if tied else 'ahead so far'}{field}.",
-            self._lift("seems to {}"),
-            self._risk("above"),
-            self._next("A safe choice should take"),
-        ]
+    def _undecided(self) -> str:
+        if self.options.single_look:
+            return "The test is undecided, and going on would void its single look."
+        if not self._more:
+            return "Keep the test running, though no end can be forecast at these shares."
+        return f"Keep the test running for {self._more}."
 
-    def _lift(self, verb: str = "{}s") -> str:
+    @property
+    def _more(self) -> str:
+        if self.options.single_look or self.more_units is None:
+            return ""
+        where = " in new clusters" if self.deciding.evidence.clusters else ""
+        return f"about {count_of(self.more_units, 'more unit')}{where}"
+
+    def _lift(self, verb: str) -> str:
         """How the choice moves the metric or, if that is the control, how its rival does."""
         deciding, estimate = self.deciding, self.decision.estimate
         variant = self.rival if self.is_control else self.choice
@@ -198,48 +189,25 @@ class Wording:
         )
 
     def _risk(self, side: str | None) -> str:
-        """How sure the choice is and what a mistake costs, on this side of the user's limit."""
+        """How likely the choice is to be wrong and what that costs, beside the user's limit."""
         loss, error = (
             self.decision.expected_loss[self.choice],
             1 - self.decision.prob_best[self.choice],
         )
-        digits = 2
-        while (
-            side
-            and digits < 6
-            and len({self.display.difference(x, digits) for x in (loss, self.limit)}) < 2
-        ):
-            digits += 1  # so that the loss does not read as the threshold that it is said to pass
-        shown, metric = _said(self.display.loss(loss, digits)), self.deciding.name
-        if self.display.is_rate:
-            units, short = " percentage points", " points"
-        else:
-            units, short = f" in {'the mean' if metric == self.deciding.kind else metric}", ""
-        text = f"The chance that {self.name} is the best is {_said(chance(1 - error))}"
-        if error > _LEAST_ERROR and loss > self.display.least_loss:
-            text += (
-                f". If it is not, choosing it costs about {self.display.difference(loss / error)}"
-            )
-            text += f"{units}, which makes an expected loss of {shown}{short}"
-        else:
-            text += f", and its expected loss is {shown}{units}"
-        if side is None:
-            return f"{text}."
-        if self.options.error_limit is None:
-            return (
-                f"{text}: {side} your threshold of {self.display.difference(self.limit, digits)}."
-            )
-        return f"{text}. The chance of a mistake is {side} your limit of {100 * self.limit:g}%."
-
-    def _next(self, lead_in: str) -> str:
-        if self.options.single_look:
-            return "To learn more, run a new test: going on would void the single look."
-        if self.more_units is None:
-            return f"{lead_in} more units than can be forecast at these shares."
-        caveat = " at the test's average shares" if self.deciding.periods else ""
-        if self.deciding.evidence.clusters:
-            caveat += ", in new clusters"
-        return f"{lead_in} about {count_of(self.more_units, 'more unit')} in all{caveat}."
+        # A loss must not read as the threshold that it is said to pass.
+        show, metric = self.display.difference, self.deciding.name
+        digits = next(
+            (x for x in range(2, 6) if not side or show(loss, x) != show(self.limit, x)), 6
+        )
+        units = f"in {'the mean' if metric == self.deciding.kind else metric}"
+        units = "percentage points" if self.display.is_rate else units
+        mistake, cost = _said(chance(error)), f"{_said(self.display.loss(loss, digits))} {units}"
+        if side and self.options.error_limit is None:
+            cost += f", {side} your threshold of {show(self.limit, digits)}"
+        elif side:
+            mistake += f", {side} your limit of {100 * self.limit:g}%"
+        wrong = f"The chance that {self.name} is not the best is {mistake}"
+        return f"{wrong}, and its expected loss is {cost}."
 
 
 def _go_on(options: VerdictOptions) -> str:

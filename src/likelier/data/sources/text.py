@@ -53,10 +53,10 @@ class TextFile:
 
     def _whole_lines(self, text: str) -> str:
         text = text.rstrip("\0")  # some programs pad a file's end
-        if "\0" in text and "\0" * 8 in text:  # a lone one is only litter in a cell
+        if "\0" in text and "\0" * 8 in text:  # a lone one is only litter
             raise InputError(
-                f"{self.name} has a run of NUL characters, so it is damaged or is not a table. Export it "
-                "again."
+                f"{self.name} has a run of NUL characters, so it is damaged or is not a table. "
+                "Export it again."
             )
         return text if text.endswith("\n") else f"{text}\n"
 

@@ -81,6 +81,8 @@ _WHOLE = np.ones(1)
 FINE = Precision(np.array([1.5, 3.2, 5.2, 8.0]), roughness=1e-6, steps=24, last_step=0.05)
 # A mixture's own weights are good to about 1e-5, so finer work on each component would be wasted.
 COARSE = Precision(np.array([2.4, 5.6]), roughness=1e-3, steps=8, last_step=0.01)
+# Robust pooling promises 1e-3.
+ROUGH = Precision(np.array([2.0, 4.6]), roughness=5e-3, steps=5, last_step=0.05)
 
 
 @dataclass(frozen=True)
@@ -93,11 +95,12 @@ class Components:
 
     weights: Array
     family: Family
+    precision: Precision = COARSE
 
     @classmethod
     def independent(cls, family: Family) -> Self:
         """The posterior of a family that has one row."""
-        return cls(_WHOLE, family)
+        return cls(_WHOLE, family, FINE)
 
     def draws(self, count: int, random: np.random.Generator) -> Array:
         """Independent joint draws, (count, variants)."""
@@ -108,16 +111,15 @@ class Components:
         """The posterior of these variants, in this order."""
         if variants == [*range(self.family.shape[1])]:
             return self
-        return type(self)(self.weights, self.family.take(slice(None), np.array(variants)))
+        return type(self)(
+            self.weights, self.family.take(slice(None), np.array(variants)), self.precision
+        )
 
     def of_components(self, components: slice) -> Self:
         """A part of the mixture, with its weights as they are."""
-        return type(self)(self.weights[components], self.family.take(components, slice(None)))
-
-    @property
-    def precision(self) -> Precision:
-        """How finely to integrate this posterior."""
-        return FINE if len(self.weights) == 1 else COARSE
+        return type(self)(
+            self.weights[components], self.family.take(components, slice(None)), self.precision
+        )
 
     @property
     def mean(self) -> Array:

@@ -9,7 +9,8 @@ from scipy.special import expit
 from likelier.stats.arrays import Array
 from likelier.stats.families.base import Family, Scale
 
-PRIOR_LOG_ODDS = np.log(0.05 / 0.95)  # of being from the wider population
+OUTLIER_CHANCE = 0.05  # of being from the wider population
+PRIOR_LOG_ODDS = np.log(OUTLIER_CHANCE / (1 - OUTLIER_CHANCE))
 _CERTAIN = 23.0  # log odds past which the other part, at 1e-10, gets no panels
 _FLOOR = -200.0  # keeps far tails out of the subnormal numbers
 

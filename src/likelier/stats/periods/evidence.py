@@ -1,7 +1,7 @@
 """Proofs and forecasts where the variants are compared within periods."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from likelier.stats.arrays import Array
 from likelier.stats.design.clusters import Clusters
@@ -51,7 +51,7 @@ class PeriodEvidence(Evidence):
 class PeriodForecast(Forecast):
     """The test grows as it has so far, and so learns as much from each unit as it has."""
 
-    effects: Effects
+    effects: Effects = field(kw_only=True)
 
     def _size(self, j: int, k: int) -> float:
         met = self.effects.meets_control[[j, k]].all()

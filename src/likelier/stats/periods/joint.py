@@ -15,6 +15,7 @@ from likelier.stats.decision import Decision, expected_loss
 from likelier.stats.normal import Z_95, density, expected_excess
 from likelier.stats.periods.effects import gap_variances
 
+_MOST_MISFIT = 0.3  # of a gap's variance
 _NO_CHANCE = 1e-9
 _BLOCKS, _BLOCK = 16, 2048  # of lattice points, each used with its mirror image
 _SCORES = np.linspace(-8, 8, 40_001)
@@ -56,6 +57,30 @@ class JointNormal:
         weights = np.array([1, -1 - slope])
         excess = gap - (slope * level if relative else margin)
         return float(ndtr(excess / np.sqrt(weights @ pair.covariance @ weights)))
+
+    def independent_errors(self) -> Array | None:
+        """Standard errors with which independent estimates would have these gaps' variances.
+
+        Those are quasi-variances (Firth and de Menezes, 2004). None if they miss by much, or if a
+        rate is so near an end that a normal would cross it.
+        """
+        gaps, own, count = (
+            gap_variances(self.covariance),
+            self.covariance.diagonal(),
+            len(self.mean),
+        )
+        variances = own * gaps[0, 1] / own[:2].sum()
+        if count > 2:  # least squares of each pair's relative miss
+            weights = 1 / (gaps + np.diag(np.full(count, np.inf))) ** 2
+            variances = np.linalg.solve(
+                weights + np.diag(weights.sum(axis=1)), np.vecdot(weights, gaps)
+            )
+        fitted = (variances + variances[:, None]) * (1 - np.eye(count))
+        if variances.min() <= 0 or (np.abs(fitted - gaps) > _MOST_MISFIT * gaps).any():
+            return None
+        errors: Array = np.sqrt(variances)
+        is_near_an_end = self.is_rate and (np.minimum(self.mean, 1 - self.mean) < 2 * errors).any()
+        return None if is_near_an_end else errors
 
     def intervals(self) -> Array:
         """Each variant's 95% interval, (variants, 2)."""

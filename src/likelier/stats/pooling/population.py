@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from likelier.stats.arrays import Array
+from likelier.stats.pooling.lattice import lattice_nodes
 from likelier.stats.pooling.locations import Panels, Population, tabulate_locations
+from likelier.stats.pooling.spread import SpreadPrior
 
 AS_NO_SPREAD = 1e-3  # of the location's standard error: any less is counted as this
 _LOWEST = -2.6  # on the spread's scale, which leaves about 1e-7 of a flat density below it
@@ -27,7 +29,6 @@ class Effort(NamedTuple):
     digits: float  # that the Gauss rules aim for
     miss: float  # allowed to one Gauss rule, in the mean of the log density
     left_out: float  # the weight of the lightest nodes, in all
-    rounding: float  # allowed in the log density at no spread, where it is worst
 
 
 CAREFUL = Effort(  # probabilities to 1e-4
@@ -40,7 +41,6 @@ CAREFUL = Effort(  # probabilities to 1e-4
     digits=7,
     miss=3e-7,
     left_out=2e-6,
-    rounding=0,
 )
 QUICK = Effort(  # and to 1e-3
     negligible=9,
@@ -52,13 +52,19 @@ QUICK = Effort(  # and to 1e-3
     digits=4.7,
     miss=5e-5,
     left_out=2e-4,
-    rounding=1e-2,
 )
 
 
 def population_nodes(
-    population: Population, effort: Effort = CAREFUL
+    population: Population, prior: SpreadPrior | None, robust: bool
 ) -> tuple[Array, Array, Array]:
+    """The rule for a model: to 1e-3 in probability if it is robust, and else to 1e-4."""
+    if robust and prior and (nodes := lattice_nodes(population, prior)):
+        return nodes
+    return adaptive_nodes(population, QUICK if robust else CAREFUL)
+
+
+def adaptive_nodes(population: Population, effort: Effort) -> tuple[Array, Array, Array]:
     """Locations, spreads and weights that stand for a posterior over the two.
 
     The density may keep mass at a spread of zero and have a long tail, so the spread is integrated

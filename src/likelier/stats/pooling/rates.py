@@ -1,8 +1,8 @@
 """Posteriors for rates, unpooled or pooled.
 
 Pooled, the rates are draws from Beta(a, b), with p(a, b) ∝ (a + b)^(-5/2). That prior is flat
-in the population's mean a / (a + b) and in its spread (a + b)^(-1/2). Robust pooling lets
-a few rates come from a wider Beta with the same mean.
+in the population's mean a / (a + b) and in its spread (a + b)^(-1/2). Robust pooling gives
+the spread a lognormal prior, and lets a few rates come from a wider Beta with the same mean.
 """
 
 import numpy as np
@@ -10,17 +10,17 @@ from scipy.special import expit, gammaln, log_expit
 
 from likelier.stats.arrays import Array
 from likelier.stats.counts import Counts
+from likelier.stats.families.base import ROUGH
 from likelier.stats.families.beta import Beta, Betas
 from likelier.stats.families.blend import Blend, log_either
 from likelier.stats.mixture import Mixture
 from likelier.stats.pooling.locations import Population
-from likelier.stats.pooling.population import AS_NO_SPREAD, CAREFUL, Effort, population_nodes
-from likelier.stats.pooling.spread import SpreadPrior
+from likelier.stats.pooling.population import AS_NO_SPREAD, population_nodes
+from likelier.stats.pooling.spread import SpreadPrior, default_prior
 
 _LOGITS = (-48.0, 48.0)  # past any mean that a permitted count can suggest
 WIDER_LOGIT = 0.3  # the standard deviation that the wider population adds to a logit
 _MOST_SPREAD = 1e7  # the tail falls at least as fast as 1 / spread²
-_MOST_UNEVEN = 100  # sizes any further apart leave a quick rule's locations too few
 _LOG_GAMMA_ROUNDING = 5e-15  # of log Γ(x) as a share of x, near 1e11
 
 
@@ -36,18 +36,17 @@ def can_pool(counts: Counts) -> bool:
     return bool(((counts.successes > 0) & (counts.failures > 0)).any())
 
 
-def pooled(
-    counts: Counts,
-    robust: bool = False,
-    learnt: SpreadPrior | None = None,
-    effort: Effort = CAREFUL,
-) -> Mixture:
+def default_spread(counts: Counts) -> SpreadPrior:
+    """The default prior. In a unit's standard deviations, a standard error is one over √n."""
+    return default_prior(np.maximum(counts.units, 1) ** -0.5)
+
+
+def pooled(counts: Counts, robust: bool = False, learnt: SpreadPrior | None = None) -> Mixture:
     """The hierarchical posterior, as a mixture over the populations that the counts allow."""
-    if counts.units.max() > _MOST_UNEVEN * counts.units.min():
-        effort = CAREFUL
+    prior = learnt or (default_spread(counts) if robust else None)
     # The plain formula loses most digits at no spread, where a + b is largest.
     rounding = _LOG_GAMMA_ROUNDING * len(counts.units) * counts.total_units / AS_NO_SPREAD**2
-    log_likelihoods = _log_likelihoods if rounding < effort.rounding else _stable_log_likelihoods
+    log_likelihoods = _log_likelihoods if robust and rounding < 0.1 else _stable_log_likelihoods
 
     def log_posterior(logit: Array, spread: Array) -> Array:
         terms = log_likelihoods(logit, spread, counts)
@@ -55,8 +54,8 @@ def pooled(
             terms = log_either(terms, log_likelihoods(logit, _wider(logit, spread), counts))
         flat_in_mean = log_expit(logit) + log_expit(-logit)
         total: Array = flat_in_mean + terms.sum(axis=0)
-        if learnt:
-            total += learnt.log_density(spread)
+        if prior:
+            total += prior.log_density(spread)
         return total
 
     won, lost = counts.successes + 0.5, counts.failures + 0.5
@@ -70,7 +69,8 @@ def pooled(
             spreads=(counts.total_units**-0.5, _MOST_SPREAD),
             bend=1.0,
         ),
-        effort,
+        prior,
+        robust,
     )
     usual = _updated(logit, spread, counts)
     if not robust:
@@ -79,7 +79,7 @@ def pooled(
     wide = _updated(logit, wider, counts)
     evidence = log_likelihoods(logit, wider, counts) - log_likelihoods(logit, spread, counts)
     breadth = _log_area(wide) - _log_area(usual)
-    return Mixture(weights, Blend.given(usual, wide, evidence.T, breadth))
+    return Mixture(weights, Blend.given(usual, wide, evidence.T, breadth), ROUGH)
 
 
 def _wider(logit: Array, spread: Array) -> Array:

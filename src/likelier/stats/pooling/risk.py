@@ -12,16 +12,12 @@ from scipy.special import ndtr
 from likelier.stats.arrays import Array
 from likelier.stats.families.blend import PRIOR_LOG_ODDS
 from likelier.stats.normal import expected_excess
+from likelier.stats.pooling.spread import DEFAULT
 
-_ANGLES = (np.arange(8) + 0.5) * np.pi / 16  # their tangents are the spreads between variants
+_SCORES = np.linspace(-2.1, 2.7, 9)[:, None]  # of the spread between variants, under its prior
 _STEP = 0.75
 _EDGES = _STEP * np.arange(-3, 6)  # of the cells that the best rival may fall in
 _MIDDLES = np.append(_EDGES, _EDGES[-1] + _STEP) - _STEP / 2
-
-
-def unpooled_risk(values: Array, as_chance: bool) -> Array:
-    """The leader's expected loss to the runner-up, or the chance that it is the worse."""
-    return _risk(values[-1] - values[-2], np.sqrt(2), as_chance)
 
 
 def pooled_risk(values: Array, wider: Array, limit: Array, as_chance: bool) -> tuple[Array, Array]:
@@ -31,7 +27,10 @@ def pooled_risk(values: Array, wider: Array, limit: Array, as_chance: bool) -> t
     limit is not worked out, and comes back infinite.
     """
     risk, lead = np.full((2, len(limit)), np.inf)
-    near = _Pooled(values, wider).risk_of_runner_up(as_chance) < limit
+    pooled = _Pooled(values, wider)
+    if len(values) == 2:
+        return pooled.risk_of_runner_up(as_chance), pooled.lead()
+    near = pooled.risk_of_runner_up(as_chance) < limit
     pooled = _Pooled(values[:, near], wider[near])
     risk[near], lead[near] = pooled.risk(as_chance), pooled.lead()
     return risk, lead
@@ -53,15 +52,14 @@ class _Pooled:
         rivals = len(values) - 1
         self._centre = values[:-1].mean(axis=0)
         self._rivals, lead = values[:-1] - self._centre, values[-1] - self._centre
-        # The spread's posterior narrows as variants are added.
-        spreads = (np.tan(_ANGLES) * rivals**-0.25)[:, None]
+        spreads = DEFAULT.median * np.exp(DEFAULT.log_sd * _SCORES)
         usual = 1 + spreads**2  # the variance of an observed value
         own = usual + np.multiply.outer([0, 1], wider**2)[:, None]
         total = own + usual / rivals
         misfit = (self._rivals**2).sum(axis=0) / usual + lead**2 / total
         weights = np.exp((misfit[1, -1] - misfit).clip(None, 200) / 2) / np.sqrt(total)
-        weights *= usual ** ((1 - rivals) / 2) / np.cos(_ANGLES)[:, None] ** 2
-        weights[1] *= np.exp(PRIOR_LOG_ODDS)
+        weights *= usual ** ((1 - rivals) / 2) * np.exp(-(_SCORES**2) / 2)
+        weights[1] *= np.exp(PRIOR_LOG_ODDS) * (2 if rivals == 1 else 1)  # of two, either may be
         self._weights = weights / weights.sum(axis=(0, 1))
 
         # Each keeps a share of its observed value. What the rivals take from the centre cancels.

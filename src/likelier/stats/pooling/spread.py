@@ -1,6 +1,6 @@
 """How far apart an experiment's variants tend to be, learnt from past experiments."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,14 +31,30 @@ class SpreadPrior:
         return log_density
 
 
-def fit_spread(experiments: Iterable[tuple[Array, Array]]) -> SpreadPrior:
+DEFAULT = SpreadPrior(0.7, 1.2)  # in standard errors; chosen on Upworthy's and ASOS's tests
+
+
+def default_prior(errors: Array) -> SpreadPrior:
+    """The prior that needs no history, given each variant's standard error.
+
+    People size tests to the effects that they expect, so gaps are alike when they are measured in
+    standard errors (van Zwet and Gelman, 2022).
+    """
+    # Of two, the typical one is that which gives their gap's standard error.
+    typical = np.median(errors) if len(errors) > 2 else np.sqrt(np.mean(errors**2))
+    return SpreadPrior(DEFAULT.median * float(typical), DEFAULT.log_sd)
+
+
+def fit_spread(experiments: Sequence[tuple[Array, Array]]) -> SpreadPrior:
     """The next experiment's prior, from each past one's observed values and their variances."""
     likelihoods = np.array([_likelihood(*experiment) for experiment in experiments])
     log_median, log_sd = (x.ravel() for x in np.meshgrid(_LOG_MEDIANS, _LOG_DEVIATIONS))
     priors = softmax(-0.5 * ((_LOG_SPREADS[:, None] - log_median) / log_sd) ** 2, axis=0)
-    # A flat prior on the median, not on its log, keeps a thin history from concluding that
-    # variants never differ.
-    log_weights = log_median.copy()
+    # With no history this comes to the default. Half of its variance is doubt about the median.
+    usual = np.median([default_prior(np.sqrt(variances)).median for _, variances in experiments])
+    half = DEFAULT.log_sd / 2**0.5
+    log_weights = -0.5 * ((log_median - np.log(usual)) / half) ** 2
+    log_weights -= 0.5 * ((log_sd - 0.9 * half) / 0.4) ** 2
     for chunk in np.array_split(likelihoods, 1 + len(likelihoods) // 200):
         log_weights += np.log(chunk @ priors + 1e-300).sum(axis=0)
     weights = softmax(log_weights)

@@ -13,6 +13,7 @@ from likelier.stats.sampling.rate_density import Given, Model, log_density
 
 _FREEDOM = 5  # of the Student t proposals, whose tails must outlast the posterior's
 _WALKS = 0.15  # the share of population proposals that start from where the chain is
+_FLIPS = 0.8  # the share of rates that propose to change their population
 _ROUND = 25  # burn-in steps between fittings of the population's proposal
 _GRID = np.mgrid[-5:6, -5:6].reshape(2, -1).T / 5
 
@@ -39,7 +40,7 @@ def sample(
             state.step()
         given = state.given
         kept.logits[:, draw] = given.centre + given.width * state.scores
-        kept.shapes[:, draw, :1], kept.shapes[:, draw, 1:] = given.a, given.b
+        kept.shapes[:, draw] = given.shapes
     return kept
 
 
@@ -69,13 +70,17 @@ class _Chains:
         # The starts are scattered, so that R-hat can tell whether the chains have met.
         self.population = random.normal(self.centre, self.scale, (chains, model.dimensions))
         self.scores = random.normal(size=(chains, variants))
-        self.given = model.given(self.population)
+        self.is_outlier = np.zeros((chains, variants), bool)
+        self.given = model.given(self.population, self.is_outlier)
         self.terms = log_density(self.given, self.scores, model.counts)
 
     def step(self) -> Array:
         """Move every chain, and return the populations."""
-        if self.model.dimensions:
+        # Outliers tie the population down, so it then gets more tries.
+        for _ in range(3 if self.model.outlier_chance else min(self.model.dimensions, 1)):
             self._move_population()
+        if self.model.outlier_chance:
+            self._move_outliers()
         self._move_rates()
         return self.population
 
@@ -90,7 +95,7 @@ class _Chains:
         noise = self.random.standard_t(_FREEDOM, self.population.shape)
         proposed = np.where(walks, self.population, self.centre) + self.scale * noise
         hastings = _log_student((self.population - self.centre) / self.scale) - _log_student(noise)
-        given = self.model.given(proposed)
+        given = self.model.given(proposed, self.is_outlier)
         terms = log_density(given, self.scores, self.model.counts)
         accepted = self._accept(
             _joint(given, terms)
@@ -102,6 +107,17 @@ class _Chains:
         self.given = Given(
             *(np.where(accepted, *each) for each in zip(given, self.given, strict=True))
         )
+
+    def _move_outliers(self) -> None:
+        """Each rate proposes to change its population, with its score held."""
+        proposed = self.is_outlier ^ (self.random.random(self.scores.shape) < _FLIPS)
+        terms = log_density(
+            self.model.given(self.population, proposed), self.scores, self.model.counts
+        )
+        accepted = self._accept(terms - self.terms)
+        self.is_outlier = np.where(accepted, proposed, self.is_outlier)
+        self.terms = np.where(accepted, terms, self.terms)
+        self.given = self.model.given(self.population, self.is_outlier)
 
     def _move_rates(self) -> None:
         proposed = self.random.standard_t(_FREEDOM, self.scores.shape)

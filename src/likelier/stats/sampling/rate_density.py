@@ -8,7 +8,7 @@ the width is the Jacobian. Both follow the population, which straightens the fun
 pooled chains otherwise stick. A poor centre or width slows the chains but cannot bias them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -17,6 +17,7 @@ from scipy.special import digamma, expit, gammaln
 from likelier.stats.arrays import Array
 from likelier.stats.counts import Counts
 from likelier.stats.families.beta import Beta
+from likelier.stats.pooling.spread import SpreadPrior
 
 # Past a + b = e^55 a float cannot tell a rate from the population's mean. At a trillion units
 # that leaves out about 1e-5 of the posterior, where all the rates are the same.
@@ -31,7 +32,9 @@ class Given(NamedTuple):
     b: Array
     centre: Array
     width: Array
-    log_constant: Array  # every term of the log density that the rates' scores leave alone
+    log_terms: Array  # each variant's terms of the log density that its score leaves alone
+    log_constant: Array  # and the population's own
+    shapes: Array  # its a and b
 
 
 class Model(Protocol):
@@ -43,8 +46,11 @@ class Model(Protocol):
     @property
     def dimensions(self) -> int: ...
 
-    def given(self, population: Array) -> Given:
-        """What follows from populations of shape (chains, dimensions)."""
+    @property
+    def outlier_chance(self) -> float: ...
+
+    def given(self, population: Array, is_outlier: Array | bool = False) -> Given:
+        """What follows from populations (chains, dimensions), and from which rates are outliers."""
 
 
 @dataclass(frozen=True)
@@ -53,9 +59,9 @@ class Unpooled:
 
     counts: Counts
     prior: Beta
-    dimensions = 0
+    dimensions, outlier_chance = 0, 0.0
 
-    def given(self, population: Array) -> Given:
+    def given(self, population: Array, is_outlier: Array | bool = False) -> Given:
         ones = np.ones((len(population), 1))
         return _given(self.prior.a * ones, self.prior.b * ones, 0 * ones, self.counts)
 
@@ -68,9 +74,14 @@ class Pooled:
     """
 
     counts: Counts
-    dimensions = 2
+    dimensions, outlier_chance = 2, 0.0
 
-    def given(self, population: Array) -> Given:
+    def given(self, population: Array, is_outlier: Array | bool = False) -> Given:
+        a, b, log_prior = self._shapes(population)
+        return _given(a, b, log_prior, self.counts)
+
+    def _shapes(self, population: Array) -> tuple[Array, Array, Array]:
+        """The population's a and b, and its log prior."""
         counts, score = self.counts, population[:, :1]
         log_size = population[:, 1:].clip(-_LARGEST_LOG_SIZE, _LARGEST_LOG_SIZE)
         size = np.exp(log_size)
@@ -86,7 +97,27 @@ class Pooled:
         # a b is the Jacobian from (a, b) to the logit of the mean and the log of the size.
         log_prior = np.log(a * b * width) - 2.5 * log_size
         log_prior[(logit != unbounded) | (log_size != population[:, 1:])] = -np.inf
-        return _given(a, b, log_prior, counts)
+        return a, b, log_prior
+
+
+@dataclass(frozen=True)
+class Robust(Pooled):
+    """The spread (a + b)^(-1/2) is lognormal, and a rate may come from a wider Beta."""
+
+    spread: SpreadPrior
+    wider_logit: float
+    outlier_chance: float = field()
+
+    def given(self, population: Array, is_outlier: Array | bool = False) -> Given:
+        a, b, log_flat_prior = self._shapes(population)
+        size, log_spread = a + b, -0.5 * np.log(a + b)
+        score = (log_spread - np.log(self.spread.median)) / self.spread.log_sd
+        log_prior = log_flat_prior - 0.5 * score**2 - log_spread
+        # An outlier's population has the same mean and a smaller size.
+        shrunk = np.where(is_outlier, 1 / (1 + self.wider_logit**2 * a * b / size), 1)
+        given = _given(a * shrunk, b * shrunk, log_prior, self.counts)
+        chance = np.where(is_outlier, self.outlier_chance, 1 - self.outlier_chance)
+        return given._replace(log_terms=given.log_terms + np.log(chance), shapes=np.hstack([a, b]))
 
 
 def log_density(given: Given, scores: Array, counts: Counts) -> Array:
@@ -97,7 +128,9 @@ def log_density(given: Given, scores: Array, counts: Counts) -> Array:
     logit = given.centre + given.width * scores
     log_rate, log_rest = _log_rates(logit)
     log_likelihood: Array = counts.successes * log_rate + counts.failures * log_rest
-    return log_likelihood + _log_beta_from_peak(given.a, given.b, logit, log_rate, log_rest)
+    log_beta = _log_beta_from_peak(given.a, given.b, logit, log_rate, log_rest)
+    terms: Array = log_likelihood + log_beta + given.log_terms
+    return terms
 
 
 def _given(a: Array, b: Array, log_prior: Array, counts: Counts) -> Given:
@@ -105,8 +138,8 @@ def _given(a: Array, b: Array, log_prior: Array, counts: Counts) -> Given:
     # The log of Beta(a, b) at its peak, as a density of the logit.
     rest = _stirling_rest(np.array([a + b, a, b]))
     log_peak = rest[0] - rest[1] - rest[2]
-    log_constant = log_prior + (log_peak + np.log(width)).sum(axis=1, keepdims=True)
-    return Given(a, b, centre, width, log_constant)
+    shapes = np.hstack([a[:, :1], b[:, :1]])
+    return Given(a, b, centre, width, log_peak + np.log(width), log_prior, shapes)
 
 
 def _rough_logit(a: Array, b: Array) -> tuple[Array, Array]:
