@@ -81,6 +81,18 @@ def test_a_curve_is_the_exact_density():
     assert density == approx(stats.beta.pdf(values, 46, 1013), rel=2e-3)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_a_pooled_curve_follows_the_draws(seed):
+    random = np.random.default_rng(seed)
+    won = random.binomial(3000, random.uniform(0.04, 0.055, 2 + seed % 3))
+    figures = {str(k): (x, 3000) if seed % 2 else (3000, x / 3000, 0.2) for k, x in enumerate(won)}
+    result = lk.compare(figures)
+    draws = np.sort(result.draws(200_000, seed=1)["1"])
+    values, density = lines(drawn(charts.posteriors, result))["1"]
+    below = (np.cumsum(density) - density / 2) * (values[1] - values[0])
+    assert below == approx(draws.searchsorted(values) / len(draws), abs=0.02)
+
+
 @pytest.mark.parametrize("name", RESULTS)
 def test_each_curve_integrates_to_one_around_its_estimate(name):
     result = RESULTS[name]

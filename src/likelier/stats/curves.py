@@ -18,6 +18,7 @@ from likelier.stats.posterior import Posterior
 
 _CELLS, _FINE_CELLS, _PLANE_CELLS = 300, 1000, 121
 _NARROWEST = 0.6  # a component's deviation, over that of the narrowest ones' centres
+_NARROW_SHARE = 0.2
 _TAIL = 2e-4  # the mass left out at each end
 
 
@@ -90,7 +91,9 @@ def _widened(masses: Array, weights: Array) -> Array:
     shares = masses / np.maximum(totals, 1e-300)[:, None]
     means = shares @ cells
     variances = np.where(totals > 0.9, np.vecdot(shares, (cells - means[:, None]) ** 2), np.inf)
-    narrowest = weights * (variances <= 4 * variances.min() + 1)
+    # A share of the weight, since the very narrowest may be one or two light and stray ones.
+    limit = np.quantile(variances, _NARROW_SHARE, weights=weights, method="inverted_cdf")
+    narrowest = weights * (variances <= max(limit, 4 * variances.min() + 1))
     centre = np.average(means, weights=narrowest)
     spread = np.average((means - centre) ** 2, weights=narrowest) + 1e-9
     added = np.maximum(_NARROWEST**2 * spread - variances, 0)
