@@ -74,6 +74,31 @@ def test_a_window_ends_just_before_its_length(window):
     assert counts(analyze(*tables(), window="169h"))["B"] == (1, 2)
 
 
+@pytest.mark.parametrize(
+    ("window", "sales"),
+    [
+        ("2d..8d", {"A": (5, 3), "B": (20, 2)}),  # from the very moment of its start
+        ("1d..1 week", {"A": (15, 3), "B": (0, 2)}),
+        ("0d..2d", {"A": (17, 3), "B": (0, 2)}),
+    ],
+)
+def test_a_window_with_a_start(window, sales):
+    result = analyze(*tables(), "revenue:purchase", window=window, as_of="2025-04-01")
+    assert counts(result) == sales
+
+
+def test_a_window_with_a_start_closes_at_its_end():
+    result = analyze(*tables(), window="1d..8d", as_of="2025-03-20")
+    assert counts(result) == {"A": (1, 2), "B": (1, 2)}
+    assert "from before the window" in message(result, "events_left_out")
+
+
+@pytest.mark.parametrize("window", ["14d..7d", "7..14d", "7d..", "..7d", "7d..7d", "1d..2d..3d"])
+def test_a_window_must_start_before_it_ends(window):
+    with pytest.raises(lk.InputError, match=r"like 7d\.\.14d"):
+        analyze(*tables(), window=window)
+
+
 SPELLINGS = [
     *(
         lambda time, form=form: time.strftime(form)

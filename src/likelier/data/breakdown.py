@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from likelier.data.cells.numbers import EMPTY
-from likelier.data.cells.times import parse_window
+from likelier.data.cells.times import parse_span
 from likelier.data.columns import Field
 from likelier.data.experiment import Dating, Days, Experiment
 from likelier.data.groups import Groups, View, Within
@@ -53,7 +53,7 @@ class Breakdown:
         if closed is not everyone:
             with_open = self._divided(everyone, self._within, view)
             details |= {"with_open": with_open, "assigned": with_open.units}
-            window = parse_window(self.request.window)
+            _, window = parse_span(self.request.window)
             details["window_days"] = (
                 window / timedelta(1) if isinstance(window, timedelta) else window
             )

@@ -78,7 +78,7 @@ class DesignOptions(TableOptions):
     ] = None
     window: Annotated[
         timedelta | float | Text,
-        Option("Events", "LENGTH", "How long after assignment events count, as 7d."),
+        Option("Events", "LENGTH", "How long after assignment events count, as 7d or 7d..14d."),
     ] = None
     as_of: Annotated[
         date | float | Text,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import accumulate, product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -28,6 +28,21 @@ _SERIALS = (20_000, 80_000, 86_400e6, -25_569 * 86_400e6)  # a spreadsheet's day
 EPOCHS = [(5e8 * size, 5e9 * size, 1e6 / size, 0) for size in (1, 1e3, 1e6, 1e9)]
 _SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
 _WINDOW = re.compile(r"(\d+\.?\d*) ?(s|sec|second|min|minute|h|hr|hour|d|day|w|week)s?")
+
+
+def parse_span(given: object) -> tuple[timedelta | float | None, timedelta | float | None]:
+    """A window's start, if it has one as in 7d..14d, and its end."""
+    first, dots, last = str(given).partition("..")
+    if not dots:
+        return None, parse_window(given)
+    try:
+        start: Any = None if re.fullmatch(r"0 ?[a-z]*", first.strip()) else parse_window(first)
+        end = parse_window(last)
+        if start is None or start < end:
+            return start, end
+    except (InputError, TypeError):  # the latter where only one has a unit
+        pass
+    raise InputError(f"--window with a start is like 7d..14d, the earlier first, not {given!r}.")
 
 
 def parse_window(given: object) -> timedelta | float | None:

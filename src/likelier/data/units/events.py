@@ -7,7 +7,7 @@ from datetime import timedelta
 import narwhals as nw
 
 from likelier.data.cells.names import folded, name_of
-from likelier.data.cells.times import parse_window
+from likelier.data.cells.times import parse_span
 from likelier.data.column_names import plainly
 from likelier.data.columns import Columns, Field, plain_unit
 from likelier.data.experiment import Note
@@ -30,7 +30,7 @@ class Events:
     def __init__(self, source: Source, request: Request, assigned: list[str]) -> None:
         self.source, self.request, self._assigned = source, request, assigned
         self._names = column_names(source)
-        self.window, self.columns = parse_window(self.request.window), Columns()
+        (self._start, self.window), self.columns = parse_span(request.window), Columns()
         if name := self._column("name", plainly("event", self._names), is_needed=False):
             self.columns.labels["name"] = name
         self._notes = self._match_units()
@@ -172,9 +172,10 @@ class Events:
     def notes(self, early: int, late: int, unassigned: int, zeros: int) -> list[Note]:
         """What was left out."""
         too_late = "" if self.request.as_of is None else ", or from after --as-of"
+        start = "the window" if self._start else "their unit's first assignment"
         reasons = {
             f"of units that were never assigned, or were in two variants{too_late}": unassigned,
-            "from before their unit's first assignment": early,
+            f"from before {start}": early,
             "from after the window": late,
             "of value 0, as no successes": zeros,
         }
@@ -189,7 +190,8 @@ class Events:
 
     def _timing(self, are_dates: bool) -> dict[str, nw.Expr]:
         time, since, window = nw.col("time"), nw.col("since"), self.window
-        flags = {"events_untimed": time.is_null(), "events_early": time < since}
+        opens = after(since, self._start) if self._start else since
+        flags = {"events_untimed": time.is_null(), "events_early": time < opens}
         if not are_dates:
             larger = nw.max_horizontal(time, since)
             flags["events_far"] = (larger > 1e11) & (
