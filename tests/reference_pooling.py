@@ -22,7 +22,7 @@ def assert_matches(posterior, grid):
     assert decision.expected_loss == approx(losses, abs=figure * width)
     assert decision.prob_beats_control[1] == approx(grid.prob_above(1, 0), abs=chance)
     margin = posterior.prob_exceeds(1, 0, width / 10, relative=False)
-    assert margin == approx(grid.prob_above(1, 0, margin=width / 10), abs=max(chance, 2e-4))
+    assert margin == approx(grid.prob_above(1, 0, margin=width / 10), abs=2 * chance)
     above = [grid.prob_above(1, 0, factor=1 + lift) for lift in decision.lift[1]]
     assert above == approx([0.975, 0.5, 0.025], abs=1e-2 if grid.robust else 1e-3)
     around_ends = np.add.outer([-end * width, end * width], decision.interval[1])

@@ -45,6 +45,15 @@ def signed_percent(lift: float, interval: tuple[float, float]) -> str:
     return f"{'-' if lift < 0 else '+'}{significant(100 * abs(lift), 2)}%"
 
 
+def signed_amounts(value: float, interval: tuple[float, float]) -> list[str]:
+    """A change and the ends of its interval, all to the third digit of that interval's width."""
+    width = interval[1] - interval[0]
+    if not 1e-12 <= width < 1e12:
+        return [f"{x:+.1e}" for x in (value, *interval)]
+    places = 2 - math.floor(math.log10(width))
+    return [f"{round(x, places):+,.{max(places, 0)}f}" for x in (value, *interval)]
+
+
 class Display:
     """One metric's figures, shown finely enough to tell its narrowest interval's ends apart."""
 

@@ -17,14 +17,16 @@ from likelier.analysis.metric_results import metric_result
 from likelier.analysis.models import Choices, model_of
 from likelier.analysis.options import VerdictOptions
 from likelier.analysis.priors.learnt import LearntPrior
-from likelier.analysis.result import WAITING, Check, Result, Verdict
+from likelier.analysis.result import WAITING, Check, MetricResult, Result, Verdict
 from likelier.analysis.segments import segment_results
 from likelier.analysis.verdict import wording
 from likelier.analysis.verdict.choice import reach_verdict
 from likelier.analysis.verdict.dates import dated
 from likelier.analysis.verdict.guardrails import comparable
+from likelier.analysis.verdict.worth import worth
 from likelier.data.experiment import Experiment
 from likelier.errors import InputError
+from likelier.metrics import KINDS
 from likelier.stats.batch import Problem
 from likelier.stats.decision import Decision
 from likelier.stats.design.clusters import ENOUGH_CLUSTERS
@@ -80,6 +82,9 @@ def fit(
 ) -> Fitted:
     """The first half of `evaluate`, after which many experiments can share their integrals."""
     checks = [*checks, *split_checks(experiment, options.planned_split, options.single_look)]
+    kind = next(iter(experiment.metrics.values())).kind
+    if options.impact and not KINDS[kind].adds_up:
+        raise InputError(f"A {kind} does not add up over units, so it has no --impact.")
     if aims.adapted and not experiment.periods:
         aims, checks = replace(aims, undirected=experiment.metrics), [TRAFFIC_ADAPTED, *checks]
     is_sound, priors, metrics = (
@@ -91,9 +96,8 @@ def fit(
         prior = priors.get(name)
         learnt = prior.spread if isinstance(prior, LearntPrior) else None
         # Drawing harm toward zero is no caution, and one look's interval must agree with its proof.
-        is_exempt = name in aims.guardrails or (
-            options.single_look and len(experiment.variants) == 2
-        )
+        is_of_harm = name in aims.guardrails or options.bearable_harm is not None
+        is_exempt = is_of_harm or (options.single_look and len(experiment.variants) == 2)
         choices = Choices(
             aims.control, options.pooling, None if learnt else prior, learnt, not is_exempt
         )
@@ -119,16 +123,21 @@ def conclude(fitted: Fitted, decisions: Sequence[Decision | None] = ()) -> Resul
     for metric in metrics:
         checks += [*metric_checks(metric, options), *coverage_checks(metric, experiment.units)]
         segments = segment_results(metric, experiment.segments, are_fair=not unfair)
-        results.append(metric_result(metric, segments, options.classical))
+        results.append(metric_result(metric, segments, options))
     verdict, cautions = (
-        (wording.invalid(errors), []) if errors else _verdict(experiment, metrics, options)
+        (wording.invalid(errors), [])
+        if errors
+        else _verdict(experiment, metrics, results[0], options)
     )
     checks += [*cautions, *unfair, *(check for check in fitted.checks if check.level != "error")]
     return Result(deciding.variants[deciding.control], verdict, checks, results)
 
 
 def _verdict(
-    experiment: Experiment, metrics: list[Assessment], options: VerdictOptions
+    experiment: Experiment,
+    metrics: list[Assessment],
+    figures: MetricResult,
+    options: VerdictOptions,
 ) -> tuple[Verdict, list[Check]]:
     """The verdict with all that it says of guardrails and dates, and the checks behind that."""
     deciding, *others = metrics
@@ -136,7 +145,8 @@ def _verdict(
     verdict = reach_verdict(deciding, guardrails, options)
     fates = wording.guardrail_fates(guardrails, deciding, verdict, options)
     scope = wording.scope(deciding, len(others) > len(guardrails), bool(guardrails))
-    summary = " ".join(filter(None, [verdict.summary, fates, scope]))
+    gain = worth(figures, verdict, options.impact, experiment.units.sum()) if options.impact else ""
+    summary = " ".join(filter(None, [verdict.summary, gain, fates, scope]))
     ends = options.single_look and verdict.reason in WAITING
     return dated(
         replace(verdict, summary=summary, reason="inconclusive" if ends else verdict.reason),

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from likelier.analysis.assessment import Assessment
+from likelier.analysis.options import VerdictOptions
 from likelier.analysis.priors.stated import as_dirichlet
 from likelier.analysis.result import (
     FaceValue,
@@ -18,19 +19,21 @@ from likelier.analysis.result import (
     Share,
     VariantResult,
 )
+from likelier.metrics import KINDS
 from likelier.stats.classical import confidence_interval, p_value
 from likelier.stats.design.clusters import widened
 from likelier.stats.summaries import Categories, Moments, Summary, observed_mean
 
 
 def metric_result(
-    assessment: Assessment, segments: list[SegmentResult], classical: bool
+    assessment: Assessment, segments: list[SegmentResult], options: VerdictOptions
 ) -> MetricResult:
     """Every variant's numbers on one metric."""
     everyone, model = range(len(assessment.variants)), assessment.model
-    variants = [_variant_result(assessment, index) for index in everyone]
+    future = options.impact if KINDS[assessment.kind].adds_up else None
+    variants = [_variant_result(assessment, index, future) for index in everyone]
     overall = None
-    if classical:
+    if options.classical:
         variants, overall = _with_classical(assessment, variants)
     if isinstance(model.summary, Categories):
         variants = _with_shares(assessment, model.summary, variants)
@@ -71,7 +74,7 @@ def _face_value(assessment: Assessment) -> FaceValue | None:
     )
 
 
-def _variant_result(assessment: Assessment, index: int) -> VariantResult:
+def _variant_result(assessment: Assessment, index: int, future: int | None) -> VariantResult:
     summary, decision = assessment.model.summary, assessment.decision
     units, observed = assessment.evidence.units[index], observed_mean(summary, index)
     figures: dict[str, Any] = {}
@@ -90,6 +93,13 @@ def _variant_result(assessment: Assessment, index: int) -> VariantResult:
             "lift_interval": (low, high) if has_lift and math.isfinite(high) else None,
             "proven": index in assessment.proven,
         }
+        if index != assessment.control:
+            difference = decision.estimate[index] - decision.estimate[assessment.control]
+            low, high = decision.difference_interval[index]
+            figures |= {"difference": difference, "difference_interval": (low, high)}
+            if future:
+                figures["impact"] = future * difference
+                figures["impact_interval"] = future * low, future * high
     if isinstance(summary, Moments) and summary.counts_buyers and observed is not None:
         buyers = summary.nonzero.item(index)
         figures["buying_rate"] = buyers / units

@@ -12,7 +12,8 @@ from likelier.errors import InputError
 from likelier.metrics import KINDS
 from likelier.metrics.parsing import Metrics
 from likelier.options import Option
-from likelier.validation import Amount, check_choice
+from likelier.stats.counts import MOST_UNITS
+from likelier.validation import Amount, check_choice, whole_number
 
 Split = Mapping[str, float] | str
 
@@ -54,6 +55,15 @@ class VerdictOptions:
     single_look: Annotated[
         bool, Option("Verdict", None, "The size was fixed beforehand, and this is the only look.")
     ] = False
+    no_worse_than: Annotated[
+        Number | None,
+        Option(
+            "Verdict", "AMOUNT", "Ship a variant once it is proven at most this much worse, as 1%."
+        ),
+    ] = None
+    impact: Annotated[
+        int | None, Option("Verdict", "UNITS", "Say what it is worth over so many future units.")
+    ] = None
     guardrail_margin: Annotated[
         Number | None,
         Option("Verdict", "AMOUNT", "The harm to a guardrail that can be borne. By default 5%."),
@@ -88,8 +98,11 @@ class VerdictOptions:
         if self.threshold is not None and self.max_error is not None:
             raise InputError("--threshold and --max-error are two rules for stopping. Give one.")
         check_choice("--pooling", self.pooling, "none", "partial", "robust")
+        if self.impact is not None:
+            whole_number(self.impact, "--impact", 1, MOST_UNITS)
         # A mistake in one is told before any data is read.
         _ = self.planned_split, self.loss_limit, self.error_limit, self.priors, self.margin
+        _ = self.bearable_harm
 
     @cached_property
     def planned_split(self) -> dict[str, float] | None:
@@ -106,6 +119,11 @@ class VerdictOptions:
     @cached_property
     def margin(self) -> Amount:
         return _small_amount(self.guardrail_margin, "--guardrail-margin", _MARGIN)
+
+    @cached_property
+    def bearable_harm(self) -> Amount | None:
+        given = self.no_worse_than
+        return None if given is None else _small_amount(given, "--no-worse-than", _HARM)
 
     @cached_property
     def priors(self) -> dict[str | None, object]:
@@ -224,6 +242,7 @@ class AnalyzeOptions(VerdictOptions, DesignOptions, MetricOptions):
 
 
 _THRESHOLD, _MARGIN = Amount(0.001, relative=True), Amount(0.05, relative=True)
+_HARM = Amount(0.01, relative=True)  # only an example
 
 
 def per_metric(given: object) -> dict[str | None, Any]:

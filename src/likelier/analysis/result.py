@@ -18,6 +18,7 @@ Status = Literal["winner", "leader", "safe", "continue", "invalid"]
 Reason = Literal[
     "proven",  # winner and leader
     "low_risk",  # safe
+    "no_worse",  # safe
     "guardrail_harmed",  # safe
     "undecided",  # this and those below are continue
     "guardrail_pending",
@@ -94,6 +95,10 @@ class VariantResult:
     lift: float | None = None
     lift_interval: Interval | None = None
     proven: bool = False
+    difference: float | None = None
+    difference_interval: Interval | None = None
+    impact: float | None = None
+    impact_interval: Interval | None = None
     p_value: float | None = None
     confidence_interval: Interval | None = None
     buying_rate: float | None = None

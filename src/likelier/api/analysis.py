@@ -9,7 +9,7 @@ from likelier.analysis.control import choose_control
 from likelier.analysis.evaluation import Aims, evaluate
 from likelier.analysis.options import AnalyzeOptions, CompareOptions, LearnOptions
 from likelier.analysis.priors.learnt import LearntPrior
-from likelier.api.printable import Printable
+from likelier.api.printable import Tabular
 from likelier.data.experiment import Experiment
 from likelier.errors import InputError
 from likelier.options import Keywords, takes, values_of
@@ -18,11 +18,11 @@ from likelier.options import Keywords, takes, values_of
 # ruff: noqa: PLC0415
 
 
-class Result(Printable, result.Result):
+class Result(Tabular, result.Result):
     """The verdict, the checks, and each metric's numbers. The first metric decides the verdict."""
 
 
-class Results(Printable, result.Results):
+class Results(Tabular, result.Results):
     """Many experiments' results, each with its name."""
 
 

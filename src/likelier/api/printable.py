@@ -1,10 +1,13 @@
 """What the results that users get can do beyond being records: print, and write a report."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from likelier.analysis.records import Record
 from likelier.files import AnyPath
+
+if TYPE_CHECKING:
+    import polars as pl
 
 # Layouts are imported when they are needed, so that a result that is only read never waits.
 # ruff: noqa: PLC0415
@@ -46,3 +49,22 @@ class Printable(Record):
         from likelier.report import to_html
 
         return to_html(self)
+
+
+class Tabular(Printable):
+    """An analysis, which is also a table with the rows and columns of its CSV."""
+
+    def to_polars(self) -> "pl.DataFrame":
+        """As a Polars frame."""
+        import polars as pl
+
+        from likelier.report.exports import columns_of
+
+        frame = pl.DataFrame(columns_of(self), strict=False)  # type: ignore[arg-type]
+        # A column keeps its type when it is empty throughout.
+        names = pl.selectors.by_name("control", "choice", require_all=False)
+        return frame.cast({names: pl.String}).cast({pl.Null: pl.Float64})
+
+    def to_pandas(self) -> Any:
+        """As a pandas frame, which needs pandas."""
+        return self.to_polars().to_pandas()

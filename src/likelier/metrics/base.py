@@ -85,6 +85,7 @@ class Metric(ABC):
     column: str
 
     kind: ClassVar[str]
+    adds_up: ClassVar[bool] = True  # so that so many units have a total
 
     def __init_subclass__(cls) -> None:
         if vars(cls).get("kind"):

@@ -26,6 +26,7 @@ class Category(Metric):
     scores: Mapping[str, float] | None = None
 
     kind = "category"
+    adds_up = False
 
     def columns(self) -> dict[str, Column]:
         return {"value": Column(self.column, is_label=True, events=None)}

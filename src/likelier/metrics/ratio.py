@@ -22,6 +22,7 @@ class Ratio(Mean):
     denominator: str
 
     kind = "ratio"
+    adds_up = False
 
     @classmethod
     def parse(cls, text: str) -> Self:

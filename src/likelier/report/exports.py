@@ -15,6 +15,12 @@ _FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s"]*[=+\-@])')
 
 
 def to_csv(result: Result | Results) -> str:
+    """The result's columns, as CSV."""
+    columns = columns_of(result)
+    return csv_text([columns, *zip(*columns.values(), strict=True)]).removesuffix("\n")
+
+
+def columns_of(result: Result | Results) -> dict[str, list[object]]:
     """A row for each metric and variant, and for each segment and category of those."""
     rows = []
     for each in result if isinstance(result, Results) else [result]:
@@ -26,7 +32,7 @@ def to_csv(result: Result | Results) -> str:
         }
         rows += [name | row | verdict for row in [*_rows(each)] or [{}]]
     keys = dict.fromkeys(key for row in sorted(rows, key=len, reverse=True) for key in row)
-    return csv_text([keys, *(map(row.get, keys) for row in rows)]).removesuffix("\n")
+    return {key: [row.get(key) for row in rows] for key in keys}
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:

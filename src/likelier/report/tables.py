@@ -4,7 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from likelier.analysis.display import Display, chance, percent, signed_percent, significant
+from likelier.analysis.display import (
+    Display,
+    chance,
+    percent,
+    signed_amounts,
+    signed_percent,
+    significant,
+)
 from likelier.analysis.result import (
     Interval,
     MetricResult,
@@ -47,6 +54,8 @@ def metric_tables(metric: MetricResult, control: str | None) -> Iterator[Table]:
         or not metric.variants[0].shares
     ):
         yield _main(metric, control, display)
+    if any(variant.difference is not None for variant in metric.variants):
+        yield _differences(metric, display)
     if any(variant.buying_rate is not None for variant in metric.variants):
         rows = [
             [
@@ -130,6 +139,32 @@ def _main(metric: MetricResult, control: str | None, display: Display) -> Table:
     }
     about = ", ".join(tag for tag, holds in tags.items() if holds)
     return Table(printable(metric.name) + (f" ({about})" if about else ""), header, rows, notes)
+
+
+def _differences(metric: MetricResult, display: Display) -> Table:
+    def cells(value: float | None, ends: Interval | None, scale: float = 1) -> list[Cell]:
+        if value is None or ends is None:
+            return []
+        middle, low, high = signed_amounts(scale * value, (scale * ends[0], scale * ends[1]))
+        return [Cell(middle), Cell(f"{low} to {high}")]
+
+    rows = [
+        [
+            Cell(printable(x.name)),
+            *cells(x.difference, x.difference_interval, 100 if display.is_rate else 1),
+            *cells(x.impact, x.impact_interval),
+        ]
+        for x in metric.variants
+        if x.difference is not None
+    ]
+    header = [
+        Cell("Variant"),
+        Cell("Difference", "in points" if display.is_rate else ""),
+        Cell("95% interval"),
+        Cell("Impact", "in all"),
+        Cell("95% interval"),
+    ]
+    return Table(f"{printable(metric.name)}: against the control", header[: len(rows[0])], rows, [])
 
 
 def _shares(metric: MetricResult) -> Table:

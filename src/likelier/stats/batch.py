@@ -16,7 +16,12 @@ from likelier.stats.decision import Decision
 from likelier.stats.families.base import FINE
 from likelier.stats.families.beta import Betas
 from likelier.stats.integration.panels import tabulate
-from likelier.stats.integration.quantiles import lattice_for, mixture_quantiles, tabulate_quantiles
+from likelier.stats.integration.quantiles import (
+    difference_curves,
+    lattice_for,
+    mixture_quantiles,
+    tabulate_quantiles,
+)
 from likelier.stats.mixture import GROUP, Mixture
 from likelier.stats.posterior import Posterior
 
@@ -78,17 +83,27 @@ def _decide_rows(family: Betas, control: int, sign: int) -> list[Decision | None
     table = tabulate_quantiles(grid, lattice)
     middle = len(lattice.scores) // 2
     ends = table[..., [middle - FINE.steps, middle + FINE.steps]]
-    curves = scale.contrasts(table.swapaxes(0, 1), lattice.variant_index, lattice.control_index)
-    contrasts = mixture_quantiles(
-        curves.reshape(-1, *curves.shape[2:]),
-        lattice.line_weights,
-        lattice.line_scores,
-        FINE.last_step,
+    table = table.swapaxes(0, 1)
+    curves = np.array(
+        [
+            scale.contrasts(table, lattice.variant_index, lattice.control_index),
+            difference_curves(scale.value(table), lattice),
+        ]
     )
-    lift = np.full((rows, variants, 3), nan)
-    lift[:, 1:], beats[:, 0] = scale.lift(contrasts).reshape(-1, rows, 3).swapaxes(0, 1), nan
+    contrasts, differences = (
+        mixture_quantiles(
+            curves.reshape(-1, *curves.shape[3:]),
+            lattice.line_weights,
+            lattice.line_scores,
+            FINE.last_step,
+        )
+        .reshape(2, -1, rows, 3)
+        .swapaxes(1, 2)
+    )
+    lift, difference = np.full((2, rows, variants, 3), nan)
+    lift[:, 1:], difference[:, 1:], beats[:, 0] = scale.lift(contrasts), differences, nan
 
-    figures = (mean, scale.value(ends), prob_best, loss, beats, lift)
+    figures = (mean, scale.value(ends), prob_best, loss, beats, lift, difference[..., ::2])
     decisions = map(Decision, *(figure[:, order.argsort()].tolist() for figure in figures))
     too_wide = np.diff(ends).max(axis=(1, 2)) > scale.widest
     return [None if wide else each for each, wide in zip(decisions, too_wide, strict=True)]

@@ -29,6 +29,7 @@ class Decision:
     expected_loss: list[float]
     prob_beats_control: list[float]
     lift: list[list[float]]  # at 2.5%, 50% and 97.5%
+    difference_interval: list[list[float]]  # from the control
 
 
 def prob_beats_first(grid: Grid, sign: int) -> Array:

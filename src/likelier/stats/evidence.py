@@ -46,7 +46,10 @@ class Evidence:
 
     def proves(self, variant: int, other: int, sign: int) -> bool:
         """Whether the variant is proven higher than the other or, with a sign of -1, lower."""
-        gap = sign * (self.mean[variant] - self.mean[other])
+        return self.proves_gap(variant, other, sign * (self.mean[variant] - self.mean[other]))
+
+    def proves_gap(self, variant: int, other: int, gap: float) -> bool:
+        """Whether a gap between the two, which may count from a margin, is proven above zero."""
         if gap <= 0 or not (self.can_prove and self.eligible[variant] and self.eligible[other]):
             return False
         score = gap / self.standard_error(variant, other)

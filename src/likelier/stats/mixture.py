@@ -13,7 +13,7 @@ from likelier.stats.decision import Decision
 from likelier.stats.families.base import Components
 from likelier.stats.integration.margins import exceedance
 from likelier.stats.integration.panels import Grid, tabulate
-from likelier.stats.integration.quantiles import intervals_and_lifts
+from likelier.stats.integration.quantiles import intervals_and_contrasts
 from likelier.stats.integration.threads import each_of
 
 # Variants that share panels with the control. All at once, far-apart variants would each be
@@ -48,6 +48,7 @@ class Mixture(Components):
             expected_loss=decision.expected_loss(means, leaders_loss, sign).tolist(),
             prob_beats_control=[min(against.prob_beats[variant], 1.0) for variant in everyone],
             lift=[against.lift[variant] for variant in everyone],
+            difference_interval=[against.difference[variant] for variant in everyone],
         )
 
     def prob_exceeds(self, variant: int, base: int, margin: float, relative: bool) -> float:
@@ -67,6 +68,7 @@ class _Against(NamedTuple):
     prob_beats: dict[int, float]
     interval: dict[int, list[float]]
     lift: dict[int, list[float]]
+    difference: dict[int, list[float]]
     grid: Grid | None  # kept if there was only one
 
 
@@ -80,12 +82,13 @@ def _against_control(posterior: Mixture, control: int, sign: int) -> _Against:
         part = posterior.of_variants(group)
         grid = tabulate(part.family, part.precision)
         beats = part.weights @ decision.prob_beats_first(grid, sign)
-        intervals, lifts = intervals_and_lifts(part, grid)
+        intervals, lifts, differences = intervals_and_contrasts(part, grid)
         return _Against(
             group,
             prob_beats=dict(zip(group, [nan, *beats[1:].tolist()], strict=True)),
             interval=dict(zip(group, intervals.tolist(), strict=True)),
             lift=dict(zip(group, [[nan] * 3, *lifts.tolist()], strict=True)),
+            difference=dict(zip(group, [[nan] * 2, *differences[:, ::2].tolist()], strict=True)),
             grid=grid if len(groups) == 1 else None,
         )
 
@@ -94,6 +97,7 @@ def _against_control(posterior: Mixture, control: int, sign: int) -> _Against:
         whole.prob_beats.update(each.prob_beats)
         whole.interval.update(each.interval)
         whole.lift.update(each.lift)
+        whole.difference.update(each.difference)
     return whole
 
 

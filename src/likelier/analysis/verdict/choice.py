@@ -7,6 +7,7 @@ from likelier.analysis.options import VerdictOptions
 from likelier.analysis.result import Reason, Status, Verdict
 from likelier.analysis.verdict import wording
 from likelier.analysis.verdict.guardrails import uncleared
+from likelier.analysis.verdict.no_harm import no_harm_verdict
 from likelier.analysis.verdict.statuses import RULES, Rule, Standing
 from likelier.stats.forecast import Forecast
 
@@ -42,6 +43,10 @@ def reach_verdict(
         else:
             status, reason, choice = rule.status, rule.reason, variant
             break
+    if (margin := options.bearable_harm) and (reason != "proven" or choice == control):
+        if challengers := [variant for variant in ranked if variant != control]:
+            return no_harm_verdict(deciding, decision, challengers, guardrails, options, margin)
+        return wording.no_comparison(deciding, options)
     if held_back and status == "continue":
         variant, guardrail = next(iter(held_back.items()))
         summary = wording.awaiting_guardrail(deciding.variants[variant], guardrail, options)

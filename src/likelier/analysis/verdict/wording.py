@@ -11,6 +11,7 @@ from likelier.analysis.verdict.guardrails import uncleared
 from likelier.errors import count_of, listed
 from likelier.stats.decision import Decision
 from likelier.stats.summaries import Categories
+from likelier.validation import Amount
 
 UNREADABLE = "This experiment could not be analysed."
 
@@ -132,6 +133,28 @@ class Wording:
         }.get(status, (self._undecided, "above"))
         is_proven = status in ("winner", "leader")
         return f"{action()} {self._lift('{}s' if is_proven else 'seems to {}')} {self._risk(side)}"
+
+    def within(self, margin: Amount) -> str:
+        """The summary where the choice is proven to do no harm past the margin."""
+        proof = f"it is proven to be no more than {self._worse(margin)}"
+        return f"Ship {self.name}: {proof}. {self._lift('seems to {}')} {self._risk(None)}"
+
+    def beyond(self, margin: Amount) -> str:
+        """Where the control stays, as the others are proven to."""
+        rival = self.deciding.variants[self.rival]
+        who = rival if len(self.others) == 1 else "each variant with enough data"
+        proof = f"{who} is proven to be over {self._worse(margin)}"
+        return f"Keep {self.name}: {proof}. {self._lift('{}s')} {self._risk(None)}"
+
+    def may_be_beyond(self, margin: Amount) -> str:
+        """And where that is still open."""
+        doubt = f"It may yet be over {self._worse(margin)}."
+        return f"{self._undecided()} {self._lift('seems to {}')} {doubt}"
+
+    def _worse(self, margin: Amount) -> str:
+        is_points = self.display.is_rate and not margin.relative
+        size = f"{100 * margin.value:g} percentage points" if is_points else margin
+        return f"{size} worse than {_the_control(self.deciding)}"
 
     def _winner(self) -> str:
         beaten = _the_control(self.deciding)

@@ -1,10 +1,10 @@
-"""Quantiles of each variant's value and of its lift over the control.
+"""Quantiles of each variant's value, and of its lift and its difference from the control.
 
 Within a component, a value is a rising function of a standard normal score, and a lift rises
 with the variant's score and falls with the control's. Turn those two scores by 45°, and the lift
 rises along one new axis wherever it stands on the other, whichever posterior is the narrower.
 So a value and a lift are both mixtures of rising curves of one score, and one solver finds the
-quantiles of either from a table of those curves.
+quantiles of either from a table of those curves. A difference is like a lift.
 """
 
 from __future__ import annotations  # or each call would build its inner functions' types
@@ -25,6 +25,7 @@ from likelier.stats.normal import Z_95
 
 _TARGETS = np.array([-Z_95, 0, Z_95])
 _REACH = 4.4  # scores past this hold 1e-5 of the mass, and count as this
+_FAR = 30.0  # a score as good as infinite, whose square cannot overflow
 _MOST_STEPS = 200
 
 
@@ -39,25 +40,41 @@ class Lattice(NamedTuple):
     line_weights: Array
 
 
-def intervals_and_lifts(posterior: Components, grid: Grid) -> tuple[Array, Array]:
-    """Each variant's 95% interval, and the others' lifts over the first at 2.5%, 50% and 97.5%."""
+def intervals_and_contrasts(posterior: Components, grid: Grid) -> tuple[Array, Array, Array]:
+    """Each variant's 95% interval; and the others' lifts and differences from the first.
+
+    Those are at 2.5%, 50% and 97.5%.
+    """
     scale, precision = posterior.family.scale, posterior.precision
     lattice = lattice_for(precision.steps)
     table = tabulate_quantiles(grid, lattice).swapaxes(0, 1)  # (variants, components, scores)
     ends = mixture_quantiles(table, posterior.weights, lattice.scores, precision.last_step)[:, ::2]
 
-    curves = scale.contrasts(table, lattice.variant_index, lattice.control_index)
-    contrasts = mixture_quantiles(
+    values, width = scale.value(table), np.ptp(scale.value(ends), axis=1).max() + 1e-300
+    curves = np.concatenate(
+        [
+            scale.contrasts(table, lattice.variant_index, lattice.control_index),
+            difference_curves(values, lattice) / width,  # the solver's steps are absolute
+        ]
+    )
+    contrasts, differences = mixture_quantiles(
         curves.reshape(len(curves), -1, len(lattice.line_scores)),
         (posterior.weights[:, None] * lattice.line_weights).ravel(),
         lattice.line_scores,
         precision.last_step,
-    )
+    ).reshape(2, -1, len(_TARGETS))
     too_wide = [high - low > scale.widest for low, high in ends.tolist()]
     if precision is FINE and any(too_wide):
         rough = np.flatnonzero(np.logical_or(too_wide[1:], too_wide[0]))
         contrasts[rough] = _polish(posterior, rough + 1, contrasts[rough])
-    return scale.value(ends), scale.lift(contrasts)
+    return scale.value(ends), scale.lift(contrasts), width * differences
+
+
+def difference_curves(values: Array, lattice: Lattice) -> Array:
+    """Along each line, the others' values less the first's, from a table of quantiles."""
+    first = values[0].take(lattice.control_index, -1)
+    curves: Array = values[1:].take(lattice.variant_index, -1) - first
+    return curves
 
 
 @cache
@@ -111,7 +128,7 @@ def mixture_quantiles(curves: Array, weights: Array, scores: Array, last_step: f
         index = starts + segment
         left = curves.take(index)
         rate = step / np.maximum(curves.take(index + 1) - left, 1e-100)
-        on_curves = scores.take(segment) + (value - left) * rate
+        on_curves = (scores.take(segment) + (value - left) * rate).clip(-_FAR, _FAR)
         score = _score(ndtr(on_curves) @ weights)
         steepness = (np.exp(-0.5 * on_curves**2) * rate) @ weights
         return score, np.exp(-0.5 * score**2) / (steepness + 1e-100)

@@ -32,9 +32,9 @@ class PeriodEvidence(Evidence):
         self.effects, self.mean = effects, effects.spread_out(effects.mean).tolist()
         self.meets_control: list[bool] = effects.meets_control.tolist()
 
-    def proves(self, variant: int, other: int, sign: int) -> bool:
+    def proves_gap(self, variant: int, other: int, gap: float) -> bool:
         met = self.meets_control[variant] and self.meets_control[other]
-        return met and super().proves(variant, other, sign)
+        return met and super().proves_gap(variant, other, gap)
 
     def size(self, j: int, k: int) -> float:
         return float(self.effects.sizes[j, k])

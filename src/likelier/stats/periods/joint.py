@@ -100,7 +100,8 @@ class JointNormal:
         best[known], least = _contest(-behind, self.of_variants(known).covariance, ceilings)
         loss[known] = expected_loss(value[known], least, 1)
         figures = (self._bounded(self.mean), self.intervals(), best, loss, beats[:, control])
-        return Decision(*map(np.ndarray.tolist, (*figures, self._lifts(control))))
+        differences = (self.mean - self.mean[control] + Z_95 * np.outer([-1, 1], errors[control])).T
+        return Decision(*map(np.ndarray.tolist, (*figures, self._lifts(control), differences)))
 
     def _lifts(self, control: int) -> Array:
         """Each lift's quantiles, by Fieller's theorem: NaN unless the control is clear of zero."""

@@ -1,0 +1,63 @@
+"""The verdict where the aim is to do no harm: a variant ships once it is proven within a margin."""
+
+from dataclasses import replace
+
+from likelier.analysis.assessment import Assessment
+from likelier.analysis.options import VerdictOptions
+from likelier.analysis.result import Verdict
+from likelier.analysis.verdict import wording
+from likelier.analysis.verdict.guardrails import uncleared
+from likelier.errors import InputError
+from likelier.stats.decision import Decision
+from likelier.validation import Amount
+
+_WIDEST_FOR_A_RATE = 0.2  # past this, a plain margin has lost its percent sign
+
+
+def no_harm_verdict(
+    deciding: Assessment,
+    decision: Decision,
+    challengers: list[int],
+    guardrails: list[Assessment],
+    options: VerdictOptions,
+    margin: Amount,
+) -> Verdict:
+    """The verdict on these challengers, which come with the least expected loss first."""
+    evidence, control, names = deciding.evidence, deciding.control, deciding.variants
+    room = {variant: _room(deciding, variant, margin) for variant in challengers}
+    within = [x for x in challengers if evidence.proves_gap(x, control, room[x])]
+    in_doubt = [x for x in challengers if not evidence.proves_gap(x, control, -room[x])]
+
+    def said(variant: int, more_units: int | None = None) -> wording.Wording:
+        return wording.Wording(deciding, decision, variant, options, 0, more_units)
+
+    for variant in within:
+        if not uncleared(guardrails, variant, options.margin):
+            return Verdict("safe", names[variant], said(variant).within(margin), reason="no_worse")
+    if within:
+        guardrail = uncleared(guardrails, within[0], options.margin)
+        summary = wording.awaiting_guardrail(names[within[0]], guardrail, options)
+        return Verdict("continue", None, summary, reason="guardrail_pending")
+    if not in_doubt:
+        return Verdict("winner", names[control], said(control).beyond(margin), reason="proven")
+
+    leader, gaps = in_doubt[0], [room.get(variant, 0.0) for variant in range(len(names))]
+    forecast = replace(deciding.forecast(decision.estimate), estimate=gaps, is_pooled=False)
+    more = forecast.units_to_prove(leader, control) if evidence.can_prove else None
+    summary = said(leader, more).may_be_beyond(margin)
+    return Verdict("continue", None, summary, more, reason="undecided")
+
+
+def _room(deciding: Assessment, variant: int, margin: Amount) -> float:
+    """How far the variant's observed value is on the good side of the margin."""
+    if deciding.kind == "rate" and not margin.relative and margin.value > _WIDEST_FOR_A_RATE:
+        raise InputError(
+            f"For a rate, --no-worse-than {margin} is {100 * margin.value:g} percentage points. "
+            f"Did you mean {margin}%?"
+        )
+    own, level = (deciding.evidence.mean[x] for x in (variant, deciding.control))
+    gap = deciding.sign * (own - level)
+    if not margin.relative:
+        return gap + margin.value
+    # A share of the control is as uncertain as the control, which widens the error by at most this.
+    return (gap + margin.value * abs(level)) / (1 + margin.value)
