@@ -45,6 +45,13 @@ def test_a_low_expected_loss_does_not_end_it():
     assert verdict(compare(*[(grown // 10, grown)] * 2, no_worse_than="0.2%")) == ("safe", "B")
 
 
+@pytest.mark.parametrize(
+    "pairs", [[(100, 1000), (2, 1000), (0, 3)], [(3, 20), (100, 1000), (101, 1000)]]
+)
+def test_a_variant_with_too_little_data_keeps_the_question_open(pairs):
+    assert compare(*pairs, split="any", no_worse_than="5%").verdict.reason == "too_little_data"
+
+
 def test_a_guardrail_still_holds_a_variant_back():
     totals = pl.DataFrame(
         {"variant": ["A", "B"], "n": MILLION, "orders": 100_000, "errors": [100, 110]}

@@ -44,9 +44,8 @@ def reach_verdict(
             status, reason, choice = rule.status, rule.reason, variant
             break
     if (margin := options.bearable_harm) and (reason != "proven" or choice == control):
-        if challengers := [variant for variant in ranked if variant != control]:
-            return no_harm_verdict(deciding, decision, challengers, guardrails, options, margin)
-        return wording.no_comparison(deciding, options)
+        challengers = [variant for variant in ranked if variant != control]
+        return no_harm_verdict(deciding, decision, challengers, guardrails, options, margin)
     if held_back and status == "continue":
         variant, guardrail = next(iter(held_back.items()))
         summary = wording.awaiting_guardrail(deciding.variants[variant], guardrail, options)

@@ -24,6 +24,8 @@ def no_harm_verdict(
 ) -> Verdict:
     """The verdict on these challengers, which come with the least expected loss first."""
     evidence, control, names = deciding.evidence, deciding.control, deciding.variants
+    if not evidence.eligible[control]:
+        return wording.no_comparison(deciding, options)
     room = {variant: _room(deciding, variant, margin) for variant in challengers}
     within = [x for x in challengers if evidence.proves_gap(x, control, room[x])]
     in_doubt = [x for x in challengers if not evidence.proves_gap(x, control, -room[x])]
@@ -38,6 +40,8 @@ def no_harm_verdict(
         guardrail = uncleared(guardrails, within[0], options.margin)
         summary = wording.awaiting_guardrail(names[within[0]], guardrail, options)
         return Verdict("continue", None, summary, reason="guardrail_pending")
+    if not in_doubt and len(challengers) + 1 < len(deciding.candidates):  # the rest lack data
+        return wording.no_comparison(deciding, options)
     if not in_doubt:
         return Verdict("winner", names[control], said(control).beyond(margin), reason="proven")
 

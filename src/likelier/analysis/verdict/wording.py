@@ -142,7 +142,7 @@ class Wording:
     def beyond(self, margin: Amount) -> str:
         """Where the control stays, as the others are proven to."""
         rival = self.deciding.variants[self.rival]
-        who = rival if len(self.others) == 1 else "each variant with enough data"
+        who = rival if len(self.others) == 1 else "every variant left"
         proof = f"{who} is proven to be over {self._worse(margin)}"
         return f"Keep {self.name}: {proof}. {self._lift('{}s')} {self._risk(None)}"
 
