@@ -209,17 +209,14 @@ def _amount(
     units, has_lift = summary.units, bool(other_sign < OTHER_SIGN)
     weights, has_enough = units / max(units.sum(), 1), enough_data(summary)
     size, deviation = abs(float(weights @ summary.mean)), float(weights @ summary.variance) ** 0.5
-    pooling, posterior = "none", Mixture.independent(family)
-    if (wanted := mean_pooling(has_enough, choices)) != "none":
+    posterior = alone = Mixture.independent(family)
+    if (pooling := mean_pooling(has_enough, choices)) != "none":
         errors = np.sqrt((summary.variance + borrowed_variance(summary)) / units)
         if isinstance(family, Students):  # a t is wider, by its doubt about the spread
             errors *= np.sqrt((units - 1) / (units - 3))
-        pooling, posterior = (
-            wanted,
-            pooled_estimates(summary.mean, errors, deviation, wanted, choices),
-        )
+        posterior = pooled_estimates(summary.mean, errors, deviation, pooling, choices)
     size = size if has_lift else deviation
-    base, alone = min(size, deviation), Mixture.independent(family)
+    base = min(size, deviation)
     return Model(summary, posterior, pooling, has_enough, base, size, has_lift, unpooled=alone)
 
 

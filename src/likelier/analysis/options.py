@@ -27,6 +27,10 @@ SplitOption = Annotated[
     Split | None,
     Option("Data", "SHARES", "The planned traffic, as A=90,B=10, or any. By default equal."),
 ]
+POOLINGS = ("none", "partial", "robust")
+PoolingOption = Annotated[
+    str | None, Option("Model", "HOW", "none, partial, or robust, which is the default.")
+]
 ThresholdOption = Annotated[
     Number | None,
     Option(
@@ -68,10 +72,7 @@ class VerdictOptions:
         Number | None,
         Option("Verdict", "AMOUNT", "The harm to a guardrail that can be borne. By default 5%."),
     ] = None
-    pooling: Annotated[
-        str | None,
-        Option("Model", "HOW", "none, partial, or robust, which is the default."),
-    ] = None
+    pooling: PoolingOption = None
     prior: Annotated[
         object,
         Option(
@@ -97,7 +98,7 @@ class VerdictOptions:
     def __post_init__(self) -> None:
         if self.threshold is not None and self.max_error is not None:
             raise InputError("--threshold and --max-error are two rules for stopping. Give one.")
-        check_choice("--pooling", self.pooling, "none", "partial", "robust")
+        check_choice("--pooling", self.pooling, *POOLINGS)
         if self.impact is not None:
             whole_number(self.impact, "--impact", 1, MOST_UNITS)
         # A mistake in one is told before any data is read.

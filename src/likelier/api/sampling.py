@@ -10,6 +10,7 @@ from likelier.analysis.mcmc.checks import mcmc_checks
 from likelier.analysis.mcmc.quantities import Quantities
 from likelier.analysis.mcmc.settings import Run, parse_pairs
 from likelier.analysis.models import Choices, rate_pooling
+from likelier.analysis.options import POOLINGS, PoolingOption
 from likelier.analysis.priors.stated import as_belief
 from likelier.api.analysis import compare
 from likelier.api.printable import Printable
@@ -33,10 +34,7 @@ class McmcResult(Printable, result.McmcResult):
 def mcmc(
     counts: Mapping[str, Sequence[float]],
     *,
-    pooling: Annotated[
-        str | None,
-        Option("Model", "HOW", "none, partial, or robust, which is the default."),
-    ] = None,
+    pooling: PoolingOption = None,
     prior: Annotated[
         Beta | tuple[float, float] | str | None,
         Option("Model", "A,B", "A Beta prior for each rate. Turns pooling off."),
@@ -72,7 +70,7 @@ def mcmc(
     This needs the extra `mcmc`. The chains move together, so many cost little more than a few.
     """
     given = dict(locals())
-    check_choice("--pooling", pooling, "none", "partial", "robust")
+    check_choice("--pooling", pooling, *POOLINGS)
     summary = Experiment.of_one_metric(counts, "rate", None, None).metrics["rate"].summary
     assert isinstance(summary, Counts)
     names, belief = list(map(str, counts)), as_belief(prior, Beta())

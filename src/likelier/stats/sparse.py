@@ -28,15 +28,16 @@ def borrowed_variance(summary: Summary) -> Array:
     it should have had many.
     """
     units, mean, variance = summary.units, summary.mean, summary.variance
-    is_sound = (informative_outcomes(summary) >= ENOUGH_OUTCOMES) & (variance > 0)
+    outcomes = informative_outcomes(summary)
+    is_sound = (outcomes >= ENOUGH_OUTCOMES) & (variance > 0)
     if is_sound.all() or not is_sound.any():
         return np.zeros(len(units))
     weights = units * is_sound / units[is_sound].sum()
     squares = (weights @ mean - mean) ** 2 + weights @ variance
     # The share of the others' units that differ from this mean is at least so large.
     differing = 1 - weights @ variance / squares
-    is_sparse = informative_outcomes(summary) < ENOUGH_OUTCOMES
-    sales = weights @ (informative_outcomes(summary) / np.maximum(units, 1))
+    is_sparse = outcomes < ENOUGH_OUTCOMES
+    sales = weights @ (outcomes / np.maximum(units, 1))
     differing = np.where(is_sparse & (sales < 1), np.maximum(differing, sales), differing)
     # A deviation that was typed as 0 may only mean that it is not known.
     is_seen = isinstance(summary, Categories) or getattr(summary, "extremes", None) is not None

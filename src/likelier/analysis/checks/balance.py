@@ -108,10 +108,17 @@ def segment_checks(experiment: Experiment) -> Iterator[Check]:
         )
 
 
+def is_covered_unevenly(valued: Array, units: Array) -> bool:
+    """Whether the share of units that have a value differs between variants."""
+    if (valued >= units).all():
+        return False
+    return steady_p_value(np.array([valued, units - valued])) < _UNEVEN
+
+
 def coverage_checks(metric: Assessment, units: Array) -> Iterator[Check]:
     """A metric that more units have a value of in one variant than in another."""
     valued = metric.model.summary.units
-    if (valued >= units).all() or steady_p_value(np.array([valued, units - valued])) >= _UNEVEN:
+    if not is_covered_unevenly(valued, units):
         return
     shares = np.where(units > 0, valued / np.maximum(units, 1), np.nan)
     fewest, most = (

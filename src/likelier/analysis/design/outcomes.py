@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from likelier.analysis.checks.balance import is_covered_unevenly
 from likelier.analysis.design.found import Doubt, Found
 from likelier.analysis.result import Check
 from likelier.data.breakdown import Breakdown
@@ -12,9 +13,8 @@ from likelier.data.groups import View
 from likelier.data.request import Request
 from likelier.errors import count_of
 from likelier.stats.classical import p_value
-from likelier.stats.design.split import steady_p_value
 
-_SOONER, _UNEVEN = 0.01, 0.001
+_SOONER = 0.01
 _SETTLED = 4  # standard deviations of the time to act, which a short test understates
 _NEARLY_ALL = 0.95
 
@@ -91,7 +91,7 @@ def _mean_of_some(breakdown: Breakdown, name: str) -> Iterator[Check]:
     if field.event is None or is_settled or field.rules.needs_an_event:
         return
     valued, units = breakdown.plain.metrics[name].summary.units, breakdown.plain.units
-    if steady_p_value(np.array([valued, units - valued])) < _UNEVEN:
+    if is_covered_unevenly(valued, units):
         yield Check.asking(
             "combine_unclear",
             f"Does a unit with no event count as 0 for {name}? The variants differ in how many "

@@ -30,7 +30,8 @@ class Events:
     def __init__(self, source: Source, request: Request, assigned: list[str]) -> None:
         self.source, self.request, self._assigned = source, request, assigned
         self._names = column_names(source)
-        (self._start, self.window), self.columns = parse_span(request.window), Columns()
+        self._start, self.window = parse_span(request.window)
+        self.columns = Columns()
         if name := self._column("name", plainly("event", self._names), is_needed=False):
             self.columns.labels["name"] = name
         self._notes = self._match_units()
