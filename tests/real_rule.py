@@ -33,6 +33,7 @@ def real_verdict(design, look, run, **options):
         threshold=design.threshold and str(design.threshold),
         max_error=design.max_error,
         lower_is_better=design.sign < 0,
+        no_worse_than=design.no_worse_than and str(design.no_worse_than),
         **options,
     ).verdict
 

@@ -15,6 +15,7 @@ from .metrics import Count as Count
 from .metrics import Duration as Duration
 from .metrics import Mean as Mean
 from .metrics import Metric as Metric
+from .metrics import Quantile as Quantile
 from .metrics import Rate as Rate
 from .metrics import Ratio as Ratio
 from .metrics import Revenue as Revenue

@@ -46,8 +46,12 @@ def documented(function: Function) -> Function:
 
 def takes(
     declared: Callable[Keywords, Options],
+    complete: Callable[[dict[str, Any]], dict[str, Any]] = dict,
 ) -> Callable[[Callable[[Any, Options], Done]], Callable[Concatenate[Any, Keywords], Done]]:
-    """Turn `function(data, options)` into `function(data, **options)`, with their signature."""
+    """Turn `function(data, options)` into `function(data, **options)`, with their signature.
+
+    `complete` may add to the options that were given.
+    """
 
     def decorate(function: Callable[[Any, Options], Done]) -> Callable[..., Done]:
         own, options = inspect.signature(function), inspect.signature(declared).parameters.values()
@@ -56,7 +60,7 @@ def takes(
         @wraps(function)
         def with_keywords(*given: Any, **keywords: Any) -> Done:
             given += (keywords.pop(data.name),) if data.name in keywords else ()
-            return function(*given, declared(**keywords))  # type: ignore[call-arg]
+            return function(*given, declared(**complete(keywords)))  # type: ignore[call-arg]
 
         with_keywords.__signature__ = own.replace(parameters=[data, *options])  # type: ignore[attr-defined]
         return documented(with_keywords)

@@ -238,7 +238,7 @@ def test_segments_are_compared_within_their_own_periods():
     apart = [[100, 0], [0, 0], [0, 300]], [[2000, 0], [0, 0], [0, 2000]]
     parts = {"new": RAMP, "old": RAMP, "apart": apart}
     whole = of_rates(*np.sum([*parts.values()], axis=0))
-    result = evaluate(replace(whole, segments={k: of_rates(*x) for k, x in parts.items()}))
+    result = evaluate(replace(whole, segments={"age": {k: of_rates(*x) for k, x in parts.items()}}))
     new, _, unmatched = (segment.variants[1] for segment in result.metrics[0].segments)
     assert (new.lift, new.proven) == (approx(0.2, abs=1e-3), True)
     assert (unmatched.lift, unmatched.prob_beats_control) == (None, None)

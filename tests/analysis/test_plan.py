@@ -42,6 +42,29 @@ def test_the_quick_rule_proves_what_the_real_one_does(variants, sd):
     assert (quick.tolist(), choices[1].tolist()) == (real.tolist(), choices[0].tolist())
 
 
+@pytest.mark.parametrize(
+    ("baseline", "lift", "options"),
+    [
+        ("10%", None, {"no_worse_than": "20%"}),
+        ("10%", "-50%", {"no_worse_than": 0.02}),
+        (20, "-5%", {"no_worse_than": "10%", "sd": 30, "lower_is_better": True}),
+        ("10%", None, {"no_worse_than": "25%", "variants": 3}),
+    ],
+)
+def test_a_plan_to_do_no_harm_follows_the_real_rule(baseline, lift, options):
+    design = lk.plan(baseline, lift, 1200, **options, days=60).design
+    (real, quick), choices = by_both_rules(design, 40)
+    assert real.max() < 60
+    assert quick.mean() == approx(real.mean(), rel=0.03)
+    assert ((choices[0] == 0) == (choices[1] == 0)).all()
+
+
+def test_a_plan_with_harm_at_the_margin_seldom_ships():
+    planned = lk.plan("10%", "-5%", 20_000, no_worse_than="5%", days=100)
+    assert 0 < planned.by_day[-1].wrong < 0.05
+    assert "wrongly shipped" in planned.render("markdown")
+
+
 def test_the_quick_rule_tells_a_leader_from_a_winner():
     design = lk.plan("3%", "50%", 30_000, variants=3).design
     won = np.array([[300, 450, 445], [300, 450, 300], [450, 300, 310], [300, 380, 300], [300] * 3])

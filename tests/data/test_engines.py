@@ -1,81 +1,22 @@
 """One table gives one answer in every engine, and it is the answer that plain Python gives."""
 
 import math
-import shutil
 import statistics
-import uuid
 from collections import defaultdict
 from datetime import datetime, timedelta
 
-import duckdb
 import ibis
 import numpy as np
 import polars as pl
 import pytest
 import traps
-from helpers import codes, column, counts, message, needs, numbers
+from engines import ENGINES_WARN
+from helpers import codes, column, counts, message, numbers
 
 import likelier as lk
 
-pytestmark = pytest.mark.filterwarnings(
-    # The engines' own, about one another's versions and about sockets that Spark leaves open.
-    "ignore::FutureWarning:pyspark",
-    "ignore::DeprecationWarning:ibis",
-    "ignore::ResourceWarning",
-    "ignore::pytest.PytestUnraisableExceptionWarning",
-)
+pytestmark = ENGINES_WARN
 OFFSET, START = 1e9, datetime(2025, 3, 1)
-
-
-@pytest.fixture(scope="module")
-def spark():
-    needs(shutil.which("java"), "Spark needs Java")
-    from pyspark.sql import SparkSession  # noqa: PLC0415 - it is slow to import
-
-    settings = {
-        "spark.ui.enabled": "false",
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.sql.shuffle.partitions": "2",
-    }
-    session = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
-    yield session
-    session.stop()
-
-
-@pytest.fixture(scope="module")
-def postgres(postgres_url):
-    connection = ibis.connect(postgres_url)
-    yield connection
-    connection.disconnect()
-
-
-IN_ENGINE = ["duckdb", "spark", "postgres"]
-
-
-@pytest.fixture(params=["csv", "parquet", "pandas", "polars", "lazy", "pyarrow", *IN_ENGINE])
-def load(request, tmp_path):
-    """Puts a Polars frame into an engine."""
-
-    def saved(frame):
-        path = tmp_path / uuid.uuid4().hex
-        getattr(frame, f"write_{request.param}")(path)
-        return path
-
-    def in_postgres(frame):
-        connection, name = request.getfixturevalue("postgres"), f"t{uuid.uuid4().hex}"
-        connection.raw_sql("SET search_path TO pg_temp").close()
-        return connection.create_table(name, frame.to_arrow())
-
-    return {
-        "pandas": pl.DataFrame.to_pandas,
-        "polars": lambda frame: frame,
-        "lazy": pl.DataFrame.lazy,
-        "pyarrow": pl.DataFrame.to_arrow,
-        "duckdb": lambda frame: duckdb.from_arrow(frame.to_arrow()),
-        "spark": lambda frame: request.getfixturevalue("spark").createDataFrame(frame.to_arrow()),
-        "postgres": in_postgres,
-    }.get(request.param, saved)
 
 
 def visits():

@@ -65,7 +65,12 @@ JOBS = {
     "many": {"metric": "revenue:spend", "cap": "95%", "by": "country"},
     "window": {"metric": ["y", "revenue:y"], "events": "events", "window": "1d"},
     "no window": {"metric": "y", "events": "events"},
-    "totals": {"data": "totals", "metric": "visits", "trials": "n"},
+    "totals": {"data": "totals", "metric": "visits", "trials": "n", "where": "n > 0"},
+    "derived": {
+        "metric": lk.Revenue("coalesce(spend / visits, 0)", covariates=["before", "country"]),
+        "where": "visits between 1 and 3 and country in ('DE', 'FR')",
+    },
+    "quantile": {"metric": "median:before", "segment": "country"},
 }
 
 

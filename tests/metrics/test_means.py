@@ -330,7 +330,7 @@ def test_rows_of_totals_add_up_to_the_rows(frame):
         ("mean:x", [1, 1], {"trials": "n"}, "--sd"),
         ("x", [1, -1], {"trials": "n", "metric": "y", "sd": "x"}, "standard deviation from 0 up"),
         ("mean:x", [1, 1], {"sd": "y"}, "--trials"),
-        ("rate:x", [1, 1], {"covariate": "y"}, "not for a rate"),
+        ("p95:x", [1, 1], {"covariate": "y"}, "takes no covariates"),
         ("mean:x", [1, 1], {"covariate": "x"}, "two jobs"),
         ("mean:x", [1, 1], {"prior": "1,1"}, "UNITS,MEAN,SD"),
         ("mean:x", [1, 1], {"precision": 0}, "above 0"),

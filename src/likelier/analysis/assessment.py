@@ -13,6 +13,7 @@ from likelier.stats.forecast import Forecast
 from likelier.stats.posterior import Posterior
 from likelier.stats.sparse import ENOUGH_OUTCOMES
 from likelier.stats.summaries import Moments
+from likelier.validation import Amount
 
 if TYPE_CHECKING:
     from likelier.analysis.periods import Periods
@@ -32,9 +33,14 @@ class Assessment:
     choices: Choices
     proven_worse: frozenset[int]  # than the control
     periods: "Periods | None" = None  # where the variants are compared within periods
-    is_guardrail: bool = False
+    margin: Amount | None = None  # the harm that can be borne, if it is a guardrail
+    is_selected: bool = False  # by a filter on an outcome, so that only harm can be shown
     ruled_out: frozenset[int] = frozenset()  # by a guardrail
     decision: Decision | None = None  # None until it is `decided`, and where there is no posterior
+
+    @property
+    def is_guardrail(self) -> bool:
+        return self.margin is not None
 
     def decided(self, shared: Decision | None) -> Self:
         """With its decision numbers, whose integrals a batch may have done."""
@@ -98,7 +104,7 @@ class Assessment:
 
         A prior can outweigh the counts, and no win is claimed against the posterior.
         """
-        chances = self.decision.prob_beats_control if self.decision else []
+        chances = self.decision.prob_beats_control if self.decision and not self.is_selected else []
         return {
             variant
             for variant, chance in enumerate(chances)

@@ -1,7 +1,7 @@
 """One experiment, from its summaries to its result."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
@@ -21,7 +21,7 @@ from likelier.analysis.result import WAITING, Check, MetricResult, Result, Verdi
 from likelier.analysis.segments import segment_results
 from likelier.analysis.verdict import wording
 from likelier.analysis.verdict.choice import reach_verdict
-from likelier.analysis.verdict.dates import dated
+from likelier.analysis.verdict.dates import dated, waiting_checks
 from likelier.analysis.verdict.guardrails import comparable
 from likelier.analysis.verdict.worth import worth
 from likelier.data.experiment import Experiment
@@ -47,6 +47,10 @@ class Aims:
     guardrails: Collection[str] = ()
     undirected: Collection[str] = ()  # metrics that may be of harm, on which nothing is proven
     adapted: bool = False  # a bandit shifted the traffic, so proof needs periods
+    selected: Collection[str] = ()  # metrics whose filter is of an outcome, on which none wins
+    margins: Mapping[str, float | str] = field(
+        default_factory=dict
+    )  # of guardrails, where their own
 
 
 @dataclass(frozen=True)
@@ -101,7 +105,7 @@ def fit(
         choices = Choices(
             aims.control, options.pooling, None if learnt else prior, learnt, not is_exempt
         )
-        metric = _assess(experiment, name, options, aims, choices, is_sound)
+        metric = _assess(experiment.for_metric(name), name, options, aims, choices, is_sound)
         if metric.is_guardrail and experiment.with_open:  # harm does not wait for windows to close
             early = _assess(experiment.with_open, name, options, aims, choices, is_sound)
             metric = replace(metric, proven_worse=metric.proven_worse | early.proven_worse)
@@ -119,17 +123,24 @@ def conclude(fitted: Fitted, decisions: Sequence[Decision | None] = ()) -> Resul
     errors = [check for check in fitted.checks if check.level == "error"]
     checks = [*errors, *threshold_checks(deciding, options)]
     checks += [check for other in others for check in harm_checks(other)]
-    unfair = list(segment_checks(experiment))
+    unfair = dict(segment_checks(experiment))
     for metric in metrics:
-        checks += [*metric_checks(metric, options), *coverage_checks(metric, experiment.units)]
-        segments = segment_results(metric, experiment.segments, are_fair=not unfair)
-        results.append(metric_result(metric, segments, options))
+        own = experiment.for_metric(metric.name)
+        checks += [*metric_checks(metric, options), *coverage_checks(metric, own.units)]
+        checks += waiting_checks(metric.name, own, experiment)
+        results.append(
+            metric_result(metric, segment_results(metric, own.segments, unfair), options)
+        )
     verdict, cautions = (
         (wording.invalid(errors), [])
         if errors
         else _verdict(experiment, metrics, results[0], options)
     )
-    checks += [*cautions, *unfair, *(check for check in fitted.checks if check.level != "error")]
+    checks += [
+        *cautions,
+        *unfair.values(),
+        *(check for check in fitted.checks if check.level != "error"),
+    ]
     return Result(deciding.variants[deciding.control], verdict, checks, results)
 
 
@@ -143,7 +154,7 @@ def _verdict(
     deciding, *others = metrics
     guardrails = [metric for metric in others if metric.is_guardrail]
     verdict = reach_verdict(deciding, guardrails, options)
-    fates = wording.guardrail_fates(guardrails, deciding, verdict, options)
+    fates = wording.guardrail_fates(guardrails, deciding, verdict)
     scope = wording.scope(deciding, len(others) > len(guardrails), bool(guardrails))
     gain = worth(figures, verdict, options.impact, experiment.units.sum()) if options.impact else ""
     summary = " ".join(filter(None, [verdict.summary, gain, fates, scope]))
@@ -183,8 +194,20 @@ def _assess(
         evidence = Evidence(summary, eligible, options.single_look, 1, can_prove, clusters)
     sign, variants = -1 if name in aims.lower_is_better else 1, experiment.variants
     worse = frozenset(x for x in range(len(variants)) if evidence.proves(x, control, -sign))
+    margin = options.margin_of(aims.margins.get(name)) if is_guardrail else None
     return Assessment(
-        name, kind, variants, control, sign, model, evidence, choices, worse, periods, is_guardrail
+        name,
+        kind,
+        variants,
+        control,
+        sign,
+        model,
+        evidence,
+        choices,
+        worse,
+        periods,
+        margin,
+        name in aims.selected,
     )
 
 

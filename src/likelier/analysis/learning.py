@@ -31,7 +31,7 @@ def learn(data: object, options: AnalyzeOptions) -> LearntPrior:
     if not designs:
         raise next(each for each in found.values() if isinstance(each, InputError))
     # The fit takes summed figures, which shares that changed would bias.
-    plain = [x.experiment for x in designs if not (x.errors or x.experiment.periods)]
+    plain = [x.experiment for x in designs if not (x.errors or x.selected or x.experiment.periods)]
     sound = [each for each in plain if not split_fault(each, planned, single_look=True)]
     past = [values for values in map(_standardised, sound) if values is not None]
     if len(past) < FEWEST_EXPERIMENTS:

@@ -37,6 +37,7 @@ def metric_result(
         variants, overall = _with_classical(assessment, variants)
     if isinstance(model.summary, Categories):
         variants = _with_shares(assessment, model.summary, variants)
+    moments = model.summary if isinstance(model.summary, Moments) else None
     return MetricResult(
         name=assessment.name,
         kind=assessment.kind,
@@ -47,6 +48,9 @@ def metric_result(
         variants=variants,
         segments=segments,
         periods=assessment.periods.count if assessment.periods else 0,
+        quantile=moments.quantile if moments else None,
+        variance_saved=moments.saving if moments else None,
+        margin=str(assessment.margin) if assessment.margin else None,
         face_value=_face_value(assessment),
         model=ModelResult(
             model.posterior,

@@ -216,6 +216,8 @@ def _amount(
             errors *= np.sqrt((units - 1) / (units - 3))
         posterior = pooled_estimates(summary.mean, errors, deviation, pooling, choices)
     size = size if has_lift else deviation
+    if isinstance(summary, Moments) and summary.is_rate:
+        size = abs(min(rate := float(weights @ summary.observed), 1 - rate))
     base = min(size, deviation)
     return Model(summary, posterior, pooling, has_enough, base, size, has_lift, unpooled=alone)
 

@@ -9,7 +9,6 @@ from typing import Annotated, Any
 from likelier.analysis.priors.learnt import LearntPrior
 from likelier.data.options import DesignOptions, TableOptions
 from likelier.errors import InputError
-from likelier.metrics import KINDS
 from likelier.metrics.parsing import Metrics
 from likelier.options import Option
 from likelier.stats.counts import MOST_UNITS
@@ -40,6 +39,10 @@ ThresholdOption = Annotated[
         "difference in the metric like 0.0005.",
     ),
 ]
+NoWorseOption = Annotated[
+    Number | None,
+    Option("Verdict", "AMOUNT", "Ship a variant once it is proven at most this much worse, as 1%."),
+]
 MaxErrorOption = Annotated[
     Number | None,
     Option("Verdict", "CHANCE", "Stop instead when the chance of a mistake is under this, as 1%."),
@@ -59,12 +62,7 @@ class VerdictOptions:
     single_look: Annotated[
         bool, Option("Verdict", None, "The size was fixed beforehand, and this is the only look.")
     ] = False
-    no_worse_than: Annotated[
-        Number | None,
-        Option(
-            "Verdict", "AMOUNT", "Ship a variant once it is proven at most this much worse, as 1%."
-        ),
-    ] = None
+    no_worse_than: NoWorseOption = None
     impact: Annotated[
         int | None, Option("Verdict", "UNITS", "Say what it is worth over so many future units.")
     ] = None
@@ -121,6 +119,10 @@ class VerdictOptions:
     def margin(self) -> Amount:
         return _small_amount(self.guardrail_margin, "--guardrail-margin", _MARGIN)
 
+    def margin_of(self, own: Number | None) -> Amount:
+        """A guardrail's margin, where it may have one of its own."""
+        return _small_amount(own, "A guardrail's margin", self.margin)
+
     @cached_property
     def bearable_harm(self) -> Amount | None:
         given = self.no_worse_than
@@ -136,8 +138,17 @@ class VerdictOptions:
         example = "poor=1,fair=2,good=3"
         return None if self.scores is None else named_numbers(self.scores, "--scores", example)
 
-    def refuse_threshold_past_a_rate(self) -> None:
-        """Where the metric is a rate, such a threshold has lost its percent sign."""
+    def refuse_amounts_past_a_rate(self) -> None:
+        """Where the metric is a rate, such a threshold or margin has lost its percent sign."""
+        if (
+            (margin := self.bearable_harm)
+            and not margin.relative
+            and margin.value > _WIDEST_FOR_A_RATE
+        ):
+            raise InputError(
+                f"For a rate, --no-worse-than {margin} is {100 * margin.value:g} percentage "
+                f"points. Did you mean {margin}%?"
+            )
         if self.loss_limit.value >= 1:
             raise InputError(
                 f"For a rate, --threshold must be below 1. Did you mean {self.loss_limit}%?"
@@ -172,7 +183,8 @@ class MetricOptions(TableOptions):
         Option(
             "Data",
             "[KIND:]COL",
-            f"An outcome, whose kind is one of {', '.join(KINDS)}; a ratio is ratio:NUM/DEN. "
+            "An outcome: a column, an event or an SQL expression. The kind is rate, mean, revenue, "
+            "count, duration, category, median or a percentile like p95; a ratio is ratio:NUM/DEN. "
             "Repeat it for more; the first decides the verdict.",
             _REPEATED,
         ),
@@ -196,6 +208,10 @@ class LearnOptions(MetricOptions):
 class AnalyzeOptions(VerdictOptions, DesignOptions, MetricOptions):
     """The options of `analyze`."""
 
+    config: Annotated[
+        str | os.PathLike[str] | None,
+        Option("Data", "FILE", "A team's TOML file of options and metrics. These override it."),
+    ] = None
     metrics: Annotated[
         Metrics | None,
         Option(None, None, 'Metrics with names of your own, as {"bought": Rate("has_order")}.'),
@@ -224,7 +240,10 @@ class AnalyzeOptions(VerdictOptions, DesignOptions, MetricOptions):
     covariate: Annotated[
         PerMetric,
         Option(
-            "Model", "[METRIC=]COL", "A value from before the test, to narrow a mean.", _REPEATED
+            "Model",
+            "[METRIC=]COL",
+            "A number or label from before the test, to decide in fewer units. Repeat it for more.",
+            _REPEATED,
         ),
     ] = None
     precision: Annotated[
@@ -243,19 +262,29 @@ class AnalyzeOptions(VerdictOptions, DesignOptions, MetricOptions):
 
 
 _THRESHOLD, _MARGIN = Amount(0.001, relative=True), Amount(0.05, relative=True)
+_WIDEST_FOR_A_RATE = 0.2
 _HARM = Amount(0.01, relative=True)  # only an example
 
 
 def per_metric(given: object) -> dict[str | None, Any]:
     """Read {metric: value} or METRIC=VALUE. A value with no metric named comes under None."""
-    if given is None:
-        return {}
     if isinstance(given, Mapping):
         return {str(name): value for name, value in given.items()}
     texts = [given] if isinstance(given, str) else given
     if not (isinstance(texts, list | tuple) and all(isinstance(text, str) for text in texts)):
-        return {None: given}
+        return {} if given is None else {None: given}
     return {name or None: value for name, _, value in (text.rpartition("=") for text in texts)}
+
+
+def per_metric_pairs(given: PerMetric) -> list[tuple[str | None, str]]:
+    """The same, where a metric can have several values."""
+    each = [given] if isinstance(given, Mapping | str) else given or []
+    return [
+        (name, value)
+        for one in each
+        for name, values in per_metric(one).items()
+        for value in ([values] if isinstance(values, str) else values)
+    ]
 
 
 def named_numbers(given: Mapping[str, float] | str, option: str, example: str) -> dict[str, float]:

@@ -70,7 +70,7 @@ class Periods:
         clearance /= np.sqrt(posterior.covariance[self.control, self.control])
         has_lift = bool(ndtr(-clearance) < OTHER_SIGN)
         deviation = float(effects.mix @ effects.residual_variance) ** 0.5
-        if isinstance(summary, Counts):
+        if isinstance(summary, Counts) or (isinstance(summary, Moments) and summary.is_rate):
             size = base = min(effects.level, 1 - effects.level)
         else:
             size = abs(effects.level) if has_lift else deviation
@@ -148,7 +148,11 @@ class Periods:
         whole, *parts = (
             x.covariate for x in (self.summary, *self._parts) if isinstance(x, Moments)
         )
-        return _p_value(Cells.of(whole, [x for x in parts if x]), self.control) if whole else None
+        return (
+            _p_value(Cells.of(whole, [x for x in parts if x]), self.control)
+            if whole and any(parts)
+            else None
+        )
 
     def confidence_intervals(self) -> list[tuple[float, float] | None]:
         """The classical 95% interval of each variant's mean."""
@@ -194,15 +198,18 @@ class Periods:
         periods shrink its standard error but not its bias.
         """
         summary = self.summary
-        if not (
-            self.effects
-            and isinstance(summary, Moments)
-            and (summary.is_ratio or summary.covariate)
-        ):
+        if not (self.effects and isinstance(summary, Moments)):
             return None
         units = self.effects.cells.units
         periods = np.count_nonzero(units, axis=0)
-        needed = np.maximum(periods * summary.is_ratio, _FEWEST_PER_PERIOD)
+        if (
+            quantile := summary.quantile
+        ):  # biased by half a value, against the root of those past it
+            needed = np.ceil(periods / min(quantile, 1 - quantile))
+        elif summary.is_ratio or summary.covariate:
+            needed = np.maximum(periods * summary.is_ratio, _FEWEST_PER_PERIOD)
+        else:
+            return None
         lacking = (periods > 1) & (units.sum(axis=0) < needed * periods)
         return int(needed[lacking].max()) if lacking.any() else None
 

@@ -28,6 +28,7 @@ Reason = Literal[
     "no_order",
     "no_spread",
     "no_shared_period",
+    "filter_uneven",
     "question",  # this and those below are invalid
     "check_failed",
     "not_analysed",
@@ -124,6 +125,7 @@ class SegmentResult:
     """Every variant's numbers in one segment."""
 
     name: str
+    column: str
     variants: list[SegmentVariant]
 
 
@@ -161,6 +163,9 @@ class MetricResult:
     variants: list[VariantResult]
     segments: list[SegmentResult]
     periods: int  # that the variants are compared within, or 0
+    quantile: float | None  # for that kind
+    variance_saved: float | None  # the share of it that covariates took away, if there are any
+    margin: str | None  # a guardrail's
     face_value: FaceValue | None  # where the figures are pooled
     model: ModelResult = field(repr=False, compare=False, metadata=UNSAVED)
 

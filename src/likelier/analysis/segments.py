@@ -1,6 +1,6 @@
 """Each variant's lift in each segment, pooled across segments so that slicing breeds no winners."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -18,18 +18,30 @@ _CLEAR_OF_ZERO = 3  # standard errors
 
 
 def segment_results(
-    whole: Assessment, segments: Mapping[str, Experiment], are_fair: bool
+    whole: Assessment, columns: Mapping[str, Mapping[str, Experiment]], unfair: Collection[str]
 ) -> list[SegmentResult]:
-    """One metric's results by segment. The segments share one allowance of false claims."""
-    if not segments:
-        return []
+    """One metric's results by segment. Those of all columns share one allowance of false claims."""
+    count, can_prove = (
+        sum(map(len, columns.values())),
+        whole.evidence.can_prove and not whole.is_selected,
+    )
+    return [
+        result
+        for column, segments in columns.items()
+        for result in _of_column(whole, column, segments, count, can_prove and column not in unfair)
+    ]
+
+
+def _of_column(
+    whole: Assessment, column: str, segments: Mapping[str, Experiment], count: int, can_prove: bool
+) -> list[SegmentResult]:
     summaries = {name: part.metrics[whole.name].summary for name, part in segments.items()}
-    can_prove = are_fair and whole.evidence.can_prove
-    evidence = {name: _evidence(whole, x, len(segments), can_prove) for name, x in segments.items()}
+    evidence = {name: _evidence(whole, x, count, can_prove) for name, x in segments.items()}
     compared = [_compare(whole, evidence, variant) for variant in range(len(whole.variants))]
     return [
         SegmentResult(
             segment,
+            column,
             [
                 SegmentVariant(
                     name=name,

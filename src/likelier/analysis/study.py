@@ -42,7 +42,7 @@ class Study:
             breakdown.variants, options.control, user_ordered=False
         )
         read = replace(design.experiment, notes=[*notes, *design.experiment.notes])
-        self._checks = [*design.checks, *row_checks(read, self._request.missing), *chosen]
+        self._checks = [*design.checks, *row_checks(read), *chosen]
 
     def fitted(self) -> Fitted | Result:
         """The fitted models or, where other readings had to be tried, the result."""
@@ -117,7 +117,14 @@ class Study:
     ) -> Fitted:
         request = self._request
         lower = flipped.symmetric_difference(request.lower_is_better)
-        aims = Aims(self._control, lower, request.guardrails, undirected(request))
+        aims = Aims(
+            self._control,
+            lower,
+            request.guardrails,
+            undirected(request),
+            selected=self._design.selected,
+            margins={name: x.margin for name, x in request.metrics.items() if x.margin is not None},
+        )
         options = self._options if checks_split else replace(self._options, split="any")
         return fit(experiment, options, aims, checks)
 
@@ -168,9 +175,10 @@ def _with_shared_proofs(shown: Result, other: Result | None, doubted: str | None
 
     def confirmed(metric: MetricResult) -> MetricResult:
         twin = theirs.get(metric.name)
-        parts = {segment.name: segment.variants for segment in twin.segments} if twin else {}
+        parts = {(x.column, x.name): x.variants for x in twin.segments} if twin else {}
         segments = [
-            replace(x, variants=shared(x.variants, parts.get(x.name, []))) for x in metric.segments
+            replace(x, variants=shared(x.variants, parts.get((x.column, x.name), [])))
+            for x in metric.segments
         ]
         return replace(
             metric,

@@ -39,6 +39,14 @@ def _one_or_many(function: Callable[Concatenate[Any, Keywords], Any]) -> _Analyz
     return function  # type: ignore[return-value]
 
 
+def _with_team_file(given: dict[str, Any]) -> dict[str, Any]:
+    if given.get("config") is None:
+        return given
+    from likelier.analysis.team import Team
+
+    return Team(given["config"]).under(given)
+
+
 @takes(CompareOptions)
 def compare(counts: Mapping[Any, Any], options: CompareOptions) -> Result:
     """Decide a test from each variant's figures. The first is the control.
@@ -63,11 +71,12 @@ def compare(counts: Mapping[Any, Any], options: CompareOptions) -> Result:
 
 
 @_one_or_many
-@takes(AnalyzeOptions)
+@takes(AnalyzeOptions, _with_team_file)
 def analyze(data: object, options: AnalyzeOptions) -> Result | Results:
     """Decide a test from a table with a row for each unit, or with rows of totals.
 
-    The data is a path, a glob, several of these, "-" for standard input, or a frame of any engine.
+    The data is a path, a glob, several of these, "-" for standard input, a frame of any engine,
+    or a database's URL with `table` or `sql`.
     An option that can be repeated takes a list, and one written METRIC=VALUE takes a dictionary.
     With `by` the result is a list, `Results`. Bad input raises `InputError`.
     """

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from likelier.analysis.options import MaxErrorOption, Number, ThresholdOption
+from likelier.analysis.options import MaxErrorOption, NoWorseOption, Number, ThresholdOption
 from likelier.analysis.plan import result, runs
 from likelier.analysis.plan.design import PlannedTest
 from likelier.api.printable import Printable
@@ -20,15 +20,17 @@ def plan(
         Option("Test", "VALUE", "The control's rate, as 3%; with --sd, its mean.", is_signed=True),
     ],
     lift: Annotated[
-        Number,
+        Number | None,
         Option(
             "Test",
             "SHARE",
             "The smallest change that matters: 10% takes 3% to 3.3%.",
             is_signed=True,
         ),
-    ],
-    daily_units: Annotated[int, Option("Test", "N", "New units each day, over all variants.")],
+    ] = None,
+    daily_units: Annotated[
+        int | None, Option("Test", "N", "New units each day, over all variants.")
+    ] = None,
     *,
     variants: Annotated[int, Option("Test", "N", "How many, with the control. By default 2.")] = 2,
     sd: Annotated[
@@ -39,6 +41,7 @@ def plan(
     ] = False,
     threshold: ThresholdOption = None,
     max_error: MaxErrorOption = None,
+    no_worse_than: NoWorseOption = None,
     days: Annotated[int, Option("Test", "N", "The longest it may run. By default 365.")] = 365,
     seed: Annotated[int, Option("Output", "N", "Simulate other tests. By default 0.")] = 0,
 ) -> Plan:
@@ -48,7 +51,8 @@ def plan(
     >>> planned.days_to_safe.median, planned.days_to_proof.median
     (5, 8)
 
-    The units are split equally, and the other variants are as good as the control.
+    The units are split equally, and the other variants are as good as the control. With
+    `no_worse_than`, the lift is the true change, which may be for the worse and by default is none.
     """
     given = dict(locals())
     design = PlannedTest.parse(**given)

@@ -3,18 +3,20 @@
 import gc
 import io
 import os
-import shlex
 import sys
+from dataclasses import replace
 from typing import Annotated, Any, NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
 
 import likelier as lk
+from likelier.cli.command import again, typed_words
 from likelier.cli.counts import parse_counts
-from likelier.cli.options import Format, with_options_of
+from likelier.cli.options import Format, OptionalFormat, with_options_of
 from likelier.cli.output import reading_progress, show
 from likelier.cli.saving import NO_FILES, Saving
 from likelier.errors import UnclearColumnsError
+from likelier.passwords import without_secrets
 from likelier.report.page import printable
 
 app = App(
@@ -98,11 +100,12 @@ def analyze(
         str,
         Parameter(
             name="FILE",
-            help="CSV, Excel, Parquet or JSON Lines files, a glob, or - for standard input.",
+            help="CSV, Excel, Parquet or JSON Lines files, a glob, a database's URL, or - for "
+            "standard input.",
             required=True,
         ),
     ],
-    format: Format = "table",
+    format: OptionalFormat = None,
     saving: Saving = NO_FILES,
     **options: Any,
 ) -> None:
@@ -113,9 +116,14 @@ def analyze(
       likelier analyze users.csv --variant group --metric revenue:spend
       likelier analyze daily.csv --variant ad --metric clicks --trials views
       likelier analyze assigned.csv --events events.csv --metric purchase --window 7d
+      likelier analyze postgres://host/shop --table users --config team.toml
     """
-    to_save = saving.checked()
-    if to_save.pictures and options.get("by"):
+    from likelier.analysis.team import Team  # noqa: PLC0415 - `compare` starts faster without it
+
+    shared = Team(options["config"]).options if "config" in options else {}
+    format = format or shared.get("format", "table")
+    to_save = replace(saving, report=saving.report or shared.get("report")).checked()
+    if to_save.pictures and (shared | options).get("by"):
         raise lk.InputError("A chart is of one experiment. With --by, use --report.")
     with reading_progress() as (on_read, progress):
         result = lk.analyze(
@@ -136,9 +144,7 @@ def run() -> None:
         finally:
             sys.stdout.flush()
     except UnclearColumnsError as error:
-        _fail(
-            f"{error.cause} For example:", shlex.join(["likelier", *sys.argv[1:], *error.options])
-        )
+        _fail(f"{error.cause} For example:", again([*typed_words(), *error.options]))
     except lk.InputError as error:
         _fail(str(error))
     except CycloptsError as error:
@@ -154,5 +160,6 @@ def run() -> None:
 
 
 def _fail(*lines: str) -> NoReturn:
-    print("Error:", "\n\n  ".join(map(printable, lines)), file=sys.stderr)
+    said = "\n\n  ".join(printable(without_secrets(x, "", *sys.argv[1:])) for x in lines)
+    print("Error:", said, file=sys.stderr)
     sys.exit(2)

@@ -26,6 +26,7 @@ def described(option: Option) -> Parameter:
 
 _FORMAT = described(Option("Output", "FORMAT", "How to print the result."))
 Format = Annotated[Literal["table", "json", "csv", "markdown"], _FORMAT]
+OptionalFormat = Annotated[Literal["table", "json", "csv", "markdown"] | None, _FORMAT]
 TextFormat = Annotated[Literal["table", "json", "markdown"], _FORMAT]
 
 

@@ -1,7 +1,5 @@
 """Results to standard output, and progress and stray checks to standard error."""
 
-import shlex
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -10,6 +8,7 @@ from rich.text import Text
 
 import likelier as lk
 from likelier.api.printable import Printable
+from likelier.cli.command import again, typed_words
 from likelier.report import page_of
 from likelier.report.page import printable
 from likelier.report.terminal import check_text, print_page
@@ -59,7 +58,7 @@ def _print_answers(result: lk.Result) -> None:
     if answers:
         Console().out("\nTo answer, run" + " one of" * (len(answers) > 1) + ":\n", highlight=False)
     for options in answers:
-        words = sys.argv[1:]
+        words = typed_words()
         if "--split" in options and "--split" in words:
             del words[words.index("--split") : words.index("--split") + 2]
-        Console().out(f"  {printable(shlex.join(['likelier', *words, *options]))}", highlight=False)
+        Console().out(f"  {printable(again([*words, *options]))}", highlight=False)

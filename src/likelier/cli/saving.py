@@ -1,7 +1,6 @@
 """`--report` and `--chart`: files beside the printed result."""
 
 import shlex
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from likelier.api.printable import Printable
+from likelier.cli.command import again, typed_words
 from likelier.cli.options import described
 from likelier.errors import InputError
 from likelier.files import check_writable
@@ -62,7 +62,7 @@ class Files:
         """Write them all. This comes before printing, which a closed pipe would cut short."""
         seed = [] if drawn_seed is None else ["--seed", str(drawn_seed)]
         if self.report:
-            result.report(self.report, shlex.join(["likelier", *sys.argv[1:], *seed]))
+            result.report(self.report, again([*typed_words(), *seed]))
         for picture in self.pictures:
             picture.write(result)
 

@@ -10,14 +10,16 @@ import polars as pl
 
 from likelier.data.cells.numbers import EMPTY
 from likelier.data.cells.times import parse_span
-from likelier.data.columns import Field
 from likelier.data.experiment import Dating, Days, Experiment
-from likelier.data.groups import Groups, View, Within
+from likelier.data.fields import Field
+from likelier.data.groups import Groups, Scope, View, Within
 from likelier.data.totals.rows import TotalRows
 from likelier.data.units.rows import Rows
 from likelier.stats.arrays import Array
+from likelier.stats.counts import Counts
 from likelier.stats.design.clusters import Clusters
-from likelier.stats.summaries import Moments
+from likelier.stats.design.split import Kept
+from likelier.stats.summaries import Moments, Parts, Summary
 
 Reader = Rows | TotalRows
 
@@ -39,28 +41,70 @@ class Breakdown:
         self._details, self._dating = reader.details(within), dating
         self.variants = sorted({group["variant"] for group in reader.groups.of(within)})
         self.columns = reader.columns.surveyed
-        self.plain = self._divided(reader.closed, within, View())
+        scopes = {
+            name: Scope(self.request.most_open(x)) for name, x in self.request.metrics.items()
+        }
+        self._closed = {name: reader.groups.narrowed(scope) for name, scope in scopes.items()}
+        self._deciding = next(iter(self._closed))
+        self.plain = self._by_window(View())
         self.days = self._by_day()
 
     def experiment(self, view: View) -> Experiment:
         """The summaries under one reading."""
-        closed, everyone = self.reader.closed, self.reader.groups
+        whole = self.plain if view == View() else self._by_window(view)
         if view.until is not None:
-            is_early = pl.col("day").to_physical() <= view.until if self.days else pl.lit(False)
-            return self._divided(closed.where(is_early, self._within), self._within, view)
-        whole = self.plain if view == View() else self._divided(closed, self._within, view)
+            return whole
+        left_out = self.reader.left_out
         details: dict[str, Any] = self._details | {"days": self.days}
-        if closed is not everyone:
-            with_open = self._divided(everyone, self._within, view)
+        details["filtered_out"] = left_out.variants(self._within, self.variants)
+        if self.request.window_ends:
+            with_open = self._divided(self.reader.groups, self._within, view)
             details |= {"with_open": with_open, "assigned": with_open.units}
-            _, window = parse_span(self.request.window)
+            _, window = parse_span(self.request.metrics[self._deciding].window)
             details["window_days"] = (
                 window / timedelta(1) if isinstance(window, timedelta) else window
+            )
+        if view.splits_unfiltered:
+            rows = self.filtered(None)
+            details["assigned"] = self._by_variant(
+                rows["place"].to_numpy(), rows["units"].to_numpy()
             )
         if view.cluster:
             members = self.members(view.cluster, view.by_turn)
             details["assigned"] = self._by_variant(members.variant, members.value > 0)
         return replace(whole, **details)
+
+    def filtered(self, metric: str | None) -> pl.DataFrame:
+        """Groups with their `units`, and those `kept` by a metric's filter or the shared one."""
+        if metric is not None:
+            return self._rows.with_columns(kept=self.reader.valued(self.fields(metric)[0]))
+        left = self.reader.left_out.of_remaining(self._within, self.variants)
+        keys = [key for key in ("period", *self.columns) if key in self._rows]
+        both = [
+            rows.select(*keys, "place", "units", kept=pl.col("units") * share)
+            for rows, share in ((self._rows, 1.0), (left, 0.0))
+        ]
+        return pl.concat(both, how="vertical_relaxed").with_columns(pl.col("units").fill_null(0))
+
+    def kept_shares(self, metric: str | None, view: View) -> Kept:
+        """The same in each period, or else on each day."""
+        rows, count = self.filtered(metric), len(self.variants)
+        is_dated = self.days and self.days.dating.meaning != "later" and not self.request.adds_dates
+        key = "period" if "period" in rows else "day" if is_dated and "day" in rows else None
+        period = _numbered(rows[key]).to_numpy() if key else np.zeros(len(rows), int)
+        variant, units, kept = (rows[x].fill_null(0).to_numpy() for x in ("place", "units", "kept"))
+        tables = [
+            np.bincount(period * count + variant, x, (period.max() + 1) * count).reshape(-1, count)
+            for x in (units, kept)
+        ]
+        if not view.cluster:
+            return Kept(tables[0], tables[1])
+        cluster, overall = (
+            _cluster(rows, view.cluster, view.by_turn).to_numpy(),
+            Counts(*(x.sum(axis=0) for x in tables[::-1])),
+        )
+        clusters = Clusters.of(Parts(units, kept, units), variant, cluster, None, overall.variance)
+        return Kept(tables[0], tables[1], clusters.widening.max())
 
     def members(self, key: str, by_turn: bool = False) -> Members:
         """Which variants each value of the day, or of a possible cluster, is in."""
@@ -94,8 +138,8 @@ class Breakdown:
 
     def event_column(self, field: Field) -> str:
         """The column of the events that a field reads."""
-        assert isinstance(self.reader, Rows) and self.reader.events
-        return self.reader.events.columns.numbers[str(field.cell)]
+        assert isinstance(self.reader, Rows) and field.logged
+        return self.reader.logs[field.logged.table].columns.numbers[str(field.cell)]
 
     def delays(self, metric: str) -> Moments:
         """The days from assignment to a unit's first event, of the units that have one."""
@@ -108,11 +152,10 @@ class Breakdown:
 
     @cached_property
     def _rows(self) -> pl.DataFrame:
-        return self._placed(self.reader.groups, self._within)
+        return self._placed(self.reader.groups.finest(self._within))
 
-    def _placed(self, groups: Groups, within: Within) -> pl.DataFrame:
+    def _placed(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The finest groups that count, with their units and their variant's place."""
-        rows = groups.finest(within)
         rows = rows.filter(pl.col("variants") == 1) if "variants" in rows else rows
         units = pl.col("trials" if self.request.trials else "units").fill_null(0).cast(pl.Float64)
         place = pl.col("variant").cast(pl.Enum(self.variants)).to_physical().cast(pl.Int64)
@@ -125,27 +168,56 @@ class Breakdown:
         if not (self._dating and "day" in self.reader.groups.finest({})):
             return None
         rows, count = self._rows, len(self.variants)
-        numbers = rows["day"].to_physical().cast(pl.Float64).to_numpy()
-        if not (is_dated := ~np.isnan(numbers)).any():
+        numbers = _day_numbers(rows)
+        if not len(days := np.unique(numbers[~np.isnan(numbers)])):
             return None
-        name, (_, summary) = next(iter(self.plain.metrics.items()))
-        fields = self.fields(name)
-        variant, units = rows["place"].to_numpy(), rows["units"].to_numpy()
-        is_open = rows["open"].to_numpy() if "open" in rows else np.zeros(len(rows))
-        counted = rows.filter(is_open == 0)
-        parts = np.zeros((2, len(rows)))
-        parts[:, is_open == 0] = self.reader.parts(fields, summary, counted, variant[is_open == 0])[
-            :2
-        ]
-        days, day = np.unique(numbers[is_dated], return_inverse=True)
-        everyone, waiting, counts, totals = (
-            np.bincount(day * count + variant[is_dated], x[is_dated], len(days) * count).reshape(
+
+        def by_day(rows: pl.DataFrame, figures: Array) -> Array:
+            is_dated = ~np.isnan(own := _day_numbers(rows))
+            cell = days.searchsorted(own) * count + rows["place"].to_numpy()
+            return np.bincount(cell[is_dated], figures[is_dated], len(days) * count).reshape(
                 -1, count
             )
-            for x in (units, units * is_open, *parts)
+
+        closed, units = self._closed[self._deciding], rows["units"].to_numpy()
+        most_open = closed.scope.most_open
+        is_open = 0 if most_open is None else (rows["open"] > most_open).to_numpy()
+        summary = self.plain.metrics[self._deciding].summary
+        counted, parts = self._parts(self._deciding, summary, closed, self._within, View())
+        return Days(
+            self._dating,
+            days,
+            are_dates=rows["day"].dtype == pl.Date,
+            units=by_day(rows, units),
+            waiting=by_day(rows, units * is_open),
+            counted=by_day(counted, parts.units),
+            totals=by_day(counted, parts.total),
+            undated=units[np.isnan(numbers)].sum(),
         )
-        are_dates, undated = rows["day"].dtype == pl.Date, units[~is_dated].sum()
-        return Days(self._dating, days, are_dates, everyone, waiting, counts, totals, undated)
+
+    def _parts(
+        self, name: str, summary: Summary, groups: Groups, within: Within, view: View
+    ) -> tuple[pl.DataFrame, Parts]:
+        """A metric's finest groups, and what each adds to it."""
+        rows = self._placed(self.reader.finest(name, groups, within, self.variants))
+        return rows, self.reader.parts(
+            self.fields(name, view), summary, rows, rows["place"].to_numpy()
+        )
+
+    def _by_window(self, view: View) -> Experiment:
+        """The units whose window has closed: for the first metric, and for any with another."""
+        scopes = {groups.scope: groups for groups in self._closed.values()}
+        experiments = {
+            scope: self._divided(
+                groups.narrowed(scope._replace(until=view.until), self._within), self._within, view
+            )
+            for scope, groups in scopes.items()
+        }
+        first = self._closed[self._deciding].scope
+        others = {
+            x: experiments[own.scope] for x, own in self._closed.items() if own.scope != first
+        }
+        return replace(experiments[first], by_window=others) if others else experiments[first]
 
     def _divided(self, groups: Groups, within: Within, view: View) -> Experiment:
         """Summaries with those of their segments and periods. A segment has periods too."""
@@ -157,32 +229,31 @@ class Breakdown:
         if period in within:
             return whole
         parts: dict[str, Any] = {}
-        if "segment" in labels and "segment" not in within and view.with_segments:
-            parts["segments"] = self._each(groups, within, view, "segment")
+        segments = self.reader.columns.segments
+        if view.with_segments and segments and not within.keys() & segments:
+            parts["segments"] = {labels[x]: self._each(groups, within, view, x) for x in segments}
         if period:
             parts["periods"] = self._each(groups, within, view, period)
         if view.cluster:
-            parts["clusters"] = self._clusters(whole, self._placed(groups, within), view, period)
+            parts["clusters"] = clusters = {}
+            for name, (_, summary) in whole.metrics.items():
+                rows, own = self._parts(name, summary, groups, within, view)
+                cluster = _cluster(rows, view.cluster, view.by_turn).to_numpy()
+                periods = _numbered(rows[period]).to_numpy() if period else None
+                clusters[name] = Clusters.of(
+                    own, rows["place"].to_numpy(), cluster, periods, summary.variance
+                )
         return replace(whole, **parts) if parts else whole
-
-    def _clusters(
-        self, whole: Experiment, rows: pl.DataFrame, view: View, period: str | None
-    ) -> dict[str, Clusters]:
-        variant, cluster = (
-            rows["place"].to_numpy(),
-            _cluster(rows, str(view.cluster), view.by_turn).to_numpy(),
-        )
-        periods, clusters = _numbered(rows[period]).to_numpy() if period else None, {}
-        for name, (_, summary) in whole.metrics.items():
-            parts = self.reader.parts(self.fields(name, view), summary, rows, variant)
-            clusters[name] = Clusters.of(parts, variant, cluster, periods, summary.variance)
-        return clusters
 
     def _each(self, groups: Groups, within: Within, view: View, key: str) -> dict[str, Experiment]:
         values = {x[key] for x in groups.of(within, key) if x.get("variants", 1) == 1}
         return {
             str(x): self._divided(groups, within | {key: x}, view) for x in sorted(values, key=str)
         }
+
+
+def _day_numbers(rows: pl.DataFrame) -> Array:
+    return rows["day"].to_physical().cast(pl.Float64).to_numpy()
 
 
 def _cluster(rows: pl.DataFrame, key: str, by_turn: bool) -> pl.Series:

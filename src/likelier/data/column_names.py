@@ -33,9 +33,12 @@ _PATTERNS = {
         r"((event|assignment|exposure) ?)?(time|timestamp|date ?time|date|day|week|ts)"
         r"|(assigned|exposed|created|occurred) at"
     ),
+    "timestamp": r"(event ?)?(timestamp|date ?time|ts)",
+    "date": r"(event ?)?(date|day|week)",
     "other time": r"(.* )?(date|day|time|timestamp)( .*)?|as of",
     "running": r"(.* )?(cum|cumul.*|running|to date)( .*)?",
     "event": r"event( ?(name|type))?|name|metric|action|type",
+    "event name": r"event( ?name)?",
     "value": r"(event ?)?value|amount|revenue|price",
 }
 # Words that may stand anywhere in a name.

@@ -60,7 +60,7 @@ class Experiment:
     variants: list[str]
     units: Array
     metrics: dict[str, Measured]
-    segments: dict[str, "Experiment"] = field(default_factory=dict)
+    segments: dict[str, dict[str, "Experiment"]] = field(default_factory=dict)  # by column
     periods: dict[str, "Experiment"] = field(default_factory=dict)  # by when units came in
     probabilities: Array | None = None  # in a period: each variant's recorded chance, NaN if unseen
     clusters: dict[str, Clusters] = field(default_factory=dict)  # by metric
@@ -68,12 +68,14 @@ class Experiment:
         None  # what the split is of, if not the units: all of them, or clusters
     )
     with_open: "Experiment | None" = None  # the same, with the units whose window is still open
+    # The same again, for each metric whose window closes at another time than the first's.
+    by_window: dict[str, "Experiment"] = field(default_factory=dict)
     window_days: float | None = None
     days: Days | None = None
     repeated_rows: int = 0  # beyond each unit's first
     identical_rows: int = 0
     conflicts: int = 0  # units seen in two variants, and left out
-    empty_cells: dict[str, int] = field(default_factory=dict)  # by column
+    filtered_out: list[str] = field(default_factory=list)  # variants
     caps: dict[str, float] = field(default_factory=dict)  # by metric
     notes: list[Note] = field(default_factory=list)
 
@@ -85,6 +87,10 @@ class Experiment:
             raise InputError(f"There are more than {MOST_VARIANTS:,} variants, which is the limit.")
         if not all(name.strip() for name in self.variants):
             raise InputError("A variant has no name. Give it one.")
+
+    def for_metric(self, name: str) -> "Experiment":
+        """The units whose window for a metric has closed."""
+        return self.by_window.get(name, self)
 
     @classmethod
     def of_one_metric(

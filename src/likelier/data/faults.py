@@ -52,9 +52,12 @@ def check_limits(lines: pl.DataFrame, labels: dict[str, str]) -> None:
             )
 
 
-def wrong_type(column: str, dtype: object) -> InputError:
-    """The error for a column that holds neither names nor numbers."""
-    return InputError(f"The column {column!r} holds {dtype}. Cast it to text or numbers.")
+def unreadable_filter(text: str, cells: str, place: str) -> InputError:
+    """The error for a row in which a filter needs a number, and finds none."""
+    return InputError(
+        f'The filter "{text}" needs numbers, and finds {cells[:80]!r}{place}. Write numbers in '
+        "plain digits, or compare the column with text in single quotes."
+    )
 
 
 def refuse_empty(column: str, rows: int, missing: str | None) -> None:

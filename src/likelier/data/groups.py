@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import polars as pl
 
@@ -14,6 +14,13 @@ from likelier.data.faults import NO_ROWS, Group, check_combinations, check_limit
 from likelier.errors import InputError, listed
 
 Within = dict[str, Any]  # an experiment, and perhaps one of its segments or periods
+
+
+class Scope(NamedTuple):
+    """Which units count."""
+
+    most_open: int | None = None  # of their windows
+    until: float | None = None  # the last day on which they came in
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,7 @@ class View:
     by_value: bool = False  # an event of value 0 is no success
     adjusted: bool = True  # for covariates
     with_segments: bool = True
+    splits_unfiltered: bool = False  # the split is checked on the units before the filter
 
 
 def named(groups: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
@@ -62,8 +70,9 @@ class Groups:
             groups, others = respelled(groups, key)
             if others:
                 self.notes.append(joined_note(others, labels[key]))
-        self._groups, self._merge = groups, merge
+        self._groups, self._merge, self.scope = groups, merge, Scope()
         self._levels: dict[tuple[object, ...], dict[tuple[str, ...], list[Group]]] = {}
+        self._narrowed: dict[Scope, Self] = {}
         self._parts: dict[tuple[str, ...], dict[tuple[Any, ...], pl.DataFrame]] = {}
 
     @property
@@ -73,15 +82,22 @@ class Groups:
             return [{}]
         return [{"by": name} for name in sorted(self._groups["by"].unique())]
 
-    def where(self, condition: pl.Expr, within: Within | None = None) -> Self:
-        """Those of the groups, or of one experiment's, that meet a condition."""
-        some = copy(self)
-        some._groups, some._levels, some._parts = (
-            self.finest(within or {}).filter(condition),
-            {},
-            {},
-        )
-        return some
+    def narrowed(self, scope: Scope, within: Within | None = None) -> Self:
+        """Those of the groups, or of one experiment's, that are in a scope."""
+        if scope == self.scope:
+            return self
+        if not within and scope in self._narrowed:
+            return self._narrowed[scope]
+        some, groups = copy(self), self.finest(within or {})
+        if scope.most_open is not None:
+            groups = groups.filter(pl.col("open") <= scope.most_open)
+        if scope.until is not None:
+            groups = groups.filter(
+                pl.col("day").to_physical() <= scope.until if "day" in groups else False
+            )
+        some._groups, some.scope, some._levels, some._parts = groups, scope, {}, {}
+        some._narrowed = {}
+        return some if within else self._narrowed.setdefault(scope, some)
 
     def finest(self, within: Within) -> pl.DataFrame:
         """The groups as they came, of which several may have the same keys."""

@@ -1,24 +1,16 @@
 """The variant and the outcome, where the user named neither and the columns are plain."""
 
 import shlex
-from functools import cached_property
 from typing import NamedTuple
 
-import narwhals as nw
-import polars as pl
-
-from likelier.data.cells.numbers import Numbers
 from likelier.data.column_names import plainly, suggests
 from likelier.data.columns import plain_unit
 from likelier.data.experiment import Note
-from likelier.data.faults import NO_ROWS
-from likelier.data.lines import collected
+from likelier.data.glance import Glance
 from likelier.data.sources import Source, column_names
-from likelier.errors import InputError, UnclearColumnsError, listed
+from likelier.errors import UnclearColumnsError, listed
 from likelier.validation import words_of
 
-_GLANCE = 1_000  # rows
-_PLAIN = (nw.Boolean, nw.String, nw.Categorical, nw.Enum)
 _MOST_VARIANTS = 30  # in a column that is suggested for its values
 
 
@@ -50,7 +42,7 @@ def guess_columns(source: Source, given: set[str], spoken_for: list[str]) -> Gue
     spare = [name for name in columns if words_of(name) not in used]
     unit = None if given & {"unit", "trials"} else plain_unit(spare)
     spare = [name for name in spare if name != unit]
-    glance, taken, doubts = _Glance(source, spare), {}, []
+    glance, taken, doubts = _Glance(source), {}, []
     if "variant" not in given:
         plain = plainly("variant", spare)
         doubts += ["variant"] * (len(plain) != 1)
@@ -77,7 +69,7 @@ def pooled_experiments(source: Source, spoken_for: list[str | None]) -> list[Not
     columns = [x for x in plainly("experiment", column_names(source)) if words_of(x) not in used]
     if (
         not (columns and isinstance(source, list))
-        or _Glance(source, columns).cells(columns[0]).n_unique() < 2
+        or _Glance(source).cells(columns[0]).n_unique() < 2
     ):
         return []
     message = f"{columns[0]!r} has several values, whose rows are taken together."
@@ -97,6 +89,8 @@ def _outcome(columns: list[str], glance: "_Glance", may_total: bool) -> tuple[di
     plain = plainly("rate", outcomes) + plainly("revenue", outcomes)
     is_plain = len(plain) == 1 or len(outcomes) == len(columns) == 1
     metric = next(iter(plain or sorted(outcomes, key=glance.has_amounts)), "COL")
+    if metric == "COL":
+        return {"metric": metric}, False
     if suggests("harm", metric):
         return {"metric": metric, "lower-is-better": metric}, False
     if plainly("revenue", [metric]):
@@ -109,43 +103,8 @@ def _outcome(columns: list[str], glance: "_Glance", may_total: bool) -> tuple[di
     return {"metric": metric}, is_plain and not may_total
 
 
-class _Glance:
-    """The first rows, fetched only if names do not settle it."""
-
-    def __init__(self, source: Source, columns: list[str]) -> None:
-        self._source, self._columns = source, columns
-
-    @cached_property
-    def _rows(self) -> pl.DataFrame:
-        source = self._source
-        if isinstance(source, list):
-            rows = next(source[0].batches(self._columns), pl.DataFrame()).head(_GLANCE)
-        else:
-            schema = source.collect_schema()
-            plain = [x for x in self._columns if schema[x].is_numeric() or schema[x] in _PLAIN]
-            rows = collected(source.select(plain).head(_GLANCE))
-        if rows.is_empty():
-            raise InputError(NO_ROWS)
-        return rows
-
-    def cells(self, name: str) -> pl.Series:
-        return self._rows.get_column(name, default=pl.Series([[0]]))
-
-    def numbers(self, name: str) -> pl.Series | None:
-        """The column's numbers, if most of its cells are."""
-        cells = self.cells(name)
-        if not (cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.String)):
-            return None
-        # Either decimal mark will do for a glance.
-        if cells.dtype == pl.String:
-            cells = cells.str.replace_all(r"[.,]|\p{Sc}", "")
-        read = (
-            Numbers(list, "point", bool, None)
-            .read(cells, False, set())
-            .cast(pl.Float64)
-            .drop_nulls()
-        )
-        return read.filter(read.is_finite()) if 2 * read.is_finite().sum() >= len(read) else None
+class _Glance(Glance):
+    """What the first rows suggest of a column's job."""
 
     def has_amounts(self, name: str) -> bool:
         numbers = self.numbers(name)

@@ -1,6 +1,6 @@
 """The options that say how a table is to be read. Those of `analyze` build on them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Annotated
@@ -31,6 +31,15 @@ class TableOptions(FileOptions):
     """What the rows are."""
 
     variant: Annotated[Text, Option("Data", "COL", "The column that names the variant.")] = None
+    where: Annotated[
+        Text, Option("Data", "EXPR", "Keep the rows that meet an SQL condition, as 'not is_bot'.")
+    ] = None
+    table: Annotated[Text, Option("Data", "NAME", "The table, where the data is a database.")] = (
+        None
+    )
+    sql: Annotated[Text, Option("Data", "QUERY", "Or else a query, whose rows are the data.")] = (
+        None
+    )
     trials: Annotated[
         Text, Option("Data", "COL", "The rows are totals, and this column counts their units.")
     ] = None
@@ -61,7 +70,12 @@ class TableOptions(FileOptions):
 class DesignOptions(TableOptions):
     """How the units were assigned, how they are broken down, and which of their events count."""
 
-    segment: Annotated[Text, Option("Data", "COL", "Break the results down by this column.")] = None
+    segment: Annotated[
+        Sequence[str] | Text,
+        Option(
+            "Data", "COL", "Break the results down by this. Repeat it for more.", list[str] | None
+        ),
+    ] = None
     period: Annotated[
         Text,
         Option("Data", "COL|none", "When each unit came in, if shares changed. By default found."),
@@ -79,6 +93,12 @@ class DesignOptions(TableOptions):
     window: Annotated[
         timedelta | float | Text,
         Option("Events", "LENGTH", "How long after assignment events count, as 7d or 7d..14d."),
+    ] = None
+    before: Annotated[
+        timedelta | float | Text,
+        Option(
+            "Events", "LENGTH", "Adjust each metric for its own value over so long before, as 14d."
+        ),
     ] = None
     as_of: Annotated[
         date | float | Text,

@@ -3,8 +3,11 @@
 import codecs
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Self
+from datetime import timedelta
+from functools import cached_property
+from typing import Any, Self
 
+from likelier.data.cells.times import Length, parse_span, parse_window
 from likelier.data.options import DesignOptions, TableOptions
 from likelier.errors import InputError
 from likelier.metrics import Metric
@@ -43,24 +46,38 @@ class Request(DesignOptions):
         return cls(**given, has_events=has_events)
 
     @property
-    def cap_quantile(self) -> float | None:
-        return None if self.cap is None else Amount.parse(self.cap, "--cap").value
+    def segments(self) -> list[str]:
+        given = [self.segment] if isinstance(self.segment, str) else self.segment or []
+        return [*dict.fromkeys(given)]
+
+    @cached_property
+    def window_ends(self) -> list[Length]:
+        """Each length of the metrics' windows, the longest first."""
+        ends = {end for x in self.metrics.values() if (end := parse_span(x.window)[1])}
+        return sorted(ends, key=lambda x: (isinstance(x, timedelta), x), reverse=True)
+
+    def most_open(self, metric: Metric) -> int | None:
+        """How many of those may be open, and the metric's own be closed. None if it has none."""
+        end = parse_span(metric.window)[1]
+        return self.window_ends.index(end) if end else None
 
     def __post_init__(self) -> None:
         self._check_file_options()
-        of_events = (self.event_name, self.event_value, self.event_unit, self.event_time)
-        if not self.has_events and any(
-            x is not None for x in (self.window, self.as_of, *of_events)
+        of_events = [self.event_name, self.event_value, self.event_unit, self.event_time]
+        times = [self.window, self.before, self.as_of]
+        if not self.has_events and (
+            self.window_ends or any(x is not None for x in (*of_events, *times))
         ):
             raise InputError(
-                "--window, --as-of and the --event options are for a table of --events."
+                "--window, --before, --as-of and the --event options are for a table of --events."
             )
+        parse_window(self.before, "--before")
         check_choice("--missing", self.missing, "zero", "drop")
         check_choice("--combine", self.combine, "sum", "mean", "first")
         check_choice("--totals", self.totals, "separate", "running")
-        if self.cap_quantile is not None and not 0.5 < self.cap_quantile < 1:
-            raise InputError("--cap is a quantile between 50% and 100%, such as 99.9%.")
-        of_units = self.unit not in (None, "none") or self.combine or self.cap or self.has_events
+        settings: list[Any] = [self, *self.metrics.values()]
+        of_units = any([*(cap_quantile(x.cap) for x in settings), *(x.combine for x in settings)])
+        of_units = of_units or self.unit not in (None, "none") or self.has_events
         if self.trials and of_units:
             raise InputError(
                 "--trials is for rows of totals, and --unit, --combine, --cap and --events are for "
@@ -85,3 +102,12 @@ class Request(DesignOptions):
             raise InputError(
                 f"There is no encoding {self.encoding!r}. Give a name like utf-8 or windows-1250."
             ) from None
+
+
+def cap_quantile(cap: float | str | None) -> float | None:
+    """The quantile that a cap is at, if there is one."""
+    if cap in (None, "none"):
+        return None
+    if not 0.5 < (quantile := Amount.parse(str(cap), "--cap").value) < 1:
+        raise InputError("--cap is a quantile between 50% and 100%, such as 99.9%.")
+    return quantile

@@ -13,6 +13,7 @@ from likelier.data.survey.clusters import nominated
 from likelier.data.survey.dates import datings, named_as_dates
 from likelier.data.survey.sample import Sample
 from likelier.data.totals.rows import TotalRows
+from likelier.data.units.events import Logs
 from likelier.data.units.rows import Rows
 from likelier.errors import InputError
 from likelier.stats.design.arrivals import late_score
@@ -25,7 +26,7 @@ _HINT, _HINT_SCORE = 0.003, 3.0
 
 
 def break_down(
-    source: Source, request: Request, events: Source | None, needs_days: bool
+    source: Source, request: Request, events: Logs, needs_days: bool
 ) -> dict[str, Breakdown | InputError]:
     """Each experiment by name, or what is wrong with it. Without `by`, its name is empty.
 
@@ -36,12 +37,12 @@ def break_down(
     if request.cluster not in (None, "none"):
         clusters = (find_name(request.cluster, column_names(source), "column"),)
     is_large = isinstance(source, list) and (len(source) > 1 or source[0].is_large)
-    may_skip_day = is_large and not (needs_days or request.by or clusters)
+    may_skip_day = is_large and not (needs_days or request.by or clusters or request.where)
     first = Survey(named_as_dates(source, request), clusters, may_skip_day=may_skip_day)
     reader = _reader(source, replace(request, survey=first), events)
 
     groups = reader.groups.finest({})
-    sample = Sample(source, reader.columns, float(groups["rows"].sum()))
+    sample = Sample(reader.lines, float(groups["rows"].sum()))
     possible, moment = [*islice(datings(sample, request), _MOST_DATINGS)], None
     if not request.cluster:
         units_repeat = "units" in groups and groups["units"].sum() < sample.rows
@@ -73,7 +74,7 @@ def break_down(
     return experiments
 
 
-def _reader(source: Source, request: Request, events: Source | None) -> Reader:
+def _reader(source: Source, request: Request, events: Logs) -> Reader:
     return TotalRows(source, request) if request.trials else Rows(source, request, events)
 
 
@@ -89,12 +90,15 @@ def _steady_days(drawn: Sample, whole: Reader, dating: Dating) -> Days | None:
     """The days of a sample, if neither the shares nor the lift seem to change over them."""
     source = drawn.source
     assert isinstance(source, list)
-    columns = [name for key, name in whole.columns.by_key.items() if key != "unit"]
+    read = [name for key, name in whole.columns.by_key.items() if key != "unit"]
+    columns = [column for name in read for column in whole.columns.inputs(name)]
     rows = drawn.drawn([*{*columns, dating.column}], MOST_SAMPLED)
-    part = replace(source[0], columns=rows.columns, batches=lambda _: iter([rows]), is_sheet=False)
+    part = replace(
+        source[0], columns=rows.columns, batches=lambda _: iter([rows]), head=None, is_sheet=False
+    )
     request = replace(whole.request, unit="none", survey=Survey(dating.column), on_read=None)
     with suppress(InputError):
-        sample = Breakdown(_reader([part], request, None), {}, dating)
+        sample = Breakdown(_reader([part], request, {}), {}, dating)
         days, (_, summary) = sample.days, next(iter(sample.plain.metrics.values()))
         names = {group["variant"] for group in whole.groups.of({})}
         if days and names == {*sample.variants} and steady_p_value(days.units) >= _HINT:

@@ -5,6 +5,7 @@ from likelier.metrics.category import Category
 from likelier.metrics.count import Count
 from likelier.metrics.duration import Duration
 from likelier.metrics.mean import Mean
+from likelier.metrics.quantile import Quantile
 from likelier.metrics.rate import Rate
 from likelier.metrics.ratio import Ratio
 from likelier.metrics.revenue import Revenue
@@ -19,6 +20,7 @@ __all__ = [
     "Mean",
     "Measured",
     "Metric",
+    "Quantile",
     "Rate",
     "Ratio",
     "Revenue",

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, InitVar, dataclass, field, fields
+from datetime import timedelta
 from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
@@ -11,7 +12,9 @@ import numpy as np
 from likelier.errors import InputError
 from likelier.stats.arrays import Array
 from likelier.stats.counts import MOST_UNITS
+from likelier.stats.quantiles import Ranked
 from likelier.stats.summaries import Summary
+from likelier.validation import check_choice
 
 if TYPE_CHECKING:  # `compare` starts faster without it
     from narwhals import Expr
@@ -40,6 +43,7 @@ class Column:
     empty: Literal["asks", "allowed", "impossible"] = "asks"
     can_cap: bool = False
     needs_an_event: bool = False  # a unit with none plainly has no value
+    quantile: float | None = None  # that is wanted of it, for which its values are ranked
 
     def is_impossible(self, value: "Expr") -> "Expr":
         """Whether a number is one that the column cannot hold. An empty cell may give null."""
@@ -63,12 +67,13 @@ class Sums:
     variants: Sequence[str]
     units: Array  # that have a value
     nonzero: Array = field(default_factory=lambda: np.zeros(0))  # of those
-    # Of the metric's quantities, in their order: (variants, quantities), and pairs of them.
+    # Of the metric's quantities and then its covariates: (variants, quantities), and pairs of them.
     means: Array = field(default_factory=lambda: np.zeros(0))
     lows: Array = field(default_factory=lambda: np.zeros(0))
     highs: Array = field(default_factory=lambda: np.zeros(0))
     covariances: Array = field(default_factory=lambda: np.zeros(0))
     categories: Sequence[Mapping[Any, float]] = ()  # the units with each label
+    ranked: Sequence[Ranked | None] = ()  # the values around a quantile
 
 
 class Measured(NamedTuple):
@@ -80,26 +85,78 @@ class Measured(NamedTuple):
 
 @dataclass(frozen=True)
 class Metric(ABC):
-    """A column and its kind. A subclass that sets `kind` can be asked for as KIND:COLUMN."""
+    """What to measure. A subclass that sets `kind` can be asked for as KIND:COLUMN.
 
-    column: str
+    Args:
+        value: A column, an SQL expression of columns, or the name of an event.
+        event: The event that it is of. `value` is then read from those events.
+        events: Its own table of events, where that is not the analysis's.
+        where: An SQL condition on the rows, or on the events, that count for it.
+        better: "higher" or "lower".
+        covariates: Columns from before the test, of numbers or labels, which narrow its posterior.
+        covariate: The same, where there is one.
+        margin: As a guardrail, the harm that can be borne.
+        window, cap, missing, combine: As the options of `analyze`, for this metric alone.
+    """
+
+    value: str = ""
+    _: KW_ONLY
+    event: str | None = None
+    events: object = field(default=None, compare=False)
+    where: str | None = None
+    better: str | None = None
+    window: timedelta | float | str | None = None
+    cap: float | str | None = None
+    covariates: Sequence[str] = ()
+    covariate: InitVar[str | None] = None
+    missing: str | None = None
+    combine: str | None = None
+    margin: float | str | None = None
 
     kind: ClassVar[str]
     adds_up: ClassVar[bool] = True  # so that so many units have a total
+    takes_covariates: ClassVar[bool] = False
+
+    def __post_init__(self, covariate: str | None) -> None:
+        if not (self.column and isinstance(self.column, str)):
+            raise InputError(
+                "A metric needs a value, which is a column or an expression, or an event."
+            )
+        given = [self.covariates] if isinstance(self.covariates, str) else self.covariates
+        object.__setattr__(self, "covariates", (*dict.fromkeys(filter(None, [*given, covariate])),))
+        if self.covariates and not self.takes_covariates:
+            raise InputError(f"A {self.kind} takes no covariates. They are for rates and means.")
+        check_choice("better", self.better, "higher", "lower")
+        check_choice("missing", self.missing, "zero", "drop")
+        check_choice("combine", self.combine, "sum", "mean", "first")
 
     def __init_subclass__(cls) -> None:
         if vars(cls).get("kind"):
             KINDS[cls.kind] = cls
 
     @classmethod
-    def parse(cls, text: str) -> Self:
+    def parse(cls, text: str, **settings: Any) -> Self:
         """The metric, from what follows its kind and the colon."""
-        return cls(text)
+        return cls(text, **settings)
+
+    @property
+    def column(self) -> str:
+        """The column, expression or event that it reads."""
+        return self.value or self.event or ("" if self.events is None else "events")
 
     @property
     def name(self) -> str:
         """What it is called, unless the user names it."""
         return self.column
+
+    @property
+    def label(self) -> str:
+        """Its kind, as results show it."""
+        return self.kind
+
+    def as_kind(self, kind: type["Metric"]) -> "Metric":
+        """The same metric, of another kind."""
+        return kind(**{each.name: getattr(self, each.name) for each in fields(Metric)})
 
     @abstractmethod
     def columns(self) -> dict[str, Column]:

@@ -21,19 +21,19 @@ class Mean(Metric):
     """The mean of a column over units.
 
     Args:
-        covariate: A column from before the experiment, which narrows the posterior.
         sd: Where rows are totals, the column of standard deviations. `column` then holds means.
         precision: One over the variance of a unit's value, where that is known.
     """
 
     _: KW_ONLY
-    covariate: str | None = None
     sd: str | None = None
     precision: float | None = None
 
     kind = "mean"
+    takes_covariates = True
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, covariate: str | None) -> None:
+        super().__post_init__(covariate)
         if self.precision is not None and not 0 < self.precision < math.inf:
             raise InputError(
                 f"A precision is one over a variance, so above 0, not {self.precision}."
@@ -45,10 +45,6 @@ class Mean(Metric):
 
     def columns(self) -> dict[str, Column]:
         columns = self.outcomes()
-        if self.covariate is not None:
-            columns["covariate"] = Column(
-                self.covariate, combine="first", events=None, empty="allowed"
-            )
         if self.sd is not None:  # the values are then means, and so not whole
             columns |= {
                 "value": replace(columns["value"], is_whole=False),
@@ -57,23 +53,17 @@ class Mean(Metric):
         return columns
 
     def quantities(self, unit: Mapping[str, "Expr"]) -> list["Expr"]:
-        outcomes = [unit[role] for role in self.outcomes()]
-        if "covariate" not in unit:
-            return outcomes
-        # An empty covariate is zero, and a second one says so. Any filling gives the same fit.
-        before = unit["covariate"]
-        return [*outcomes, before.fill_null(0), (before * 0).fill_null(1)]
+        return [unit[role] for role in self.outcomes()]
 
     def summary(self, sums: Sums) -> Moments:
         outcomes, means = len(self.outcomes()), sums.means
-        # Rounding can leave a variance to equal values, and a difference to equal means of them.
-        varies = sums.highs - sums.lows > 1e-12 * np.abs(sums.highs)
-        covariances = sums.covariances * (varies[:, :, None] & varies[:, None])
-        moments = linearised(sums.units, means, covariances, sums.nonzero, is_ratio=outcomes > 1)
+        moments = linearised(
+            sums.units, means, sums.covariances, sums.nonzero, is_ratio=outcomes > 1
+        )
 
         # The unit that makes up the most of any outcome's variance.
         extremes = np.where(sums.highs - means >= means - sums.lows, sums.highs, sums.lows)
-        squares = (sums.units[:, None] - 1) * covariances.diagonal(axis1=1, axis2=2)
+        squares = (sums.units[:, None] - 1) * sums.covariances.diagonal(axis1=1, axis2=2)
         shares = (extremes - means) ** 2 / np.where(squares > 0, squares, np.inf)
         dominant = np.arange(len(means)), shares[:, :outcomes].argmax(axis=1)
         return replace(

@@ -1,12 +1,13 @@
 """The share of units that converted."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from likelier.metrics.base import Column, Metric, Sums, TotalsRow, added_up
 from likelier.stats.counts import Counts, check_counts
+from likelier.stats.summaries import Moments, linearised
 
 _ADVICE = "For an amount use mean:COLUMN, and for totals name their units with --trials."
 
@@ -16,6 +17,7 @@ class Rate(Metric):
     """The share of units with a yes in this column or, for totals, of the successes it counts."""
 
     kind = "rate"
+    takes_covariates = True
 
     def columns(self) -> dict[str, Column]:
         value = Column(
@@ -30,8 +32,13 @@ class Rate(Metric):
         )
         return {"value": value}
 
-    def summary(self, sums: Sums) -> Counts:
-        return Counts(sums.nonzero, sums.units)
+    def summary(self, sums: Sums) -> Counts | Moments:
+        counts = Counts(sums.nonzero, sums.units)
+        if not sums.means.size:  # there are no covariates
+            return counts
+        rarer = np.minimum(counts.successes, counts.failures)
+        moments = linearised(sums.units, sums.means, sums.covariances, rarer, is_ratio=False)
+        return replace(moments, is_rate=True)
 
     def summary_of_totals(self, rows: Mapping[str, list[TotalsRow]]) -> Counts:
         totals = []

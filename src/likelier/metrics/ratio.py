@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,19 +19,26 @@ _PLAINLY_IDLE = 30  # units with no denominator, which a small variant may lack 
 class Ratio(Mean):
     """One column's total over another's, such as orders per session, with the user as the unit."""
 
-    denominator: str
+    denominator: str = ""
 
     kind = "ratio"
     adds_up = False
 
+    def __post_init__(self, covariate: str | None) -> None:
+        super().__post_init__(covariate)
+        if not self.denominator:
+            raise InputError(f"The ratio of {self.column!r} needs a denominator.")
+
     @classmethod
-    def parse(cls, text: str) -> Self:
+    def parse(cls, text: str, **settings: Any) -> Self:
+        if "denominator" in settings:
+            return cls(text, **settings)
         if text.count("/") != 1:
             raise InputError(
                 f"A ratio takes two columns, as ratio:orders/sessions, not {f'ratio:{text}'!r}."
             )
         numerator, denominator = text.split("/")
-        return cls(numerator, denominator)
+        return cls(numerator.strip(), denominator.strip(), **settings)
 
     @property
     def name(self) -> str:

@@ -31,7 +31,7 @@ def from_typed(
     kind = kind or ("mean" if has_spread else "rate")
     if scores is not None or (precision is not None and not has_spread):
         raise InputError("--scores is for categories, and --precision for means with a deviation.")
-    metric = KINDS[kind](*(kind for x in fields(KINDS[kind]) if not x.kw_only))  # no column is read
+    metric = KINDS[kind](*(kind for x in fields(KINDS[kind]) if x.type is str))  # no column is read
     if has_spread and hasattr(metric, "sd"):
         metric = with_setting(with_setting(metric, "sd", "sd"), "precision", precision)
     return Measured(kind, metric.summary_of_totals(rows))

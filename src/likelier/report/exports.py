@@ -51,7 +51,8 @@ def _rows(result: Result) -> Iterator[Row]:
                 yield {"metric": metric.name, "variant": variant.name} | _flat(share)
         for segment in metric.segments:
             for part in segment.variants:
-                yield {"metric": metric.name, "segment": segment.name or "(empty)"} | _flat(part)
+                where = {"segment_column": segment.column, "segment": segment.name or "(empty)"}
+                yield {"metric": metric.name} | where | _flat(part)
 
 
 def _flat(record: object) -> Row:

@@ -5,6 +5,7 @@ from likelier.analysis.plan.design import PlannedTest
 from likelier.analysis.plan.result import Days, Plan
 from likelier.errors import count_of
 from likelier.report.page import Cell, Page, Table
+from likelier.validation import Amount
 
 _MILESTONES = (1, 2, 3, 5, 7, 14, 21, 28, 42, 56, 91, 182, 365, 730)
 _MOST_MILESTONES = 8
@@ -19,6 +20,8 @@ _MEANINGS = {
 def plan_page(plan: Plan) -> Page:
     """The answer in a few sentences, and the chances behind it."""
     design = plan.design
+    if design.no_worse_than:
+        return _no_harm_page(plan, design.no_worse_than)
     lead = [
         _premise(design),
         _wait("A safe choice", plan.days_to_safe, design),
@@ -31,17 +34,45 @@ def plan_page(plan: Plan) -> Page:
     return Page("plan", " ".join(filter(None, lead)), [], tables)
 
 
+def _no_harm_page(plan: Plan, margin: Amount) -> Page:
+    """Every choice is a proof here, so there is one wait."""
+    design = plan.design
+    is_points = design.kind == "rate" and not margin.relative
+    size = f"{100 * margin.value:g} percentage points" if is_points else str(margin)
+    lead = [
+        _premise(design),
+        _wait(f"Proof of whether it is at most {size} worse", plan.days_to_proof, design),
+    ]
+    if not design.are_right[-1]:
+        shipped = (
+            "is wrongly shipped" if design.variants == 2 else "or the control is wrongly chosen"
+        )
+        lead.append(f"It is not, and it {shipped} in {_share(plan.by_day[-1].wrong)} of tests.")
+    elif plan.days_to_proof.median is None:
+        lead.append("It needs more traffic, or a wider margin.")
+    waits, progress = _waits(plan), _progress(plan)
+    tables = [
+        waits._replace(rows=waits.rows[1:], notes=waits.notes[:1]),
+        progress._replace(
+            header=[*progress.header[:2], progress.header[3]],
+            rows=[[*x[:2], x[3]] for x in progress.rows],
+        ),
+    ]
+    return Page("plan", " ".join(lead), [], tables)
+
+
 def _premise(design: PlannedTest) -> str:
     scale, unit = (100, "%") if design.kind == "rate" else (1, "")
     before, after = (f"{scale * x:,.10g}{unit}" for x in (design.baseline, design.improved))
     who = (
         "the new variant" if design.variants == 2 else f"one of {design.variants - 1} new variants"
     )
-    return (
-        f"Suppose that {who} {'raises' if design.sign > 0 else 'lowers'} the {design.kind} by "
-        f"{100 * abs(design.lift):g}%, from {before} to {after}, and that the test gets "
-        f"{count_of(design.daily_units, 'unit')} a day."
-    )
+    change = f"leaves the {design.kind} at {before}"
+    if design.lift:
+        way = "raises" if design.lift > 0 else "lowers"
+        change = f"{way} the {design.kind} by {100 * abs(design.lift):g}%, from {before} to {after}"
+    daily = count_of(design.daily_units, "unit")
+    return f"Suppose that {who} {change}, and that the test gets {daily} a day."
 
 
 def _wait(goal: str, days: Days, design: PlannedTest) -> str:

@@ -3,10 +3,13 @@
 import inspect
 import os
 from collections.abc import Callable, Mapping
+from dataclasses import fields
 from datetime import timedelta
 from typing import Any
 
 from likelier.analysis.priors.learnt import LearntPrior
+from likelier.metrics import Metric
+from likelier.passwords import without_secrets
 from likelier.report.page import printable
 
 
@@ -29,9 +32,24 @@ def _literal(given: Any) -> str:
     if isinstance(given, list | tuple):
         inside = ", ".join(map(_literal, given))
         return f"({inside})" if isinstance(given, tuple) and len(given) > 1 else f"[{inside}]"
+    if isinstance(given, str):
+        return repr(without_secrets(given))
+    if isinstance(given, Metric):
+        return _metric(given)
     if isinstance(given, timedelta):
         return repr(f"{given.total_seconds():f}s")
     if isinstance(given, LearntPrior):
         return "your_learnt_prior"
     is_ours = type(given).__module__.startswith("likelier")
     return "your_table" if given is ... else f"{'lk.' * is_ours}{given!r}"
+
+
+def _metric(metric: Metric) -> str:
+    stated = []
+    for each in fields(metric):
+        own = getattr(metric, each.name)
+        if each.name == "events" and not isinstance(own, str | os.PathLike | list | None):
+            own = ...
+        if own != each.default:
+            stated.append(f"{each.name}={_literal(own)}")
+    return f"lk.{type(metric).__name__}({', '.join(stated)})"

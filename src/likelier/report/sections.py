@@ -76,7 +76,9 @@ def _analysis(result: Result) -> list[Section]:
             )
             spoken = f"Lifts in {name} by segment. {' '.join(parts)}"
             chart = picture(spoken, intervals.segment_lifts, result, metric=metric.name)
-            segments.append(Section(f"Segments: {name}", [chart], [tables.pop()]))
+            count = len({segment.column for segment in metric.segments})
+            segments.append(Section(f"Segments: {name}", [chart], tables[-count:]))
+            del tables[-count:]
         about = "This must not get worse." if metric.guardrail else ""
         if metric is metrics[0] and len(metrics) > 1:
             about = "This decides the verdict."

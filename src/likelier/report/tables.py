@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import groupby
 from typing import Any
 
 from likelier.analysis.display import (
@@ -21,6 +22,7 @@ from likelier.analysis.result import (
     VariantResult,
 )
 from likelier.errors import count_of
+from likelier.metrics.quantile import quantile_name
 from likelier.report.page import Cell, Page, Table, printable
 
 _LIFT_HEADER = [Cell("Lift", "95% interval"), Cell("Beats", "control")]
@@ -46,7 +48,7 @@ def analysis_page(result: Result | Results) -> Page:
 
 
 def metric_tables(metric: MetricResult, control: str | None) -> Iterator[Table]:
-    """One metric's tables, with that of its segments last."""
+    """One metric's tables, with those of its segments last."""
     display = Display(metric.kind, [each.interval for each in metric.variants if each.interval])
     name = printable(metric.name)
     if (
@@ -73,7 +75,7 @@ def metric_tables(metric: MetricResult, control: str | None) -> Iterator[Table]:
         )
     if metric.variants[0].shares:
         yield _shares(metric)
-    if metric.segments:
+    for column, segments in groupby(metric.segments, lambda segment: segment.column):
         rows = [
             [
                 Cell(printable(segment.name) or "(empty)"),
@@ -81,14 +83,14 @@ def metric_tables(metric: MetricResult, control: str | None) -> Iterator[Table]:
                 _observed(x, display),
                 *_lift(x),
             ]
-            for segment in metric.segments
+            for segment in segments
             for x in segment.variants
         ]
         header = [Cell("Segment"), Cell("Variant"), Cell("Observed", "of units"), *_LIFT_HEADER]
         note = (
             "Segments' lifts are drawn toward each other, so that slicing does not breed winners."
         )
-        yield Table(f"{name}: segments", header, rows, [note], labels=2)
+        yield Table(f"{name}: segments of {printable(column)}", header, rows, [note], labels=2)
 
 
 def _main(metric: MetricResult, control: str | None, display: Display) -> Table:
@@ -118,6 +120,8 @@ def _main(metric: MetricResult, control: str | None, display: Display) -> Table:
         notes += [printable(f"At face value, {face.variant} has {lift}{best}{on}."), _POOLED]
     if metric.periods:
         notes.append(_WITHIN)
+    if metric.variance_saved is not None:
+        notes.append(_saving(metric.name, metric.variance_saved))
     if any(variant.confidence_interval for variant in metric.variants):
         header.append(Cell("p-value", "and CI"))
         for row, x in zip(rows, metric.variants, strict=True):
@@ -130,8 +134,9 @@ def _main(metric: MetricResult, control: str | None, display: Display) -> Table:
         if metric.p_value is not None and len(metric.variants) > 2:
             overall = _p_value(metric.p_value)
             notes.append(f"The p-value of all variants on {printable(metric.name)} is {overall}.")
+    kind = quantile_name(metric.quantile) if metric.quantile else metric.kind
     tags = {
-        metric.kind: metric.kind not in ("rate", metric.name),
+        kind: kind not in ("rate", metric.name, metric.name.partition(":")[0]),
         "guardrail": metric.guardrail,
         "lower is better": metric.lower_is_better,
         "pooled": metric.pooling != "none",
@@ -139,6 +144,16 @@ def _main(metric: MetricResult, control: str | None, display: Display) -> Table:
     }
     about = ", ".join(tag for tag, holds in tags.items() if holds)
     return Table(printable(metric.name) + (f" ({about})" if about else ""), header, rows, notes)
+
+
+def _saving(name: str, saved: float) -> str:
+    if saved < 0.005:
+        return printable(f"The covariates of {name} saved next to nothing.")
+    share = f"{min(saved, 0.99):.0%}"
+    return printable(
+        f"Covariates cut the variance of {name} by {share}, so the same certainty takes {share} "
+        "fewer units."
+    )
 
 
 def _differences(metric: MetricResult, display: Display) -> Table:

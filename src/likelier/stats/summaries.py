@@ -1,6 +1,6 @@
 """The summaries of amounts. Like `Counts`, each has arrays of units, means and variances."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from likelier.stats.arrays import Array
 from likelier.stats.counts import Counts
 
 _ROUNDING = 1e-12  # a variance this small, beside the terms that it came from, is none
+_UNITS_PER_SLOPE = 10
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,10 @@ class Moments:
     extreme_shares: Array = field(default_factory=lambda: np.zeros(0))  # its part in the variance
     covariate: "Moments | None" = None  # what the covariates foretell of the value
     gradient: Array | None = None  # of the mean, by each quantity that it was made from
+    saving: float | None = None  # the share of the variance that the covariates took away
+    quantile: float | None = None  # that the mean stands for
     is_ratio: bool = False
+    is_rate: bool = False
     counts_buyers: bool = False  # the units other than zero are worth showing
 
     def __post_init__(self) -> None:
@@ -118,33 +122,49 @@ def linearised(
         denominator = np.where(units > 0, means[:, 1], 1)
         observed = observed / denominator
         gradient[:, 0], gradient[:, 1] = 1 / denominator, -observed / denominator
-    mean, covariate, before = observed, None, slice(1 + is_ratio, None)
-    if means[:, before].size:
-        # One slope for all, from within the variants, so that their differences do not enter it.
-        weights, spread = np.maximum(units - 1, 0), covariances[:, before, before]
-        shared = weights @ np.vecdot(gradient[:, None], covariances[:, before])
-        slopes = _slopes(np.tensordot(weights, spread, 1), shared)
-        foretold = means[:, before] @ slopes
-        covariate = Moments(units, foretold, spread @ slopes @ slopes, foretold, units)
-        mean = observed - (foretold - units @ foretold / max(units.sum(), 1))
-        gradient[:, before] = -slopes
-    terms = gradient[:, :, None] * covariances * gradient[:, None]
-    variance = terms.sum(axis=(1, 2))
-    variance[variance <= _ROUNDING * np.abs(terms).sum(axis=(1, 2))] = 0
-    return Moments(
-        units,
-        mean,
-        variance,
-        observed,
-        nonzero,
-        covariate=covariate,
+    plain = _variance(gradient, covariances)
+    moments = Moments(
+        units, observed, plain, observed, nonzero, gradient=gradient, is_ratio=is_ratio
+    )
+    if means.shape[1] == 1 + is_ratio:
+        return moments
+    return _adjusted(moments, gradient, means, covariances)
+
+
+def _adjusted(plain: Moments, gradient: Array, means: Array, covariances: Array) -> Moments:
+    """One least-squares fit for all, from within the variants, so that no gap enters it."""
+    units, before = plain.units, slice(1 + plain.is_ratio, None)
+    weights, spread = np.maximum(units - 1, 0), covariances[:, before, before]
+    shared = weights @ np.vecdot(gradient[:, None], covariances[:, before])
+    slopes, fitted = _slopes(np.tensordot(weights, spread, 1), shared)
+    if (freedom := weights.sum()) < max(_UNITS_PER_SLOPE * fitted, 2):
+        return replace(plain, saving=0)
+    gradient = gradient.copy()
+    gradient[:, before] = -slopes
+    # Slopes fit some of the noise, and are uncertain themselves.
+    overfit = freedom / (freedom - fitted) * (freedom - 1) / (freedom - fitted - 1)
+    variance, foretold = overfit * _variance(gradient, covariances), means[:, before] @ slopes
+    return replace(
+        plain,
+        mean=plain.observed - (foretold - units @ foretold / units.sum()),
+        variance=variance,
+        covariate=Moments(units, foretold, spread @ slopes @ slopes, foretold, units),
         gradient=gradient,
-        is_ratio=is_ratio,
+        saving=1 - float(weights @ variance / (weights @ plain.variance))
+        if plain.variance.any()
+        else 0,
     )
 
 
-def _slopes(spread: Array, shared: Array) -> Array:
-    """Least squares on one scale, so that neither a constant nor a copy upsets it."""
+def _variance(gradient: Array, covariances: Array) -> Array:
+    terms = gradient[:, :, None] * covariances * gradient[:, None]
+    variance: Array = terms.sum(axis=(1, 2))
+    variance[variance <= _ROUNDING * np.abs(terms).sum(axis=(1, 2))] = 0
+    return variance
+
+
+def _slopes(spread: Array, shared: Array) -> tuple[Array, int]:
+    """The slopes, and how many count. They are fitted on one scale, so no copy upsets them."""
     scale = np.sqrt(np.where(spread.diagonal() > 0, spread.diagonal(), 1))
-    slopes: Array = np.linalg.lstsq(spread / np.outer(scale, scale), shared / scale, 1e-8)[0]
-    return slopes / scale
+    slopes, _, rank, _ = np.linalg.lstsq(spread / np.outer(scale, scale), shared / scale, 1e-8)
+    return slopes / scale, int(rank)

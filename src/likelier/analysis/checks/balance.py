@@ -16,7 +16,7 @@ from likelier.stats.design.split import (
     split_p_value,
     steady_p_value,
 )
-from likelier.validation import find_name
+from likelier.validation import find_name, words_of
 
 # Strict, since the check stops the test. The first holds over any number of looks.
 _MISMATCH, _MISMATCH_AT_ONE_LOOK = 0.002, 0.001
@@ -39,7 +39,9 @@ def split_checks(
     """An error if the traffic strays from its plan by more than chance allows."""
     if experiment.periods and not split:
         if split is not None and not experiment.clusters:
-            yield from _recorded_checks(experiment.with_open or experiment)
+            yield from _recorded_checks(
+                experiment.with_open or experiment, bool(experiment.filtered_out)
+            )
     elif fault := split_fault(experiment, split, single_look):
         mend = (
             "If this split was intended, state it with --split NAME=SHARE,... or use --split any."
@@ -53,7 +55,7 @@ def split_fault(experiment: Experiment, split: dict[str, float] | None, single_l
         return ""
     assigned = experiment.units if experiment.assigned is None else experiment.assigned
     units = dict(zip(experiment.variants, assigned.tolist(), strict=True))
-    weights = _planned(split, experiment.variants) if split else dict.fromkeys(units, 1.0)
+    weights = _planned(split, experiment) if split else dict.fromkeys(units, 1.0)
     # A planned variant with no rows at all is the plainest mismatch there is.
     seen = {name: units.get(name, 0) for name in weights}
     total = sum(seen.values())
@@ -72,12 +74,14 @@ def split_fault(experiment: Experiment, split: dict[str, float] | None, single_l
     )
 
 
-def _recorded_checks(experiment: Experiment) -> Iterator[Check]:
+def _recorded_checks(experiment: Experiment, lacks_variants: bool) -> Iterator[Check]:
     """The same, against the chances that were recorded in each period."""
     periods = {name: x for name, x in experiment.periods.items() if x.probabilities is not None}
     if not periods:
         return
     units, chances = np.array([(x.units, x.probabilities) for x in periods.values()]).swapaxes(0, 1)
+    if lacks_variants:
+        chances /= np.maximum(np.nansum(chances, axis=1, keepdims=True), 1e-300)
     worst = farthest_stray(units, chances)
     if worst.p_value >= _MISMATCH:
         return
@@ -94,18 +98,19 @@ def _recorded_checks(experiment: Experiment) -> Iterator[Check]:
     )
 
 
-def segment_checks(experiment: Experiment) -> Iterator[Check]:
-    """Segments that hold the variants in different shares, where nothing explains that."""
-    if not experiment.segments or experiment.periods or experiment.clusters:
+def segment_checks(experiment: Experiment) -> Iterator[tuple[str, Check]]:
+    """Columns whose segments hold the variants in different shares, where nothing explains that."""
+    if experiment.periods or experiment.clusters:
         return
-    if steady_p_value(np.array([x.units for x in experiment.segments.values()])) < _UNEVEN:
-        yield Check(
-            "segments_uneven",
-            "warning",
-            "The variants have different shares in different segments, so nothing is proven within "
-            "one. If a unit's segment was settled during the test, the segments' lifts mislead. If "
-            "each segment had its own split, the overall lift does: give the column as --period.",
-        )
+    for column, segments in experiment.segments.items():
+        if segments and steady_p_value(np.array([x.units for x in segments.values()])) < _UNEVEN:
+            message = (
+                f"The variants have different shares in different segments of {column!r}, so "
+                "nothing is proven within one. If a unit's segment was settled during the test, "
+                "the segments' lifts mislead. If each segment had its own split, the overall lift "
+                "does: give the column as --period."
+            )
+            yield column, Check("segments_uneven", "warning", message)
 
 
 def is_covered_unevenly(valued: Array, units: Array) -> bool:
@@ -118,7 +123,7 @@ def is_covered_unevenly(valued: Array, units: Array) -> bool:
 def coverage_checks(metric: Assessment, units: Array) -> Iterator[Check]:
     """A metric that more units have a value of in one variant than in another."""
     valued = metric.model.summary.units
-    if not is_covered_unevenly(valued, units):
+    if metric.is_selected or not is_covered_unevenly(valued, units):
         return
     shares = np.where(units > 0, valued / np.maximum(units, 1), np.nan)
     fewest, most = (
@@ -133,7 +138,9 @@ def coverage_checks(metric: Assessment, units: Array) -> Iterator[Check]:
     )
 
 
-def _planned(split: dict[str, float], variants: list[str]) -> dict[str, float]:
+def _planned(split: dict[str, float], experiment: Experiment) -> dict[str, float]:
+    variants, gone = experiment.variants, set(map(words_of, experiment.filtered_out))
+    split = {name: share for name, share in split.items() if words_of(name) not in gone}
     if unplanned := [name for name in variants if name not in split]:
         split = {find_name(name, variants, "variant"): share for name, share in split.items()}
         unplanned = [name for name in variants if name not in split]

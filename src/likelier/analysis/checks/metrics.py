@@ -15,6 +15,7 @@ from likelier.stats.classical import p_value
 from likelier.stats.counts import Counts
 from likelier.stats.design.clusters import ENOUGH_CLUSTERS
 from likelier.stats.families.beta import Beta
+from likelier.stats.quantiles import ENOUGH_BEYOND
 from likelier.stats.sparse import ENOUGH_OUTCOMES
 from likelier.stats.summaries import Categories, Moments, Totals
 
@@ -47,6 +48,8 @@ def metric_checks(assessment: Assessment, options: VerdictOptions) -> Iterator[C
         need = f"{ENOUGH_OUTCOMES} values other than zero, and some spread"
         if isinstance(summary, Counts):
             need = f"the units to expect {ENOUGH_OUTCOMES} of each outcome at the overall rate"
+        elif isinstance(summary, Moments) and summary.quantile:
+            need = f"{ENOUGH_BEYOND} independent values on each side of the quantile"
         elif isinstance(summary, Categories) and not assessment.periods:
             need = "some spread, and the units to outweigh the prior; mean:COLUMN has no prior"
         if assessment.evidence.clusters:
@@ -100,8 +103,8 @@ def metric_checks(assessment: Assessment, options: VerdictOptions) -> Iterator[C
 def threshold_checks(deciding: Assessment, options: VerdictOptions) -> Iterator[Check]:
     """A threshold that looks like a percentage without its sign."""
     threshold, base = options.loss_limit, deciding.model.threshold_base
-    if isinstance(deciding.model.summary, Counts):
-        options.refuse_threshold_past_a_rate()
+    if deciding.kind == "rate":
+        options.refuse_amounts_past_a_rate()
     if not threshold.relative and 0 < _LARGE_THRESHOLD * base < threshold.value:
         yield Check(
             "large_threshold",
@@ -132,9 +135,9 @@ def _period_checks(periods: "Periods") -> Iterator[Check]:
         yield Check(
             "short_periods",
             "warning",
-            f"{periods.name} is a ratio or has a covariate, and so is worked out afresh in each "
-            f"period. It has no figures until each variant has {needed:,} units in its average "
-            "period. Longer periods, such as weeks, can be given with --period.",
+            f"{periods.name} is a ratio or a quantile, or has a covariate, and so is worked out "
+            f"afresh in each period. It has no figures until each variant has {needed:,} units in "
+            "its average period. Longer periods, such as weeks, can be given with --period.",
         )
     if 0 < shared < units / 2:
         yield Check(

@@ -8,7 +8,7 @@ from likelier.data.experiment import Experiment
 from likelier.errors import count_of
 
 
-def row_checks(experiment: Experiment, missing: str | None) -> Iterator[Check]:
+def row_checks(experiment: Experiment) -> Iterator[Check]:
     """What was left out or combined on the way from rows to units."""
     yield from (Check(note.code, "note", note.message) for note in experiment.notes)
     if experiment.conflicts:
@@ -25,12 +25,6 @@ def row_checks(experiment: Experiment, missing: str | None) -> Iterator[Check]:
             f"Combined {count_of(experiment.repeated_rows, 'row')} with an earlier row of the same "
             f"unit ({experiment.identical_rows:,} identical), so that each unit counts once.",
         )
-    for metric, rows in experiment.empty_cells.items():
-        if rows:
-            action = "Left out" if missing == "drop" else "Counted as zero"
-            yield Check(
-                "missing_outcomes", "note", f"{action} {count_of(rows, 'row')} with no {metric}."
-            )
     for name, cap in experiment.caps.items():
         message = f"Capped {name} at {significant(cap, 3)}, above zero and below, in all variants."
         yield Check("capped", "note", f"{message} Its figures are of the capped values.")

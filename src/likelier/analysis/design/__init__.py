@@ -7,6 +7,7 @@ said, and if they differ the user is asked.
 from dataclasses import dataclass
 
 from likelier.analysis.design.clusters import read_clusters, uneven_sizes
+from likelier.analysis.design.filters import read_filters
 from likelier.analysis.design.found import Doubt, Found
 from likelier.analysis.design.outcomes import read_directions, read_events, uneven_conflicts
 from likelier.analysis.design.shares import before_and_after, days_of, read_shares, turns_of
@@ -24,6 +25,7 @@ class Design:
     experiment: Experiment
     checks: list[Check]
     doubts: list[Doubt]
+    selected: set[str]  # metrics whose filter is of an outcome
 
     @property
     def errors(self) -> list[Check]:
@@ -47,4 +49,6 @@ def read_design(breakdown: Breakdown, split: dict[str, float] | None) -> Design:
         found.checks += uneven_sizes(breakdown, found.view)
     if request.has_events:
         read_events(found, breakdown)
-    return Design(found.view, breakdown.experiment(found.view), found.checks, found.doubts)
+    read_filters(found, breakdown, split)
+    experiment = breakdown.experiment(found.view)
+    return Design(found.view, experiment, found.checks, found.doubts, found.selected)

@@ -24,3 +24,4 @@ class Found:
     view: View = field(default_factory=View)
     checks: list[Check] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
+    selected: set[str] = field(default_factory=set)  # metrics whose filter is of an outcome

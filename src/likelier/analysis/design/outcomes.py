@@ -25,7 +25,8 @@ def undirected(request: Request) -> list[str]:
     return [
         name
         for name, metric in request.metrics.items()
-        if name not in stated and (suggests("harm", name) or suggests("harm", metric.column))
+        if name not in stated
+        and any(suggests("harm", x) for x in (name, metric.column, metric.event or ""))
     ]
 
 
@@ -87,10 +88,10 @@ def _which_way(names: list[str]) -> Check:
 
 def _mean_of_some(breakdown: Breakdown, name: str) -> Iterator[Check]:
     field = breakdown.fields(name)[0]
-    is_settled = field.rules.combine or breakdown.request.combine
-    if field.event is None or is_settled or field.rules.needs_an_event:
+    if not field.logged or field.combine or field.rules.needs_an_event:
         return
-    valued, units = breakdown.plain.metrics[name].summary.units, breakdown.plain.units
+    own = breakdown.plain.for_metric(name)
+    valued, units = own.metrics[name].summary.units, own.units
     if is_covered_unevenly(valued, units):
         yield Check.asking(
             "combine_unclear",

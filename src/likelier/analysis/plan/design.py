@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from likelier.analysis.options import VerdictOptions
+from likelier.analysis.verdict.no_harm import room_within
 from likelier.errors import InputError
 from likelier.metrics import LARGEST_VALUE
 from likelier.stats.arrays import Array
@@ -20,13 +21,15 @@ class PlannedTest:
 
     kind: str
     baseline: float
-    lift: float  # negative where lower is better
+    lift: float  # negative for a fall
     improved: float  # the rate or mean of the variant that has the lift
     sd: float | None
     daily_units: int
     variants: int
     threshold: Amount | None
     max_error: float | None
+    no_worse_than: Amount | None
+    lower_is_better: bool
     days: int
     seed: int
 
@@ -34,23 +37,29 @@ class PlannedTest:
     def parse(
         cls,
         baseline: float | str,
-        lift: float | str,
-        daily_units: int,
+        lift: float | str | None,
+        daily_units: int | None,
         variants: int,
         sd: float | None,
         lower_is_better: bool,
         threshold: float | str | None,
         max_error: float | str | None,
+        no_worse_than: float | str | None,
         days: int,
         seed: int,
     ) -> Self:
         """Check the options, alone and together."""
-        settings = VerdictOptions(threshold=threshold, max_error=max_error)
-        level, share = Amount.parse(baseline, "--baseline").value, _lift(lift, lower_is_better)
+        settings = VerdictOptions(
+            threshold=threshold, max_error=max_error, no_worse_than=no_worse_than
+        )
+        if daily_units is None or (lift is None and no_worse_than is None):
+            raise InputError("A plan needs --daily-units, and --lift or --no-worse-than.")
+        lift, level = lift or 0, Amount.parse(baseline, "--baseline").value
+        share = _lift(lift, lower_is_better, is_a_gain=no_worse_than is None)
         improved = level + share * abs(level)
         if sd is None:
             _check_rates(level, improved, baseline, lift)
-            settings.refuse_threshold_past_a_rate()
+            settings.refuse_amounts_past_a_rate()
         else:
             sd = Amount.parse(sd, "--sd").value
             _check_means(level, improved, sd)
@@ -64,6 +73,8 @@ class PlannedTest:
             variants=whole_number(variants, "--variants", 2, MOST_VARIANTS),
             threshold=settings.loss_limit if max_error is None else None,
             max_error=settings.error_limit,
+            no_worse_than=settings.bearable_harm,
+            lower_is_better=bool(lower_is_better),
             days=whole_number(days, "--days", 1, MOST_DAYS),
             seed=whole_number(seed, "--seed", 0, 2**32),
         )
@@ -71,18 +82,31 @@ class PlannedTest:
     @property
     def sign(self) -> int:
         """-1 where lower is better."""
-        return 1 if self.lift > 0 else -1
+        return -1 if self.lower_is_better else 1
 
     @property
     def truth(self) -> Array:
-        """Each variant's rate or mean. The control is the first, and the best the last."""
+        """Each variant's rate or mean. The control is the first, and the last has the lift."""
         return np.array([self.baseline] * (self.variants - 1) + [self.improved])
 
+    @property
+    def are_right(self) -> Array:
+        """Which choices meet the aim: the best variant, or else any that is within the margin."""
+        truth, margin = self.truth, self.no_worse_than
+        if margin is None:
+            return np.array([False] * (self.variants - 1) + [True])
+        room = room_within(margin, truth, truth[:1], self.sign)
+        are_within: Array = room > 1e-9 * abs(self.baseline)
+        are_within[0] = not are_within[1:].any()
+        return are_within
 
-def _lift(given: float | str, lower_is_better: bool) -> float:
+
+def _lift(given: float | str, lower_is_better: bool, is_a_gain: bool) -> float:
     lift = Amount.parse(given, "--lift")
     if abs(lift.value) >= 1 and not lift.relative:
         raise InputError(f"--lift is a share of the baseline. Did you mean {lift}%?")
+    if not is_a_gain:
+        return lift.value
     if not lift.value:
         raise InputError("--lift is the smallest change that matters, such as 10%, so not 0.")
     if lift.value < 0 and not lower_is_better:
@@ -108,7 +132,7 @@ def _check_rates(level: float, improved: float, baseline: float | str, lift: flo
 def _check_means(level: float, improved: float, sd: float) -> None:
     if not level:
         raise InputError("A lift is a share of the baseline, so --baseline cannot be 0.")
-    sizes = (abs(level), abs(improved - level), sd)
+    sizes = (abs(level), abs(improved - level) or sd, sd)
     if not (1 / LARGEST_VALUE < min(sizes) <= max(sizes) < LARGEST_VALUE and sd > 1e-9 * sizes[0]):
         raise InputError(
             f"A mean of {level:g} with a standard deviation of {sd:g} cannot be planned for. --sd "

@@ -44,7 +44,7 @@ class Day:
     day: int
     units: int  # in all
     safe: float  # any verdict that names a choice
-    wrong: float  # and the first choice was not the best variant
+    wrong: float  # and the first choice did not meet the aim
     proof: float
 
 
@@ -65,13 +65,14 @@ class Plan(Record):
     def summed_up(cls, design: PlannedTest, runs: Outcomes) -> Self:
         """Sum up the runs."""
         chose = runs.status != CONTINUE
-        wrong = chose & (runs.choice != design.variants - 1)
+        wrong = chose & ~design.are_right[runs.choice]
         prob_wrong = float(wrong[chose].mean()) if chose.sum() >= _FEWEST_CHOICES else None
         days = np.arange(1, int(min(runs.proof_day.max(), design.days)) + 1)
         reached = (
             (np.searchsorted(np.sort(each), days, side="right") / len(chose)).tolist()
             for each in (runs.safe_day, runs.safe_day[wrong], runs.proof_day)
         )
+        losses = (design.sign * design.truth).max() - design.sign * design.truth
         shares = np.bincount(runs.status, minlength=len(STATUSES)) / len(chose)
         return cls(
             design=design,
@@ -80,6 +81,6 @@ class Plan(Record):
             days_to_proof=Days.of(runs.proof_day),
             verdicts=[*map(Chance, STATUSES, shares.tolist())],
             prob_wrong_choice=prob_wrong,
-            loss=prob_wrong and prob_wrong * abs(design.improved - design.baseline),
+            loss=None if prob_wrong is None else float(losses[runs.choice[chose]].mean()),
             by_day=[*map(Day, days.tolist(), (days * design.daily_units).tolist(), *reached)],
         )

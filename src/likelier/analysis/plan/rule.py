@@ -12,6 +12,7 @@ from scipy.special import ndtri
 from likelier.analysis.models import OTHER_SIGN
 from likelier.analysis.plan.design import PlannedTest
 from likelier.analysis.result import Status
+from likelier.analysis.verdict.no_harm import room_within
 from likelier.analysis.verdict.statuses import RULES, Standing
 from likelier.stats.arrays import Array
 from likelier.stats.evidence import is_proof, welch_and_pooled
@@ -22,7 +23,7 @@ from likelier.stats.sparse import ENOUGH_OUTCOMES
 from likelier.validation import Amount
 
 STATUSES: tuple[Status, ...] = (*dict.fromkeys(rule.status for rule in RULES), "continue")
-SAFE, CONTINUE = map(STATUSES.index, ("safe", "continue"))
+WINNER, SAFE, CONTINUE = map(STATUSES.index, ("winner", "safe", "continue"))
 _LEAST_PROOF = 2.5  # no z-score under this is proof, at any size
 
 
@@ -49,15 +50,25 @@ def verdicts(design: PlannedTest, look: Look, undecided: Array) -> tuple[Array, 
     if not enough.any():
         return np.full(len(tests), CONTINUE), leader
 
-    def is_proven(other: Array | int) -> Array:
-        gap = values[leader, tests] - values[other, tests]
-        variances = look.variance[leader, tests], look.variance[other, tests]
+    def is_proof_of(gap: Array, variant: Array | int, other: Array | int) -> Array:
+        variances = look.variance[variant, tests], look.variance[other, tests]
+        observed = values[variant, tests] - values[other, tests]
         # At an even split the pooled variance is the larger.
-        score = gap / np.sqrt(welch_and_pooled(gap, *variances, units, units)[1] + 1e-300)
+        score = gap / np.sqrt(welch_and_pooled(observed, *variances, units, units)[1] + 1e-300)
         proven: Array = enough & (score > _LEAST_PROOF)
         size = np.full(np.count_nonzero(proven), units / 2)
         proven[proven] = is_proof(score[proven], size, design.variants - 1)
         return proven
+
+    def is_proven(other: Array | int) -> Array:
+        return is_proof_of(values[leader, tests] - values[other, tests], leader, other)
+
+    if margin := design.no_worse_than:
+        best = values[1:].argmax(axis=0) + 1
+        room = room_within(margin, look.mean[best, tests], look.mean[0], design.sign)
+        is_within, is_beyond = (is_proof_of(x, best, 0) for x in (room, -room))
+        status = np.select([is_beyond | is_proven(0), is_within], [WINNER, SAFE], CONTINUE)
+        return status, np.where(is_beyond, 0, best)
 
     rivals = values.copy()
     rivals[leader, tests] = -np.inf

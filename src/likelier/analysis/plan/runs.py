@@ -49,7 +49,7 @@ def run(design: PlannedTest, count: int, random: np.random.Generator) -> Outcome
         ended = going[decided]
         runs.safe_day[ended], runs.status[ended] = day, status[decided]
         runs.choice[ended] = choice[decided]
-        unproven = status >= SAFE
+        unproven = status == CONTINUE if design.no_worse_than else status >= SAFE
         runs.proof_day[going[~unproven]] = day
         going, look = going[unproven], look.of(unproven)
         if not len(going):

@@ -24,6 +24,8 @@ def reach_verdict(
     if decision is None or sum(eligible) < 2 or not ranked:
         return wording.no_comparison(deciding, options)
     ranked.sort(key=decision.expected_loss.__getitem__)
+    if deciding.is_selected and not deciding.is_proven_best(control):
+        return wording.selected(deciding)
 
     threshold = None
     if options.error_limit is None:
@@ -36,14 +38,18 @@ def reach_verdict(
 
     status: Status = "continue"
     reason: Reason = "undecided"
-    choice, held_back = min(ranked, key=risks.__getitem__), dict[int, str]()
+    choice, held_back = min(ranked, key=risks.__getitem__), dict[int, Assessment]()
     for rule, variant in _earned(deciding, ranked, {x for x in ranked if risks[x] < limit}):
-        if guardrail := held_back.get(variant) or uncleared(guardrails, variant, options.margin):
+        if guardrail := held_back.get(variant) or uncleared(guardrails, variant):
             held_back[variant] = guardrail
         else:
             status, reason, choice = rule.status, rule.reason, variant
             break
-    if (margin := options.bearable_harm) and (reason != "proven" or choice == control):
+    if (
+        (margin := options.bearable_harm)
+        and not deciding.is_selected
+        and (reason != "proven" or choice == control)
+    ):
         challengers = [variant for variant in ranked if variant != control]
         return no_harm_verdict(deciding, decision, challengers, guardrails, options, margin)
     if held_back and status == "continue":

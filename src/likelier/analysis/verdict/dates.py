@@ -42,6 +42,16 @@ def dated(verdict: Verdict, whole: Experiment, deciding: Assessment) -> tuple[Ve
     return replace(verdict, summary=" ".join(said)), checks
 
 
+def waiting_checks(name: str, own: Experiment, whole: Experiment) -> list[Check]:
+    """The units that a metric waits for, where its window is not the deciding metric's."""
+    if own is whole or not whole.with_open:
+        return []
+    if not (units := whole.with_open.units.sum() - own.units.sum()):
+        return []
+    message = f"Left out of {name} {count_of(units, 'unit')} whose window for it is still open."
+    return [Check("windows_open", "note", message)]
+
+
 def _span(numbers: Array, units: Array) -> tuple[float, float]:
     """The first and last days, less a few units that are dated far from the rest."""
     numbers, share = numbers[units > 0], units[units > 0].cumsum() / units.sum()

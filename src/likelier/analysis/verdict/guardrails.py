@@ -7,7 +7,6 @@ from likelier.analysis.models import Model, expects_enough
 from likelier.errors import InputError
 from likelier.stats.arrays import Array
 from likelier.stats.summaries import Categories, Moments, Totals
-from likelier.validation import Amount
 
 # A variant is not chosen until its chance of real harm is under this. It is ruled out only by
 # proof: a veto at 90% would throw out a good variant in a fifth of tests.
@@ -25,20 +24,19 @@ def comparable(name: str, model: Model, units: Array, assume_model: bool) -> lis
         raise InputError(f"The guardrail {name!r} has no order. Rank its categories with --scores.")
     if isinstance(summary, Totals) and not assume_model:
         raise InputError(f"The guardrail {name!r} has no spread. Give --sd, or use --assume-model.")
-    if not isinstance(summary, Moments) or summary.precision:
+    if not isinstance(summary, Moments) or summary.precision or summary.quantile:
         return model.has_enough
     return expects_enough(summary, units)
 
 
-def uncleared(guardrails: list[Assessment], variant: int, margin: Amount) -> str | None:
-    """The first guardrail that the variant may yet harm by more than the margin."""
-    doubts = (
-        each.name for each in guardrails if _chance_of_harm(each, variant, margin) >= MOST_HARM
-    )
-    return next(doubts, None)
+def uncleared(guardrails: list[Assessment], variant: int) -> Assessment | None:
+    """The first guardrail that the variant may yet harm by more than its margin."""
+    return next((x for x in guardrails if _chance_of_harm(x, variant) >= MOST_HARM), None)
 
 
-def _chance_of_harm(guardrail: Assessment, variant: int, margin: Amount) -> float:
+def _chance_of_harm(guardrail: Assessment, variant: int) -> float:
+    margin = guardrail.margin
+    assert margin
     model, evidence, control = guardrail.model, guardrail.evidence, guardrail.control
     if variant == control:
         return 0

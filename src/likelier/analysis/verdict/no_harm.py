@@ -7,11 +7,9 @@ from likelier.analysis.options import VerdictOptions
 from likelier.analysis.result import Verdict
 from likelier.analysis.verdict import wording
 from likelier.analysis.verdict.guardrails import uncleared
-from likelier.errors import InputError
 from likelier.stats.decision import Decision
+from likelier.stats.evidence import Figure
 from likelier.validation import Amount
-
-_WIDEST_FOR_A_RATE = 0.2  # past this, a plain margin has lost its percent sign
 
 
 def no_harm_verdict(
@@ -26,7 +24,10 @@ def no_harm_verdict(
     evidence, control, names = deciding.evidence, deciding.control, deciding.variants
     if not evidence.eligible[control]:
         return wording.no_comparison(deciding, options)
-    room = {variant: _room(deciding, variant, margin) for variant in challengers}
+    room = {
+        x: room_within(margin, evidence.mean[x], evidence.mean[control], deciding.sign)
+        for x in challengers
+    }
     within = [x for x in challengers if evidence.proves_gap(x, control, room[x])]
     in_doubt = [x for x in challengers if not evidence.proves_gap(x, control, -room[x])]
 
@@ -34,10 +35,9 @@ def no_harm_verdict(
         return wording.Wording(deciding, decision, variant, options, 0, more_units)
 
     for variant in within:
-        if not uncleared(guardrails, variant, options.margin):
+        if not uncleared(guardrails, variant):
             return Verdict("safe", names[variant], said(variant).within(margin), reason="no_worse")
-    if within:
-        guardrail = uncleared(guardrails, within[0], options.margin)
+    if within and (guardrail := uncleared(guardrails, within[0])):
         summary = wording.awaiting_guardrail(names[within[0]], guardrail, options)
         return Verdict("continue", None, summary, reason="guardrail_pending")
     if not in_doubt and len(challengers) + 1 < len(deciding.candidates):  # the rest lack data
@@ -52,16 +52,11 @@ def no_harm_verdict(
     return Verdict("continue", None, summary, more, reason="undecided")
 
 
-def _room(deciding: Assessment, variant: int, margin: Amount) -> float:
-    """How far the variant's observed value is on the good side of the margin."""
-    if deciding.kind == "rate" and not margin.relative and margin.value > _WIDEST_FOR_A_RATE:
-        raise InputError(
-            f"For a rate, --no-worse-than {margin} is {100 * margin.value:g} percentage points. "
-            f"Did you mean {margin}%?"
-        )
-    own, level = (deciding.evidence.mean[x] for x in (variant, deciding.control))
-    gap = deciding.sign * (own - level)
+def room_within(margin: Amount, own: Figure, control: Figure, sign: int) -> Figure:
+    """How far a variant's observed value is on the good side of the margin."""
+    gap: Figure = sign * (own - control)
     if not margin.relative:
         return gap + margin.value
     # A share of the control is as uncertain as the control, which widens the error by at most this.
-    return (gap + margin.value * abs(level)) / (1 + margin.value)
+    room: Figure = (gap + margin.value * abs(control)) / (1 + margin.value)
+    return room

@@ -53,16 +53,26 @@ def no_comparison(deciding: Assessment, options: VerdictOptions) -> Verdict:
     return Verdict("continue", None, summary, more, reason="too_little_data")
 
 
+def selected(deciding: Assessment) -> Verdict:
+    """The verdict where the deciding metric's filter is of an outcome."""
+    summary = (
+        f"There is no verdict, as the filter on {deciding.name} leaves different sorts of unit in "
+        "different variants. Filter on what was settled before assignment, or decide on a metric "
+        "of all units."
+    )
+    return Verdict("continue", None, summary, reason="filter_uneven")
+
+
 def only_the_control(deciding: Assessment) -> str:
     """The summary when guardrails leave nothing else."""
     return f"Stop and keep {_the_control(deciding)}: nothing else passes the guardrails."
 
 
-def awaiting_guardrail(variant: str, guardrail: str | None, options: VerdictOptions) -> str:
+def awaiting_guardrail(variant: str, guardrail: Assessment, options: VerdictOptions) -> str:
     """The summary when only a guardrail stands in a variant's way."""
     return (
         f"{_go_on(options)}: {variant} would be the choice, but it may yet harm the guardrail "
-        f"{guardrail} by more than {options.margin}."
+        f"{guardrail.name} by more than {guardrail.margin}."
     )
 
 
@@ -70,7 +80,6 @@ def guardrail_fates(
     guardrails: list[Assessment],
     deciding: Assessment,
     verdict: Verdict,
-    options: VerdictOptions,
 ) -> str:
     """What became of each guardrail: whom it ruled out, and whether the leader has cleared it."""
     names, decision = deciding.variants, deciding.decision
@@ -80,13 +89,13 @@ def guardrail_fates(
         leader = names.index(str(verdict.choice))
     sentences = []
     for each in guardrails:
-        way, margin = "lower" if each.sign > 0 else "raise", options.margin
+        way, margin = "lower" if each.sign > 0 else "raise", each.margin
         if out := [names[variant] for variant in sorted(each.proven_worse)]:
             who = f"{out[0]} is" if len(out) == 1 else f"{', '.join(out[:-1])} and {out[-1]} are"
             sentences.append(f"{who} proven to {way} {each.name}, and so ruled out.")
         if leader is None:
             continue
-        if not uncleared([each], leader, margin):
+        if not uncleared([each], leader):
             sentences.append(f"{names[leader]} is unlikely to {way} {each.name} by over {margin}.")
         elif verdict.reason != "guardrail_pending" or len(guardrails) > 1:
             sentences.append(f"{names[leader]} may yet {way} {each.name} by over {margin}.")

@@ -10,7 +10,7 @@ def worth(metric: MetricResult, verdict: Verdict, future: int, assigned: float) 
     variant = max(challengers, key=lambda x: (x.name == verdict.choice, x.prob_best), default=None)
     if variant is None or variant.impact is None or variant.impact_interval is None:
         return ""
-    if verdict.reason in ("too_little_data", "no_spread"):
+    if verdict.reason in ("too_little_data", "no_spread", "filter_uneven"):
         return ""
     middle, low, high = signed_amounts(variant.impact, variant.impact_interval)
     some = " that have a value" if sum(x.units for x in metric.variants) < assigned else ""

@@ -8,7 +8,7 @@ from functools import cached_property
 import narwhals as nw
 import polars as pl
 
-from likelier.data.sources.engines import Table, has_patterns, stripped
+from likelier.data.sources.engines import Table, has_patterns, stripped, without_nan, wrong_type
 from likelier.errors import InputError, listed
 
 UNNAMED = [
@@ -38,7 +38,7 @@ _AMOUNT = (
 )
 _DURATION = r"^(?:([0-9]+) days?,? )?([0-9]+):([0-5][0-9]):([0-5][0-9](?:[.][0-9]+)?)$"
 _EITHER_WAY = r"^[1-9][0-9]{0,2}[.,][0-9]{3}$"
-_UNREADABLE = 1e100  # past every limit, as not all engines have an infinity
+UNREADABLE = 1e100  # past every limit, as not all engines have an infinity
 _EVIDENCE_CELLS = 200
 
 
@@ -167,10 +167,17 @@ def hint(text: str) -> str | None:
     return None
 
 
-def in_engine(name: str, table: Table) -> nw.Expr:
-    """A column of text that stays in its engine: plain digits, or yes and no."""
+def of_column(name: str, table: Table) -> nw.Expr:
+    """A column that stays in its engine. Text there is plain digits, or yes and no."""
+    if (dtype := table.collect_schema()[name]) == nw.Boolean:
+        return nw.col(name).cast(nw.Int32).cast(nw.Float64)
+    if dtype.is_numeric():
+        number = nw.col(name).cast(nw.Float64)
+        return without_nan(number) if dtype.is_float() else number
+    if dtype not in (nw.String, nw.Categorical, nw.Enum, nw.Unknown):
+        raise wrong_type(name, dtype)
     text = stripped(name, table).fill_null("").str.to_lowercase()
-    value: nw.Expr = nw.when(~text.is_in(EMPTY)).then(nw.lit(str(_UNREADABLE)))
+    value: nw.Expr = nw.when(~text.is_in(EMPTY)).then(nw.lit(str(UNREADABLE)))
     for words, digit in (([*_YES, "1"], "1"), ([*_NO, "0"], "0")):
         value = nw.when(text.is_in(words)).then(nw.lit(digit)).otherwise(value)
     if has_patterns(table):

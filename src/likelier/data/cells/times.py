@@ -12,6 +12,8 @@ from likelier.data.cells.numbers import EMPTY
 from likelier.data.options import FileOptions
 from likelier.errors import InputError
 
+Length = timedelta | float
+
 MIXED_ZONES = (
     "Some times have a time zone and others have none. Say where the others are from, as "
     "--time-zone UTC or --time-zone Europe/Paris."
@@ -30,7 +32,7 @@ _SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
 _WINDOW = re.compile(r"(\d+\.?\d*) ?(s|sec|second|min|minute|h|hr|hour|d|day|w|week)s?")
 
 
-def parse_span(given: object) -> tuple[timedelta | float | None, timedelta | float | None]:
+def parse_span(given: object) -> tuple[Length | None, Length | None]:
     """A window's start, if it has one as in 7d..14d, and its end."""
     first, dots, last = str(given).partition("..")
     if not dots:
@@ -45,7 +47,7 @@ def parse_span(given: object) -> tuple[timedelta | float | None, timedelta | flo
     raise InputError(f"--window with a start is like 7d..14d, the earlier first, not {given!r}.")
 
 
-def parse_window(given: object) -> timedelta | float | None:
+def parse_window(given: object, option: str = "--window") -> Length | None:
     """A length like 7d or 36 hours, or a plain number for times that are numbers."""
     if given is None or (isinstance(given, timedelta) and given > timedelta(0)):
         return given
@@ -54,7 +56,7 @@ def parse_window(given: object) -> timedelta | float | None:
         return timedelta(seconds=float(match[1]) * _SECONDS[match[2][0]])
     if re.fullmatch(r"\d+\.?\d*", text) and float(text):
         return float(text)
-    raise InputError(f"--window is a length of time, like 7d, 36h or 30min, not {given!r}.")
+    raise InputError(f"{option} is a length of time, like 7d, 36h or 30min, not {given!r}.")
 
 
 class _Read(NamedTuple):

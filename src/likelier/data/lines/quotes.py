@@ -23,6 +23,8 @@ class Quotes:
         self, cell: str, is_odd: nw.Expr, within: Within, holds: str, mend: str | None = None
     ) -> InputError:
         """The error for an experiment's first odd cell."""
+        if "filter" in self._lines.columns.numbers:
+            is_odd &= nw.col("filter") == 1
         mend = mend or _PLAIN_DIGITS
         if (cell, holds) not in self._found:
             lines = self._lines.find(cell, is_odd).reverse().rows(named=True)

@@ -33,6 +33,16 @@ def stripped(name: str, table: Table) -> nw.Expr:
     return text.str.strip_chars()
 
 
+def wrong_type(column: str, dtype: object) -> InputError:
+    """The error for a column that holds neither names nor numbers."""
+    return InputError(f"The column {column!r} holds {dtype}. Cast it to text or numbers.")
+
+
+def as_float(number: nw.Expr) -> nw.Expr:
+    """A number that may be made of constants alone, which PostgreSQL would take for decimals."""
+    return number * nw.lit(1).cast(nw.Float64)
+
+
 def without_nan(number: nw.Expr) -> nw.Expr:
     """Null for NaN, which some engines lack and some take for the largest number."""
     return nw.when((number <= 0) | (number * -1 <= 0)).then(number)
@@ -64,6 +74,16 @@ def staged(table: Table) -> Table:
         return table
     named: Table = nw.from_native(table.to_native().alias(f"step_{uuid4().hex}"))
     return named
+
+
+def joinable(table: Table) -> Table:
+    """SQLite works out a computed key afresh for each pair of rows, unless a limit stops that."""
+    return staged(table.head(2**62)) if database(table) == "sqlite" else table
+
+
+def held(table: Table) -> Table:
+    """A table that several queries will read: worked out once, if it is in memory anyway."""
+    return nw.from_native(collected(table).lazy()) if table.implementation.is_polars() else table
 
 
 def sampled(table: Table, share: float) -> Table:

@@ -29,7 +29,7 @@ def open_files(paths: list[str], options: TableOptions, temporaries: ExitStack) 
     names = [name for path in paths for name in _matches(path)]
     if len({Path(name).expanduser().resolve() for name in names}) < len(names):
         raise InputError("A file is given twice, so its rows would count twice. Give it once.")
-    return [_opened(name, options, temporaries) for name in names]
+    return [part for name in names for part in _opened(name, options, temporaries)]
 
 
 def _matches(pattern: str) -> list[str]:
@@ -55,17 +55,22 @@ def _in_folder(folder: Path) -> list[str]:
     )
 
 
-def _opened(given: str, options: TableOptions, temporaries: ExitStack) -> Part:
+def _opened(given: str, options: TableOptions, temporaries: ExitStack) -> list[Part]:
     name = "standard input" if given == "-" else given
     with _blamed(name):
-        part = _part(path := _rereadable(given, temporaries), name, options)
-        part = part if part.sample else sampled_on_the_way(part)
+        parts = _parts(path := _rereadable(given, temporaries), name, options)
+    return [_of_file(part, name, path.stat().st_size > _LARGE) for part in parts]
+
+
+def _of_file(part: Part, path: str, is_large: bool) -> Part:
+    part = part if part.sample else sampled_on_the_way(part)
+    name = f"{path}, sheet {part.sheet!r}" if part.sheet else path
 
     def batches(columns: list[str]) -> Iterator[pl.DataFrame]:
         with _blamed(name):
             yield from prefetched(part.batches(columns))
 
-    return replace(part, name=name, batches=batches, is_large=path.stat().st_size > _LARGE)
+    return replace(part, name=name, path=path, batches=batches, is_large=is_large)
 
 
 @contextmanager
@@ -100,11 +105,11 @@ def _rereadable(given: str, temporaries: ExitStack) -> Path:
     return copy
 
 
-def _part(path: Path, name: str, options: TableOptions) -> Part:
+def _parts(path: Path, name: str, options: TableOptions) -> list[Part]:
     with path.open("rb") as file:
         start = file.read(4)
     if start == b"PAR1":
-        return from_scan(pl.scan_parquet(path, glob=False, hive_partitioning=True))
+        return [from_scan(pl.scan_parquet(path, glob=False, hive_partitioning=True))]
     if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         from likelier.data.sources.workbooks import open_workbook  # noqa: PLC0415 - seldom needed
 
@@ -113,4 +118,4 @@ def _part(path: Path, name: str, options: TableOptions) -> Part:
 
     text = TextFile(path, name, options.encoding, is_gzipped=start[:2] == b"\x1f\x8b")
     part = open_records(text) or open_delimited(text, options)
-    return replace(part, notes=[*text.notes, *part.notes])
+    return [replace(part, notes=[*text.notes, *part.notes])]

@@ -23,6 +23,8 @@ class Part:
     head: Callable[[list[str], int], pl.DataFrame] | None = None  # where that is far quicker
     is_large: bool = False  # or of unknown size
     name: str = ""
+    path: str = ""
+    sheet: str = ""  # its title, where a workbook has several tables
     first_row: int = 1  # as a spreadsheet would number it
     is_sheet: bool = False  # laid out for people, so it may have totals
     point_is_usual: bool = True  # 1,234 is thousands unless another cell shows otherwise

@@ -2,10 +2,11 @@
 
 import re
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from likelier.data.experiment import Note
 from likelier.data.options import TableOptions
@@ -19,8 +20,8 @@ MOST_EMPTY = 12_000_000  # cells, which take memory as filled ones do
 _EXTENT = re.compile(rb'dimension ref="[A-Z0-9]+:([A-Z]+)([0-9]+)"')
 
 
-def open_workbook(path: Path, name: str, options: TableOptions) -> Part:
-    """The sheet that is asked for, or else the only one with a table."""
+def open_workbook(path: Path, name: str, options: TableOptions) -> list[Part]:
+    """The sheet that is asked for, or else each that has a table."""
     wanted = options.sheet
     try:
         if zipfile.is_zipfile(path):
@@ -38,11 +39,15 @@ def open_workbook(path: Path, name: str, options: TableOptions) -> Part:
     if not (sheets := [each for each in sheets if min(each.height, each.width) > 1]):
         raise InputError(f"{name} has no table in {listed(titles)}. Check the export.")
     if len(sheets) > 1:
-        raise InputError(
-            f"{name} has tables in the sheets {listed(x.name for x in sheets)}. Choose one with "
-            "--sheet."
-        )
-    (sheet,) = sheets
+        return [replace(_table(each, name, options), sheet=each.name) for each in sheets]
+    part = _table(sheets[0], name, options)
+    if len(titles) > 1:
+        message = f"Read {sheets[0].name!r}, the only sheet with a table."
+        part.notes.append(Note("sheet_assumed", message))
+    return [part]
+
+
+def _table(sheet: CalamineSheet, name: str, options: TableOptions) -> Part:
     try:
         cells = sheet.to_python(preserve_errors=True)
     except (OverflowError, ValueError):
@@ -59,8 +64,6 @@ def open_workbook(path: Path, name: str, options: TableOptions) -> Part:
         if first - top > place and 0 <= column - left < sheet.width and merged:
             for row in [] if isinstance(cells[first - top][column - left], float | int) else merged:
                 row[column - left] = merged[0][column - left]
-    if len(titles) > 1:
-        notes.append(Note("sheet_assumed", f"Read {sheet.name!r}, the only sheet with a table."))
     table = pl.DataFrame(rows[place + 1 :], dict.fromkeys(columns, pl.String), orient="row")
     first_row = top + place + 2
     return Part(columns, lambda _: iter([table]), first_row=first_row, is_sheet=True, notes=notes)

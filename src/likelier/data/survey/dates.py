@@ -8,6 +8,7 @@ import polars as pl
 
 from likelier.data.cells.days import as_days, has_clock, without_clock
 from likelier.data.column_names import plainly, suggests
+from likelier.data.columns import finest_times
 from likelier.data.experiment import Dating, Meaning
 from likelier.data.request import Request
 from likelier.data.sources import Source, column_names
@@ -86,4 +87,4 @@ def _ranked(names: Iterable[str], source: Source, request: Request) -> list[str]
             is_vague,
         )
 
-    return sorted(plainly("time", possible) if request.has_events else possible, key=rank)
+    return sorted(finest_times(possible) if request.has_events else possible, key=rank)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
-from likelier.data.columns import Columns
+from likelier.data.lines import Lines, LocalLines
 from likelier.data.sources import Source, column_names
 from likelier.data.sources.part import Part
 from likelier.validation import find_name
@@ -16,35 +16,49 @@ GLANCE = 4_000  # rows
 class Sample:
     """The columns that no metric uses, in a glance at the table or in a draw from all of it."""
 
-    def __init__(self, source: Source, columns: Columns, rows: float) -> None:
-        self.source, self.rows = source, max(rows, 1)
+    def __init__(self, lines: Lines, rows: float) -> None:
+        """Only the `rows` that the filter keeps are sampled."""
+        self._lines, self.rows, columns = lines, max(rows, 1), lines.columns
+        self.source: Source = lines.parts if isinstance(lines, LocalLines) else lines.kept
         self.keys: dict[str, str] = {
             x: columns.labels[x] for x in ("by", "variant", "unit") if x in columns.labels
         }
         self.period = columns.labels.get("period")
-        free = ("segment", "time", "period")
-        taken = {name for key, name in columns.by_key.items() if key not in free}
-        self.spare = [name for name in shared_columns(source) if name not in taken]
+        free = ("segment", "time", "period", "filter", "label")
+        taken = {
+            x
+            for key, name in columns.by_key.items()
+            if not key.startswith(free)
+            for x in columns.inputs(name)
+        }
+        self.spare = [name for name in shared_columns(self.source) if name not in taken]
+        self._filtered_by = (
+            columns.inputs(columns.numbers["filter"]) if "filter" in columns.numbers else []
+        )
 
     @cached_property
     def glance(self) -> pl.DataFrame:
         """A few thousand rows of a file or frame, whichever are the quickest to get."""
         assert isinstance(self.source, list)
         columns, first = [*self.keys.values(), *self.spare], self.source[0]
-        return _plain(first.head(columns, GLANCE)) if first.head else self.drawn(columns, GLANCE)
+        if self.glance_is_random or not first.head:
+            return self.drawn(columns, GLANCE)
+        return _plain(first.head(columns, GLANCE))
 
     @property
     def glance_is_random(self) -> bool:
         """Whether the glance is from all over the table, and not its first rows."""
-        return isinstance(self.source, list) and not self.source[0].head
+        return isinstance(self.source, list) and bool(self._filtered_by or not self.source[0].head)
 
     def drawn(self, columns: list[str], count: float) -> pl.DataFrame:
         """About so many rows, at random."""
-        assert isinstance(self.source, list)
-        samples = [_of_part(part, columns, min(count / self.rows, 1)) for part in self.source]
+        assert isinstance(self._lines, LocalLines)
+        columns, share = [*dict.fromkeys([*columns, *self._filtered_by])], count / self.rows
+        samples = [_of_part(part, columns, min(share, 1)) for part in self._lines.parts]
+        rows = max(samples, key=len)
         with suppress(pl.exceptions.SchemaError):
-            return pl.concat(samples, how="vertical_relaxed")
-        return max(samples, key=len)
+            rows = pl.concat(samples, how="vertical_relaxed")
+        return self._lines.filtered(rows)
 
 
 def shared_columns(source: Source) -> list[str]:

@@ -12,14 +12,16 @@ import polars as pl
 from likelier.data.cells.days import as_days
 from likelier.data.cells.numbers import UNNAMED
 from likelier.data.column_names import plainly
-from likelier.data.columns import Field, choose_columns
 from likelier.data.experiment import Experiment
 from likelier.data.faults import MOST_GROUPS, Group, one_chance, refuse_empty
+from likelier.data.fields import Field, choose_columns, empty_notes
+from likelier.data.filtering import NOTHING, LeftOut
+from likelier.data.glance import Glance
 from likelier.data.groups import Groups, View, Within, named
 from likelier.data.lines import EngineLines, collected, lines_of
 from likelier.data.lines.quotes import Quotes
 from likelier.data.request import Request
-from likelier.data.sources import Source, Table, column_names
+from likelier.data.sources import Source, Table
 from likelier.data.sources.part import Part
 from likelier.data.totals.grand import mark, marks_of, without_totals
 from likelier.data.totals.running import separate_rows
@@ -39,13 +41,13 @@ class TotalRows:
 
     def __init__(self, source: Source, request: Request) -> None:
         metrics = {
-            name: metric if metric.kind else _of_totals(metric.column)
+            name: metric if metric.kind else _of_totals(metric)
             for name, metric in request.metrics.items()
         }
-        if any("covariate" in metric.columns() for metric in metrics.values()):
+        if any(metric.covariates for metric in metrics.values()):
             raise InputError("--covariate needs a row for each unit, not totals.")
         self.request = replace(request, metrics=metrics)
-        self.columns, self.fields = choose_columns(column_names(source), self.request)
+        self.columns, self.fields = choose_columns(Glance(source), self.request)
         # The columns that add up; a mean and its deviation do not.
         self._sums = {
             str(own[0].cell): own[0].rules
@@ -63,11 +65,20 @@ class TotalRows:
                 .alias(key)
             )
         rows, self._notes = without_totals(rows, [*self._sums], asks=request.totals != "separate")
+        left = NOTHING
+        if "filter" in rows:
+            is_kept, undecided = pl.col("filter").eq_missing(1), pl.col("filter").is_null()
+            left = rows.filter(~is_kept).with_columns(
+                units="trials", undecided=undecided * pl.col("rows")
+            )
+            left = left.with_columns(as_days(left["day"], request)) if "day" in left else left
+            rows = rows.filter(is_kept)
+        self.left_out = LeftOut(left, self.columns.filter, len(rows))
         rows = separate_rows(rows, [*self._sums], self.columns, request)
         if "day" in rows:
             rows = rows.with_columns(as_days(rows["day"], request))
         rows = rows.select(*labels, *self.columns.surveyed, *self.columns.numbers, "rows")
-        self.groups = self.closed = Groups(self._shortened(rows), labels, request.missing)
+        self.groups = Groups(self._shortened(rows), labels, request.missing)
         self._notes += [*self.lines.notes, *self.groups.notes]
         self._quotes = Quotes(self.lines)
 
@@ -83,11 +94,11 @@ class TotalRows:
                 holds = f"within that row's {self.columns.numbers['trials']!r}"
                 mend = "There cannot be more successes than trials: are the two swapped?"
                 raise self._quotes.error(key, nw.col(key) > nw.col("trials"), within, holds, mend)
-        cells = {field.column: field.cell for own in self.fields.values() for field in own}
-        empty = {x: sum(row[str(cells[x])] in (None, "") for row in rows) for x in sorted(cells)}
-        for column, count in empty.items():
-            refuse_empty(column, count, self.request.missing)
-        return {"empty_cells": empty, "notes": [*self._notes]}
+        fields = [field for own in self.fields.values() for field in own]
+        empty = {x: sum(row[str(x.cell)] in (None, "") for row in _kept(rows, x)) for x in fields}
+        for field, count in empty.items():
+            refuse_empty(field.column, count, field.metric.missing)
+        return {"notes": [*self._notes, *self.left_out.notes(within), *empty_notes(empty)]}
 
     def fields_of(self, within: Within, view: View) -> dict[str, list[Field]]:
         """Each metric's fields, which totals have only one way to read."""
@@ -106,24 +117,44 @@ class TotalRows:
             chances = np.array([one_chance(own, within["period"]) for own in recorded])
         return Experiment(names, np.array(units, float), metrics, probabilities=chances)
 
+    def finest(
+        self, name: str, groups: Groups, within: Within, variants: list[str]
+    ) -> pl.DataFrame:
+        """The groups whose `parts` make up a metric."""
+        return groups.finest(within)
+
+    def valued(self, field: Field) -> pl.Expr:
+        """How many of a row's units a metric's filter keeps."""
+        return pl.col("units") * (pl.col(field.only).eq_missing(1) if field.only else 1)
+
     def parts(
         self, fields: list[Field], summary: Summary, groups: pl.DataFrame, variant: Array
     ) -> Parts:
         """What each row adds to a metric."""
-        cells, units = groups[str(fields[0].cell)], groups["trials"].fill_null(0).to_numpy()
-        drops = self.request.missing == "drop"
+        cells, units = (
+            groups[str(fields[0].cell)],
+            groups.select(self.valued(fields[0]))["units"].to_numpy(),
+        )
+        drops = fields[0].metric.missing == "drop"
         if isinstance(summary, Categories):
             return category_parts(summary, cells.replace("", "" if drops else "0").to_list(), units)
         units = units * cells.is_not_null().to_numpy() if drops else units
-        values = cells.fill_null(0).to_numpy()
+        values = cells.fill_null(0).to_numpy() * (units > 0)
         return Parts(units, values * units if isinstance(summary, Moments) else values, units)
 
     def _read(self) -> pl.DataFrame:
         """Every row of a short table. In a long one, rows that are alike are added up."""
-        is_running, numbers = self.request.totals == "running", self.columns.numbers.values()
+        is_running, columns = self.request.totals == "running", self.columns
+        numbers = [
+            x
+            for key, name in columns.numbers.items()
+            if key not in columns.conditions
+            for x in columns.inputs(name)
+        ]
         if isinstance(self.lines, EngineLines):
             if is_running and "time" not in self.columns.labels:
                 raise InputError("Rows in this engine have no order, so name their --time.")
+            self.lines.check_filters()
             schema = self.lines.table.collect_schema()
             texts = [name for name in schema if schema[name] == nw.String and name not in numbers]
             lines = self.lines.lines(
@@ -163,7 +194,12 @@ class TotalRows:
 
     def _added(self, rows: Table) -> Table:
         """Sound rows that are alike, added up. The others stay as they are, to be named."""
-        if self.columns.numbers.keys() - {"trials", "probability", *self._sums}:
+        if self.columns.numbers.keys() - {
+            "trials",
+            "probability",
+            *self._sums,
+            *self.columns.conditions,
+        }:
             return rows
         trials = nw.col("trials")
         sound = [trials.is_between(1, 1e12), trials.floor() == trials]
@@ -180,7 +216,8 @@ class TotalRows:
 
     def _measure(self, fields: list[Field], by_variant: dict[str, list[Group]]) -> Measured:
         metric, cells = fields[0].metric, [str(field.cell) for field in fields]
-        if self.request.missing == "drop":
+        by_variant = {variant: _kept(rows, fields[0]) for variant, rows in by_variant.items()}
+        if metric.missing == "drop":
             by_variant = {
                 variant: [row for row in rows if all(row[x] not in (None, "") for x in cells)]
                 for variant, rows in by_variant.items()
@@ -218,6 +255,10 @@ class TotalRows:
         return float(row[key])
 
 
-def _of_totals(column: str) -> Metric:
+def _kept(rows: list[Group], field: Field) -> list[Group]:
+    return [row for row in rows if row[field.only] == 1] if field.only else rows
+
+
+def _of_totals(metric: Metric) -> Metric:
     """A column of no stated kind counts successes, unless it is plainly money."""
-    return Revenue(column) if plainly("revenue", [column]) else Rate(column)
+    return metric.as_kind(Revenue if plainly("revenue", [metric.column]) else Rate)

@@ -28,7 +28,7 @@ def separate_rows(
     orders = (
         ["step", "place"] if time and rows.n_unique([*series, "step"]) < len(rows) else ["step"]
     )
-    if plainly("running", columns.numbers.values()) or any(
+    if plainly("running", (columns.numbers[key] for key in ("trials", *sums))) or any(
         _looks_running(rows, series, x, sums, bool(time)) for x in orders
     ):
         raise InputError(

@@ -13,13 +13,16 @@ from likelier.data.cells.days import as_days
 from likelier.data.cells.names import folded, name_of, unit_id
 from likelier.data.cells.times import MIXED_ZONES, days_to_their_ends, read_times
 from likelier.data.faults import MOST_FINEST, MOST_GROUPS, check_combinations, check_limits
+from likelier.data.fields import Field
 from likelier.data.groups import named
 from likelier.data.lines import EngineLines, Lines, LocalLines, collected
 from likelier.data.sources import Table
-from likelier.data.sources.engines import check_together, on_clock, staged
+from likelier.data.sources.engines import check_together, held, joinable, on_clock, staged
+from likelier.data.units.attribution import Attribution, counted
 from likelier.data.units.events import Events
 from likelier.data.units.ids import Ids, with_ids
-from likelier.data.units.query import Query
+from likelier.data.units.query import Query, in_one_spelling
+from likelier.data.units.windows import until_export, with_open_windows
 from likelier.errors import InputError
 
 _SHORT = 25_000  # rows: so few need no quick way, and show most repeated ids and variants
@@ -31,12 +34,13 @@ _MOST_PICKED = 6  # variants, past which grouping is quicker than picking each o
 class Aggregation:
     """The sums of a table of units, with as few passes over it as its rows allow."""
 
-    def __init__(self, lines: Lines, query: Query, events: Events | None) -> None:
-        self.lines, self.query, self.events = lines, query, events
+    def __init__(self, lines: Lines, query: Query, logs: list[Events]) -> None:
+        self.lines, self.query, self.logs = lines, query, logs
         self.has_units = "unit" in lines.columns.labels
         self.tables: list[Table] = []  # all the lines, and all the events, where they were needed
         self.joined: list[list[Any]] = []  # spellings of variants, the one that was kept first
-        self._can_part = isinstance(lines, LocalLines) and not (events or query.capped)
+        self._ranks = any(field.rules.quantile for field in query.fields)
+        self._can_part = isinstance(lines, LocalLines) and not (logs or query.capped or self._ranks)
         self._most = MOST_FINEST if lines.columns.surveyed else MOST_GROUPS
         self._other_times: list[Table] = []  # of events that no metric is of
         self._many_repeat = False
@@ -45,17 +49,32 @@ class Aggregation:
         if "day" in self.sums:
             self.sums = self.sums.with_columns(as_days(self.sums["day"], query.request))
 
+    def values(self, field: Field) -> Table:
+        """Every `value` that a quantile is of, with its keys, and its unit if that has many."""
+        units, unit = counted(self._units), [*self.query.experiment, "unit"]
+        labelled = [x.key for x in self.query.fields]
+        keys = [key for key in self.query.keys if key not in (*labelled, "kept")]
+        repeats = field.logged or self.sums["rows"].sum() > self.sums["units"].sum()
+        if field.combine or not repeats:
+            return units.select(*keys, value=field.key).drop_nulls("value")
+        rows = self._attributed[field.logged.table] if field.logged else counted(self._rows)
+        rows = rows.select(*unit, value=field.key).drop_nulls("value")
+        return staged(joinable(rows).join(units.select(*{*keys, *unit}), on=unit))
+
     def identical_rows(self) -> dict[str, int]:
         """Each experiment's rows that are like an earlier one in every cell."""
         by = self.query.experiment
         if isinstance(self.lines, EngineLines):
-            schema, read = self.lines.table.collect_schema(), self.lines.columns.by_key.values()
+            schema, columns = self.lines.table.collect_schema(), self.lines.columns
+            read = [x for name in columns.by_key.values() for x in columns.inputs(name)]
             # Engines cannot compare documents and maps.
             plain = [x for x in schema if not (schema[x].is_nested() or schema[x] == nw.Unknown)]
             alike = self.lines.table.group_by([*{*plain, *read}]).agg(nw.len().alias(_COPIES))
             lines, extra = self.lines.lines(alike, extra=nw.col(_COPIES) - 1), nw.col("extra").sum()
         else:
             lines, extra = self._combined, nw.len() - nw.col("copy").n_unique()
+        if "filter" in self.lines.columns.numbers:
+            lines = lines.filter(nw.col("filter") == 1)
         found: Counter[str] = Counter()
         for line in collected(lines.group_by(by).agg(extra) if by else lines.select(extra)).rows():
             found[name_of(line[0]) if by else ""] += int(line[-1] or 0)
@@ -84,7 +103,11 @@ class Aggregation:
         """The sums of rows that are each a unit."""
         rows, sums = self.query.rows(nw.from_native(batch.lazy())), None
         is_surveyed = any(key in batch for key in self.lines.columns.surveyed)
-        if self.query.names == ["variant"] and not is_surveyed and len(batch) > _SHORT:
+        if (
+            self.query.names == ["variant"]
+            and not (is_surveyed or "filter" in batch)
+            and len(batch) > _SHORT
+        ):
             known = batch["variant"][:_SHORT].unique().drop_nulls().to_list()
             if 0 < len(known) <= _MOST_PICKED:
                 # Each variant is best picked out before anything is derived for all of them.
@@ -114,6 +137,7 @@ class Aggregation:
         sums = sums.with_columns(pl.selectors.decimal().exclude(self.query.keys).cast(pl.Int64))
         if not self.has_units:
             sums = sums.with_columns(rows="units", variants=1)
+        self.written = sums  # with its labels as the table has them
         return pl.concat([named(sums, self.query.names), *alone], how="diagonal_relaxed")
 
     def _summed(self, lines: Table, alike: dict[str, list[list[Any]]]) -> pl.DataFrame:
@@ -131,37 +155,44 @@ class Aggregation:
         return pl.concat(parts)
 
     def _plan(self, lines: Table, alike: dict[str, list[list[Any]]]) -> Table:
-        units = self.query.rows(self.events.until_export(lines) if self.events else lines)
+        query, request = self.query, self.query.request
+        units = rows = query.rows(until_export(lines, request))
         if self.has_units:
-            units = staged(self.query.units(staged(units), alike))
-        if self.events:
-            events, clocks = (
-                self.events.until_export(self.tables[1]),
-                self.tables + self._other_times,
-            )
-            units = staged(self.events.joined(units, events, clocks, self.query))
-        return self.query.sums(units).head(self._most + 1)
+            units = staged(query.units(staged(rows), alike))
+        self._rows, self._attributed = in_one_spelling(rows, alike), []
+        for log, events in zip(self.logs, self.tables[1:], strict=True):
+            attribution = Attribution(log, until_export(events, request), units, query)
+            units = staged(attribution.units())
+            self._attributed.append(attribution.events)
+        if self.logs and "time" in self.lines.columns.labels:
+            units = staged(with_open_windows(units, self.tables + self._other_times, request))
+        self._units = units = held(units) if self._ranks else units
+        return query.sums(units).head(self._most + 1)
 
     def _tables(self) -> list[Table]:
-        readers = [self.lines, *([self.events.lines] if self.events else [])]
-        engines = [each.lines() for each in readers if isinstance(each, EngineLines)]
+        readers = [self.lines, *(log.lines for log in self.logs)]
+        engines = [each for each in readers if isinstance(each, EngineLines)]
         if engines:
             if len(engines) < len(readers):
                 raise InputError("The assignments and the events must be in the same engine.")
-            if self.events:
-                check_together(*engines)
-            return engines
+            for each in engines:
+                each.check_filters()
+            tables = [each.lines() for each in engines]
+            for events in tables[1:]:
+                check_together(tables[0], events)
+            return tables
         local = [each for each in readers if isinstance(each, LocalLines)]
         frames = [each.whole(self.has_units and each is self.lines) for each in local]
-        if self.events:
-            logged, is_wanted = nw.from_native(frames[1]), self.events.is_wanted
-            frames[1] = logged.filter(is_wanted).to_native()
-            if self.events.window:
-                self._note_times(frames[0]["time"], logged.filter(~is_wanted).to_native()["time"])
+        for place, log in enumerate(self.logs, 1):
+            logged = nw.from_native(frames[place])
+            frames[place] = logged.filter(log.is_wanted).to_native()
+            if self.query.request.window_ends:
+                self._note_times(
+                    frames[0]["time"], logged.filter(~log.is_wanted).to_native()["time"]
+                )
         if "time" in frames[0]:
             times = read_times([frame["time"] for frame in frames], self.query.request)
-            if self.events:
-                times[1] = days_to_their_ends(times[1], frames[1]["time"])
+            times[1:] = map(days_to_their_ends, times[1:], (x["time"] for x in frames[1:]))
             frames = [x.with_columns(time=own) for x, own in zip(frames, times, strict=True)]
         elif "period" in frames[0] and self.has_units:
             with suppress(InputError):  # then a unit's rows must agree
@@ -178,7 +209,7 @@ class Aggregation:
         with suppress(InputError):
             own, times = read_times([assigned, others], self.query.request)
             if len(times) and own.dtype.is_numeric() == times.dtype.is_numeric():
-                self._other_times = [nw.from_native(times.to_frame("time").lazy())]
+                self._other_times.append(nw.from_native(times.to_frame("time").lazy()))
 
     def _aligned(self, tables: list[Table]) -> list[Table]:
         """Tables whose units, and times, can be compared."""
@@ -188,7 +219,7 @@ class Aggregation:
         if "time" in schemas[0]:
             tables = _on_one_clock(tables, self.query.request.time_zone)
         dtypes = [schema["unit"] for schema in schemas]
-        if dtypes[0] == dtypes[-1]:
+        if all(dtype == dtypes[0] for dtype in dtypes):
             return list(map(with_ids, tables))
         if all(dtype.is_integer() and dtype != nw.UInt64 for dtype in dtypes):
             return [table.with_columns(nw.col("unit").cast(nw.Int64)) for table in tables]

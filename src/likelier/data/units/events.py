@@ -1,25 +1,29 @@
-"""A table of events, joined to the units that were assigned before them."""
+"""A table of events: its columns, its names, and the fields that metrics make of them."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
+from difflib import get_close_matches
 
 import narwhals as nw
 
 from likelier.data.cells.names import folded, name_of
-from likelier.data.cells.times import parse_span
 from likelier.data.column_names import plainly
-from likelier.data.columns import Columns, Field, plain_unit
+from likelier.data.columns import Columns, finest_times, plain_unit
 from likelier.data.experiment import Note
+from likelier.data.expressions.formula import column_or_formula, may_be_expression
+from likelier.data.fields import Field, Logged
+from likelier.data.glance import Glance
 from likelier.data.lines import EngineLines, collected, lines_of
 from likelier.data.request import Request
-from likelier.data.sources import Source, Table, column_names
-from likelier.data.sources.engines import stripped
-from likelier.data.units.query import Query, combined, tally
-from likelier.data.units.windows import after, as_moment, days_or_numbers, latest, stated_end
+from likelier.data.sources import Source, Table
+from likelier.data.sources.engines import as_float
 from likelier.errors import InputError, count_of, listed
-from likelier.metrics import Column, Rate
-from likelier.validation import find_name
+from likelier.metrics import Column, Rate, Revenue
+from likelier.validation import find_name, words_of
+
+Logs = Mapping[str, Source]  # each metric's table of events, where it has one
 
 MOST_NAMES = 100_000
 
@@ -27,183 +31,184 @@ MOST_NAMES = 100_000
 class Events:
     """Events, and the fields of the metrics that are made of them."""
 
-    def __init__(self, source: Source, request: Request, assigned: list[str]) -> None:
-        self.source, self.request, self._assigned = source, request, assigned
-        self._names = column_names(source)
-        self._start, self.window = parse_span(request.window)
-        self.columns = Columns()
-        if name := self._column("name", plainly("event", self._names), is_needed=False):
+    def __init__(self, source: Source, index: int, request: Request, assigned: Glance) -> None:
+        self.source, self.index, self.request, self._assigned = source, index, request, assigned
+        self.columns = Columns(Glance(source))
+        self._names = self.columns.glance.columns
+        plain = plainly("event name", self._names) or plainly("event", self._names)
+        if name := self._column("name", plain, is_needed=False):
             self.columns.labels["name"] = name
         self._notes = self._match_units()
         if own := self._shared(request.by):
             self.columns.labels["test"] = own[0]
         self._spellings: dict[str, list[object]] = defaultdict(list)
         self._sizes: Counter[str] = Counter()
+        self._filled: set[tuple[str, str]] = set()  # events, with the columns that they fill
         self._count_names()
         if request.time != "none":
-            plain = self._shared(request.time) or plainly("time", self._names)
+            plain = self._shared(request.time) or finest_times(self._names)
             self.columns.labels["time"] = self._column("time", plain)
-        elif self.window or self.request.as_of is not None:
-            raise InputError("--window and --as-of need the times that --time none leaves out.")
+        elif request.window_ends or request.before or request.as_of is not None:
+            raise InputError(
+                "--window, --before and --as-of need the times that --time none leaves out."
+            )
         self.fields: list[Field] = []
         self.by_value: dict[str, Field] = {}  # rates again, where a value of 0 would mean no
         self.lines = lines_of(source, self.columns, request)
 
-    def field(self, wanted: Field) -> Field | None:
-        """The field as events supply it, or None if it is a column of the assignments."""
-        (name, way), metric = wanted.rules.event, wanted.metric
-        if way is None:
-            return None
-        if folded(name) in self._spellings:
-            metric = metric if metric.kind else Rate(metric.column)
-            has_amounts = way == "sum"
-            is_off = self.request.event_value == "none" and not has_amounts
-            column = (
-                "" if is_off else self._column("value", plainly("value", self._names), has_amounts)
+    def fields_for(self, wanted: Field, condition: str | None) -> list[Field]:
+        """The field as events supply it, and any covariate; none if the assignments hold it."""
+        if not (found := self._found(wanted)):
+            return []
+        logged = found.logged
+        assert logged
+        if condition:
+            self._check_names(condition)
+            found = replace(
+                found, logged=logged._replace(only=self.columns.add_condition(condition))
             )
-            reads = column and way != "count"
-            cell = self.columns.add(column, Column(column)) if reads else None
-            found = replace(wanted, metric=metric, cell=cell, event=folded(name))
-            if (
-                cell and way == "any" and not self.request.event_value
-            ):  # a guess must not decide a rate
-                self.by_value[wanted.name] = replace(found, key=f"{found.key}v")
-                found = replace(found, cell=None)
-        elif own := self._shared(wanted.column):
-            found = replace(wanted, cell=self.columns.add(own[0], wanted.rules), event="")
-        elif any(folded(wanted.column) == folded(each) for each in self._assigned):
-            return None
-        else:
-            known = [name_of(each[0]) for each in self._spellings.values()]
-            hint = (
-                f"The events are {listed(sorted(known))}"
-                if known
-                else (f"Name the events' column with --event-name, among {listed(self._names)}")
-            )
-            raise InputError(f"There is no event or column {wanted.column!r}. {hint}.")
+        is_guessed = found.cell and logged.by_name and not self.request.event_value
+        if is_guessed and found.rules.events == "any":  # a guess must not decide a rate
+            self.by_value[found.name] = replace(found, key=f"{found.key}v")
+            found = replace(found, cell=None)
         self.fields.append(found)
-        return found
+        return [found, *self._before(found)]
 
     @property
     def is_wanted(self) -> nw.Expr:
         """Whether some metric is of an event."""
-        return nw.any_horizontal(*map(self._is_of, self.fields), ignore_nulls=True)
+        return nw.any_horizontal(*map(self.is_named, self.fields), ignore_nulls=True)
+
+    def is_named(self, field: Field) -> nw.Expr:
+        """Whether an event has the name that a field is of."""
+        if field.logged and field.logged.name:
+            return nw.col("name").is_in(self._spellings[field.logged.name])
+        return ~nw.col("unit").is_null()
+
+    def is_of(self, field: Field) -> nw.Expr:
+        """Whether it also meets the field's filter."""
+        only = field.logged and field.logged.only
+        return (
+            self.is_named(field) & (nw.col(only) == 1).fill_null(False)
+            if only
+            else self.is_named(field)
+        )
 
     def value(self, field: Field) -> nw.Expr:
-        """A field's value on each event: null on those that it is not of."""
-        value = nw.col(field.cell).cast(nw.Float64) if field.cell else nw.lit(1.0)
-        if field.event and field.rules.events == "any":
-            value = tally(value.fill_null(1) != 0).cast(nw.Float64)
-        return nw.when(self._is_of(field)).then(value) if field.event else value
-
-    def until_export(self, table: Table) -> Table:
-        """The lines up to the time of the export, if that is stated."""
-        if self.request.as_of is None:
-            return table
-        return table.filter((as_moment(table) <= self._stated_end(table)).fill_null(True))
-
-    def joined(self, units: Table, events: Table, clocks: list[Table], query: Query) -> Table:
-        """The units with their events' values, and tallies of the events that do not count.
-
-        The times of the `clocks`, the assignments first, show where the data end.
-        """
-        unit, schema = [*query.experiment, "unit"], events.collect_schema()
-        if timed := "time" in schema:
-            self._check_window(schema["time"].is_temporal())
-            since = as_moment(units)
-            if schema["time"] == nw.Date:  # an event with no hour counts on the day of assignment
-                since = since.cast(nw.Date).cast(nw.Datetime)
-            units, events = units.with_columns(since=since), events.with_columns(as_moment(events))
-        starts = units.filter(nw.col("variants") == 1).select(*unit, *["since"] * timed)
-        wanted, fields = self.is_wanted, [x for x in query.fields if x.event is not None]
-        events = events.filter(wanted).join(starts, on="unit")
-        if "test" in schema:  # an event that names an experiment is of that one alone
-            own, test = (stripped(x, events) for x in ("by", "test"))
-            events = events.filter((test.fill_null("") == "") | (test == own))
-        flags = self._timing(schema["time"].is_temporal()) if timed else {}
-        counts = ~nw.any_horizontal(*flags.values(), ignore_nulls=True) if timed else wanted
-        tallies = {name: tally(flag) for name, flag in flags.items()} | {"events_joined": nw.lit(1)}
-        values = {field: nw.when(counts).then(self.value(field)) for field in fields}
-        applies = {field: counts & self._is_of(field) for field in fields}
-        tallies |= {f"events_of_{field.key}": tally(applies[field]) for field in fields}
-        rates = (field for field in fields if field.event and field.rules.events == "any")
-        tallies |= {f"events_zero_{x.key}": tally(values[x] == 0) for x in rates if x.cell}
-        raced = [x for x in fields if timed and not self.window and self._adds_up(x)]
-        firsts = {
-            f"first_{x.key}": nw.when(applies[x] & (values[x] != 0)).then("time") for x in raced
-        }
-        events = query.checked(events.with_columns(**tallies, **firsts), values, applies)
-        ways = query.ways(fields) | dict.fromkeys(tallies, "total") | dict.fromkeys(firsts, "min")
-        totals = combined(events, unit, ways)
-        unordered = [x for x in totals.collect_schema() if x.startswith("unordered_")]
-        again = {f"events_again_{x.key}": tally(nw.col(f"events_of_{x.key}") > 1) for x in fields}
-        zeros = {x.key: nw.col(x.key).fill_null(0) for x in fields if self._adds_up(x)}
-        units = units.join(totals.select(*unit, *ways, *unordered), on=unit, how="left")
-        units = units.with_columns(**zeros, **again)
-        return self._timed(units, clocks, raced) if timed else units
-
-    def _adds_up(self, field: Field) -> bool:
-        """Whether a unit with no events has a zero. A mean of no events is no value."""
-        return bool(field.rules.combine or self.request.combine == "sum")
-
-    def _timed(self, units: Table, clocks: list[Table], raced: list[Field]) -> Table:
-        """Units with whether their window is open or, with none, how soon they acted."""
-        if self.request.as_of is None:
-            units = units.join(latest(clocks[0], clocks[1:], self.window), how="cross")
-        else:
-            units = units.with_columns(end=self._stated_end(units))
-        since, end, added = nw.col("since"), nw.col("end"), {}
-        if self.window:
-            added["open"] = tally(after(since, self.window) > end).fill_null(0)
-        for key in (field.key for field in raced):
-            delay = days_or_numbers(nw.col(f"first_{key}"), units) - days_or_numbers(since, units)
-            added |= {f"events_delay{x}_{key}": y for x, y in enumerate(_powers(delay))}
-        return units.with_columns(**added, end=days_or_numbers(end, units))
-
-    def _stated_end(self, table: Table) -> nw.Expr:
-        dtype = table.collect_schema()["time"]
-        return nw.lit(stated_end(self.request.as_of, dtype, self.request))
+        """A field's value on each of its events."""
+        value = nw.col(field.cell).cast(nw.Float64) if field.cell else as_float(nw.lit(1.0))
+        if field.logged and field.logged.by_name and field.rules.events == "any":
+            return (value.fill_null(1) != 0).cast(nw.Int32).cast(nw.Float64)
+        return value
 
     def unassigned(self, joined: float) -> int:
         """The events of the metrics' names that no assigned unit has."""
-        names = {field.event for field in self.fields}
-        total = self._sizes.total() if "" in names else sum(self._sizes[str(x)] for x in names)
+        names = {field.logged.name for field in self.fields if field.logged}
+        total = self._sizes.total() if "" in names else sum(self._sizes[x] for x in names)
         return total - int(joined)
 
     def notes(self, early: int, late: int, unassigned: int, zeros: int) -> list[Note]:
         """What was left out."""
-        too_late = "" if self.request.as_of is None else ", or from after --as-of"
-        start = "the window" if self._start else "their unit's first assignment"
+        request = self.request
+        gone = ", or were filtered out" * bool(request.where)
+        gone += ", or from after --as-of" * (request.as_of is not None)
+        has_start = request.before or any(".." in str(x.metric.window) for x in self.fields)
+        start = "the window" if has_start else "their unit's first assignment"
         reasons = {
-            f"of units that were never assigned, or were in two variants{too_late}": unassigned,
+            f"of units that were never assigned, or were in two variants{gone}": unassigned,
             f"from before {start}": early,
             "from after the window": late,
             "of value 0, as no successes": zeros,
         }
         said = [f"{count_of(count, 'event')} {why}" for why, count in reasons.items() if count]
         left_out = [Note("events_left_out", f"Left out {'; '.join(said)}.")] if said else []
-        return [*self._notes, *self.lines.notes, *left_out]
+        return [*dict.fromkeys(self._notes), *self.lines.notes, *left_out]
 
-    def _is_of(self, field: Field) -> nw.Expr:
-        if field.event:
-            return nw.col("name").is_in(self._spellings[field.event])
-        return ~nw.col("unit").is_null()
+    def _found(self, wanted: Field) -> Field | None:
+        (name, way), metric = wanted.rules.event, wanted.metric
+        is_stated = wanted.role == "value" and (metric.event or not metric.value)
+        if way is None and is_stated:
+            raise InputError(f"A {metric.kind} is a column of the assignments, not of events.")
+        if way is None:
+            return None
+        if is_stated:
+            event = self._event(metric.event) if metric.event else ""
+            if metric.value:
+                return self._of_column(wanted, self.columns.find(metric.value), event)
+            return self._of_event(wanted, event, way)
+        if folded(name) in self._spellings:
+            return self._of_event(wanted, folded(name), way)
+        with suppress(InputError):
+            return self._of_column(wanted, self.columns.find(wanted.column), "")
+        with suppress(InputError):
+            column_or_formula(wanted.column, self._assigned)
+            return None
+        raise self._unknown(wanted.column)
 
-    def _timing(self, are_dates: bool) -> dict[str, nw.Expr]:
-        time, since, window = nw.col("time"), nw.col("since"), self.window
-        opens = after(since, self._start) if self._start else since
-        flags = {"events_untimed": time.is_null(), "events_early": time < opens}
-        if not are_dates:
-            larger = nw.max_horizontal(time, since)
-            flags["events_far"] = (larger > 1e11) & (
-                nw.min_horizontal(time, since).is_between(1e8, larger / 100)
+    def _of_event(self, wanted: Field, event: str, way: str) -> Field:
+        wanted = wanted if wanted.metric.kind else wanted.as_kind(Rate)
+        is_off = way == "count" or (self.request.event_value == "none" and way != "sum")
+        column = "" if is_off else self._value_column(wanted, event, is_needed=way == "sum")
+        cell = self.columns.add(column, Column(column)) if column else None
+        return replace(wanted, cell=cell, logged=Logged(self.index, event, None, by_name=True))
+
+    def _of_column(self, wanted: Field, column: str, event: str) -> Field:
+        cell = self.columns.add(column, wanted.rules)
+        return replace(wanted, cell=cell, logged=Logged(self.index, event, None, by_name=False))
+
+    def _before(self, field: Field) -> Iterator[Field]:
+        """The same measure of the time before assignment, as a covariate."""
+        assert field.logged
+        if self.request.before and field.metric.takes_covariates:
+            way = field.combine if field.combine in ("sum", "max") else "mean"
+            rules = Column(field.column, combine=way, events=field.rules.events, empty="allowed")  # type: ignore[arg-type]
+            logged = field.logged._replace(is_before=True)
+            yield replace(
+                field, key=f"before_{field.key}", role="covariate", rules=rules, logged=logged
             )
-        return flags | ({"events_late": time >= after(since, window)} if window else {})
 
-    def _check_window(self, are_dates: bool) -> None:
-        if self.window and are_dates != isinstance(self.window, timedelta):
-            mend = "needs a unit, as 7d" if are_dates else "is a plain number, as the times are"
-            raise InputError(f"--window {mend}.")
+    def _value_column(self, wanted: Field, event: str, is_needed: bool) -> str:
+        """Vendors export a revenue beside a value, and each event fills the one that it needs."""
+        plain = plainly("value", self._names)
+        if len(plain) < 2 or self.request.event_value:
+            return self._column("value", plain, is_needed)
+        filled = [x for x in plain if (event, x) in self._filled] or plain
+        usual = "revenue" if isinstance(wanted.metric, Revenue) else "value"
+        named = [x for x in filled if words_of(x).endswith(usual)]
+        column = self._column("value", named or filled, is_needed)
+        if is_needed:
+            message = (
+                f"Took {wanted.name} from the events' {column!r}. For another, use --event-value."
+            )
+            self._notes.append(Note("columns_assumed", message))
+        return column
+
+    def _event(self, wanted: str) -> str:
+        if folded(wanted) in self._spellings:
+            return folded(wanted)
+        return folded(find_name(wanted, self._known, "event"))
+
+    @property
+    def _known(self) -> list[str]:
+        return sorted(name_of(each[0]) for each in self._spellings.values())
+
+    def _unknown(self, wanted: str) -> InputError:
+        names = [*self._known, *self._names, *self._assigned.columns]
+        is_misspelt = get_close_matches(wanted, names, 1, 0.85)
+        if may_be_expression(wanted) and not is_misspelt:
+            self._check_names(wanted)
+            self.columns.find(wanted)
+        hint = "".join(f" Did you mean {x!r}?" for x in get_close_matches(wanted, names, 1))
+        known = f"The events are {listed(self._known)}"
+        if not self._known:
+            known = f"Name the events' column with --event-name, among {listed(self._names)}"
+        return InputError(f"There is no event or column {wanted!r}.{hint} {known}.")
+
+    def _check_names(self, expression: str) -> None:
+        """A name that is wrong may be meant for either table."""
+        from likelier.data.expressions.parsing import check_names  # noqa: PLC0415 - it is slow
+
+        check_names(expression, [*dict.fromkeys([*self._names, *self._assigned.columns])])
 
     def _match_units(self) -> list[Note]:
         """Find the events' column for the assignments' unit, and say so if it has another name."""
@@ -211,11 +216,9 @@ class Events:
             raise InputError(
                 "Events are matched to assignments by their unit, so name it with --unit."
             )
-        unit = self.request.unit or plain_unit(self._assigned, is_needed=True)
-        same, ids = (
-            self._shared(unit),
-            plainly("unit", self._names) + plainly("other unit", self._names),
-        )
+        unit = self.request.unit or plain_unit(self._assigned.columns, is_needed=True)
+        same = self._shared(unit)
+        ids = plainly("unit", self._names) + plainly("other unit", self._names)
         # An "id" beside a "user_id" is the event's own.
         candidates = (
             same if set(same) & set(ids) else same + ids or plainly("joined unit", self._names)
@@ -226,19 +229,25 @@ class Events:
         return [Note("columns_assumed", f"Matched the events' {own!r} to {unit!r}.")]
 
     def _count_names(self) -> None:
-        lines = lines_of(self.source, self.columns, self.request)
-        tables = (
-            [lines.lines()]
+        rivals = plainly("value", self._names)
+        rivals = rivals if len(rivals) > 1 and not self.request.event_value else []
+        columns = replace(self.columns, numbers={f"number{i}": x for i, x in enumerate(rivals)})
+        lines = lines_of(self.source, columns, self.request)
+        tables: Iterator[Table] = (
+            iter([lines.lines()])
             if isinstance(lines, EngineLines)
             else (nw.from_native(batch.lazy()) for batch in lines.batches())
         )
-        for table in tables:
+        fills = {x: (nw.col(x).cast(nw.Float64) != 0).cast(nw.Int32) for x in columns.numbers}
+        figures = [nw.len(), *(nw.col(key).max() for key in fills)]
+        for table in (each.with_columns(**fills) if fills else each for each in tables):
             if "name" in self.columns.labels:
-                sizes = table.group_by("name").agg(nw.len()).head(MOST_NAMES + 1)
+                sizes = table.group_by("name").agg(figures).head(MOST_NAMES + 1)
             else:
-                sizes = table.select(nw.len()).with_columns(name=nw.lit(""))
-            for label, size in collected(sizes).select("name", "len").rows():
+                sizes = table.select(figures).with_columns(name=nw.lit(""))
+            for label, size, *filled in collected(sizes).select("name", "len", *fills).rows():
                 self._sizes[form := folded(name_of(label))] += size
+                self._filled |= {(form, x) for x, has in zip(rivals, filled, strict=True) if has}
                 if form and label not in self._spellings[form]:
                     self._spellings[form].append(label)
             if len(self._sizes) > MOST_NAMES:
@@ -260,8 +269,3 @@ class Events:
                 f"events' columns are {listed(self._names)}."
             )
         return plain[0] if len(plain) == 1 else ""
-
-
-def _powers(value: nw.Expr) -> list[nw.Expr]:
-    """What adds up to a count, a sum and a sum of squares."""
-    return [tally(~value.is_null()), value, value * value]

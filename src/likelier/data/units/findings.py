@@ -9,14 +9,15 @@ import narwhals as nw
 
 from likelier.data.cells.names import name_of
 from likelier.data.column_names import plainly
-from likelier.data.columns import Field
 from likelier.data.experiment import Note
 from likelier.data.faults import Group, refuse_empty
+from likelier.data.fields import Field, empty_notes
 from likelier.data.groups import Within, joined_note
 from likelier.data.lines import collected
 from likelier.data.lines.quotes import Quotes
 from likelier.data.sources.engines import has_patterns
 from likelier.data.units.aggregation import Aggregation
+from likelier.data.units.events import Events
 from likelier.data.units.sums import figures
 from likelier.errors import InputError, count_of
 
@@ -28,7 +29,7 @@ class Findings:
 
     def __init__(self, aggregation: Aggregation, columns: list[str]) -> None:
         self._aggregation = aggregation
-        self.request, self.events = aggregation.query.request, aggregation.events
+        self.request, self._logs = aggregation.query.request, aggregation.logs
         self._trials, self._notes = plainly("trials", columns), [*aggregation.lines.notes]
         if others := [
             name_of(x)
@@ -37,7 +38,7 @@ class Findings:
             if name_of(x) != name_of(kept)
         ]:
             self._notes.append(joined_note(others, aggregation.lines.columns.labels["variant"]))
-        self._quotes = Quotes(aggregation.lines), Quotes((self.events or aggregation).lines)
+        self._quotes = [Quotes(aggregation.lines), *(Quotes(log.lines) for log in self._logs)]
 
     def of(
         self,
@@ -60,7 +61,7 @@ class Findings:
         notes = [
             *self._notes,
             *notes,
-            *_covariate_notes(empty),
+            *empty_notes(empty),
             *self._kind_notes(groups, not_rates),
         ]
         # A unit in conflict stands once in each of its variants.
@@ -70,8 +71,10 @@ class Findings:
             "repeated_rows": repeated,
             "identical_rows": self._identical_rows[within.get("by", "")] if repeated else 0,
             "conflicts": round(sum(x["units"] / x["variants"] for x in conflicts)),
-            "empty_cells": {x.column: empty[x] for x in fields if x.rules.empty == "asks"},
-            "notes": [*notes, *self._event_notes(groups, fields)],
+            "notes": [
+                *notes,
+                *(x for log in self._logs for x in self._event_notes(log, groups, fields)),
+            ],
         }
 
     def _check_units(self, groups: list[Group], fields: list[Field]) -> None:
@@ -86,12 +89,13 @@ class Findings:
                 f"Ids in {labels['unit']!r} have been rounded, like 1.23E+15, so different units "
                 "look alike. Export them again as text, or use --unit none if each row is a unit."
             )
-        if _total(groups, "events_far"):
+        if any(_total(groups, f"events_far{log.index}") for log in self._logs):
             raise InputError(
                 "One table's times are a thousand times the other's, as milliseconds are to "
                 "seconds. Put both in one unit."
             )
-        if rows := _total(groups, "untimed") + _total(groups, "events_untimed"):
+        untimed = ["untimed", *(f"events_untimed{log.index}" for log in self._logs)]
+        if rows := sum(_total(groups, key) for key in untimed):
             raise InputError(f"The time is empty in {count_of(rows, 'row')}. Fill it in.")
         used = labels | {field.key: field.column for field in fields}
         for key, column in used.items():
@@ -107,11 +111,11 @@ class Findings:
         if _total(groups, f"impossible_{field.key}"):
             raise self._impossible(field, within)
         if field.rules.empty == "asks":
-            refuse_empty(field.column, _total(groups, f"empty_{field.key}"), self.request.missing)
-        if field.event is not None:
+            refuse_empty(field.column, _total(groups, f"empty_{field.key}"), field.metric.missing)
+        if field.logged:
             repeated = _total(groups, f"events_again_{field.key}")
         ways = ["first"] if field.rules.is_label else ["sum", "mean", "first"]
-        is_settled = field.rules.combine or self.request.combine in ways
+        is_settled = field.rules.combine or field.rules.quantile or field.metric.combine in ways
         if repeated and not is_settled:
             raise InputError(
                 f"Some units have several rows, so say what a unit's {field.column!r} is: "
@@ -119,10 +123,15 @@ class Findings:
             )
 
     def _impossible(self, field: Field, within: Within) -> InputError:
-        cell, of_events = str(field.cell), self.events if field.event is not None else None
-        value = of_events.value(field) if of_events else nw.col(cell).cast(nw.Float64)
-        rules, quotes = field.rules, self._quotes[bool(of_events)]
-        return quotes.error(cell, rules.is_impossible(value), within, rules.holds, rules.advice)
+        cell, rules = str(field.cell), field.rules
+        is_odd = rules.is_impossible(nw.col(cell).cast(nw.Float64))
+        if field.logged:
+            log = self._logs[field.logged.table]
+            is_odd = log.is_of(field) & rules.is_impossible(log.value(field))
+        elif field.only:
+            is_odd &= nw.col(field.only) == 1
+        quotes = self._quotes[field.logged.table + 1 if field.logged else 0]
+        return quotes.error(cell, is_odd, within, rules.holds, rules.advice)
 
     def _kind_notes(self, groups: list[Group], not_rates: list[Field]) -> Iterator[Note]:
         for rate in not_rates:
@@ -144,34 +153,38 @@ class Findings:
                     blocks_a_choice=True,
                 )
 
-    def _event_notes(self, groups: list[Group], fields: list[Field]) -> list[Note]:
-        if not self.events:
-            return []
-        early, late, joined = (_total(groups, f"events_{x}") for x in ("early", "late", "joined"))
-        if (unassigned := self.events.unassigned(joined)) and self._ids_lost_zeros:
+    def _event_notes(self, log: Events, groups: list[Group], fields: list[Field]) -> list[Note]:
+        early, late, joined = (
+            _total(groups, f"events_{x}{log.index}") for x in ("early", "late", "joined")
+        )
+        if (unassigned := log.unassigned(joined)) and self._ids_lost_zeros:
             raise InputError(
                 "Some ids have leading zeros in one table and not in the other, so their events "
                 "would be lost. Export both tables with their ids as text."
             )
-        if not self._aggregation.sums["events_joined"].sum():
+        if not self._aggregation.sums[f"events_joined{log.index}"].sum():
             raise InputError("No event is of an assigned unit. Do both tables have the same ids?")
-        zeros = {x: _total(groups, f"events_zero_{x.key}") for x in fields if x.event}
+        own = [x for x in fields if x.logged and x.logged.table == log.index and not x.is_covariate]
+        zeros = {x: _total(groups, f"events_zero_{x.key}") for x in own}
         for field, count in zeros.items():
             if count and count == _total(groups, f"events_of_{field.key}"):
                 raise InputError(
                     f"Every {field.column!r} event has the value 0, which means no. If they are "
                     "successes, use --event-value none."
                 )
-        return self.events.notes(early, late, unassigned, sum(zeros.values()))
+        return log.notes(early, late, unassigned, sum(zeros.values()))
 
     @cached_property
     def _ids_lost_zeros(self) -> bool:
-        assigned, events = (table.select("unit") for table in self._aggregation.tables)
+        assigned, *logs = (table.select("unit") for table in self._aggregation.tables)
         if assigned.collect_schema()["unit"] != nw.String or not has_patterns(assigned):
             return False
         bare = nw.col("unit").str.replace_all("^0+", "")
         ids = nw.concat(
-            [assigned.with_columns(known=nw.lit(1)), events.with_columns(known=nw.lit(0))]
+            [
+                assigned.with_columns(known=nw.lit(1)),
+                *(x.with_columns(known=nw.lit(0)) for x in logs),
+            ]
         )
         known = ids.group_by("unit").agg(nw.col("known").max()).with_columns(bare)
         mixed = known.group_by("unit").agg(most=nw.col("known").max(), least=nw.col("known").min())
@@ -182,16 +195,6 @@ class Findings:
     @cached_property
     def _identical_rows(self) -> dict[str, int]:
         return self._aggregation.identical_rows()
-
-
-def _covariate_notes(empty: dict[Field, int]) -> Iterator[Note]:
-    for field, units in empty.items():
-        if units and field.rules.empty == "allowed":
-            yield Note(
-                "covariate_empty",
-                f"{count_of(units, 'unit')} with no {field.column} still count for {field.name}, "
-                "and are adjusted as a group of their own.",
-            )
 
 
 def _cap(field: Field, groups: list[Group]) -> float:

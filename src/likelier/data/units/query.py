@@ -8,12 +8,14 @@ import narwhals as nw
 import polars as pl
 
 from likelier.data.cells.numbers import UNNAMED
-from likelier.data.columns import Columns, Field
-from likelier.data.request import Request
+from likelier.data.columns import Columns
+from likelier.data.fields import Field
+from likelier.data.request import Request, cap_quantile
 from likelier.data.sources import Table
 from likelier.data.sources.engines import staged, stripped, without_nan
 from likelier.data.units.ids import is_rounded
 
+PARTLY_KEPT = 2  # the `kept` of rows that the filter left out, of a unit that stays
 _TEXT = (nw.String, nw.Categorical, nw.Enum)
 _TALLIES = (
     "rows",
@@ -38,42 +40,61 @@ class Query:
     def __init__(self, metrics: list[list[Field]], columns: Columns, request: Request) -> None:
         labels, self._surveyed = columns.labels, [*columns.surveyed]
         self.metrics, self.request = metrics, request
-        self.fields = [field for fields in metrics for field in fields]
+        self.fields = [*dict.fromkeys(field for fields in metrics for field in fields)]
         self.experiment = ["by"] if "by" in labels else []
-        self._of_units = [key for key in ("segment", "period") if key in labels]
-        categories = [field.key for field in self.fields if field.rules.is_label]
-        self.names = [*self.experiment, "variant", *self._of_units, *categories]
-        has_window = bool(request.window)
-        self.keys = [*self.names, *self._surveyed, *["open"] * has_window]
+        self._of_units = [*columns.segments, *["period"] * ("period" in labels)]
+        self._kept = ["kept"] * ("filter" in columns.numbers)
+        labelled = [field.key for field in self.fields if field.rules.is_label]
+        self.names = [*self.experiment, "variant", *self._of_units, *labelled]
+        has_window = bool(request.window_ends)
+        self.keys = [*self.names, *self._surveyed, *["open"] * has_window, *self._kept]
 
     def checked(
         self, lines: Table, values: Mapping[Field, nw.Expr], applies: Mapping[Field, nw.Expr]
     ) -> Table:
-        """Lines with each field's value, and tallies of its empty and impossible cells."""
-        tallies = {}
-        for field in values:
-            empty = nw.col(field.key).is_null()
-            tallies[f"empty_{field.key}"] = tally(empty & applies[field] if applies else empty)
+        """Lines with each field's value where it applies, and tallies of its odd cells."""
+        tallies, filled, masked = {}, {}, {}
+        for field, value in values.items():
+            own, counts = nw.col(field.key), applies.get(field)
+            masked[field.key] = value if counts is None else nw.when(counts).then(value)
+            is_empty = own.is_null() if counts is None else own.is_null() & counts
+            tallies[f"empty_{field.key}"] = tally(is_empty)
             if not field.rules.is_label:
-                tallies[f"impossible_{field.key}"] = tally(
-                    field.rules.is_impossible(nw.col(field.key))
-                )
-        lines = lines.with_columns(**{field.key: value for field, value in values.items()})
-        return lines.with_columns(**tallies)
+                tallies[f"impossible_{field.key}"] = tally(field.rules.is_impossible(own))
+            if field.metric.missing == "zero" and field.rules.empty == "asks":
+                if not field.rules.is_label:
+                    filled[field.key] = nw.when(is_empty).then(0.0).otherwise(own)
+                elif field.only:  # or it could not be told from one that the filter left out
+                    filled[field.key] = (
+                        nw.when(is_empty).then(nw.lit("0")).otherwise(own.cast(nw.String))
+                    )
+        return lines.with_columns(**masked).with_columns(**tallies, **filled)
 
     def rows(self, lines: Table) -> Table:
         """Lines of units, with the fields that their own table holds."""
-        values = {}
-        for field in (field for field in self.fields if field.event is None):
-            cell = str(field.cell)
-            is_label = field.rules.is_label
+        if self._kept:
+            lines = lines.with_columns(
+                kept=tally(nw.col("filter") == 1).fill_null(0),
+                empty_filter=tally(nw.col("filter").is_null()),
+            )
+        values, applies = {}, {}
+        for field in (field for field in self.fields if not field.logged):
+            cell, is_label = str(field.cell), field.rules.is_label
             values[field] = (
                 _label(cell, lines, UNNAMED) if is_label else nw.col(cell).cast(nw.Float64)
             )
-        outcomes = [
-            [x for x in own if x.rules.empty == "asks" and x in values] for own in self.metrics
-        ]
-        return self._completed(self.checked(lines, values, {}), outcomes) if values else lines
+            if field.only:
+                applies[field] = nw.col(field.only) == 1
+        if not values:
+            return lines
+        lines = self.checked(lines, values, applies)
+        # A row that lacks one part of a ratio counts for neither.
+        for fields in self.metrics:
+            parts = [x.key for x in fields if x.rules.empty == "asks" and x in values]
+            if len(parts) > 1 and fields[0].metric.missing == "drop":
+                lacking = nw.any_horizontal(nw.col(parts).is_null(), ignore_nulls=False)
+                lines = lines.with_columns(**{x: nw.when(~lacking).then(x) for x in parts})
+        return lines
 
     def units(self, rows: Table, alike: dict[str, list[list[Any]]]) -> Table:
         """One line for each unit and variant, with the number of variants that the unit was in.
@@ -88,25 +109,26 @@ class Query:
             tallies["untimed"] = tally(nw.col("time").is_null())
         labels = [*self._of_units, *self._surveyed]
         rows = rows.with_columns(**tallies, **{x: _label(x, rows) for x in labels})
-        for key, spellings in alike.items():
-            name = nw.col(key).cast(nw.String)
-            for commonest, *others in spellings:
-                name = nw.when(nw.col(key).is_in(others)).then(nw.lit(commonest)).otherwise(name)
-            rows = rows.with_columns(name.alias(key))
-        ways = self.ways([field for field in self.fields if field.event is None])
+        ways = self.ways([field for field in self.fields if not field.logged])
         ways |= dict.fromkeys(self._of_units, "first") | dict.fromkeys(tallies, "total") | kept
         ways |= dict.fromkeys(self._surveyed, "min")
+        ways |= {x.only: "max" for x in self.fields if x.only and x.logged}
+        ways |= {"empty_filter": "total"} if self._kept else {}
         unit = [*self.experiment, "unit"]
-        units = combined(rows, [*unit, "variant"], ways)
-        return units.with_columns(variants=nw.col("rows").count().over(unit))
+        units = combined(in_one_spelling(rows, alike), [*unit, "variant", *self._kept], ways)
+        units = units.with_columns(variants=nw.col("rows").count().over(*unit, *self._kept))
+        if not self._kept:
+            return units
+        is_partly_kept = nw.col("kept").max().over(*unit, "variant") - nw.col("kept")
+        return units.with_columns(kept=nw.col("kept") + PARTLY_KEPT * is_partly_kept)
 
     def ways(self, fields: list[Field]) -> dict[str, str]:
         """How a unit's rows combine, for each of these fields and its tallies."""
         ways: dict[str, str] = {}
         for field in fields:
             is_label = field.rules.is_label
-            way = field.rules.combine or self.request.combine or "max"
-            ways |= {field.key: "first" if is_label else way, f"empty_{field.key}": "total"}
+            way = "first" if is_label else field.combine or "max"
+            ways |= {field.key: way, f"empty_{field.key}": "total"}
             ways |= {} if is_label else {f"impossible_{field.key}": "total"}
         return ways
 
@@ -136,35 +158,18 @@ class Query:
 
     @property
     def capped(self) -> list[Field]:
-        """The amounts that a cap is for. A guardrail's large values are what it must catch."""
-        return [
-            field
-            for field in self.fields
-            if self.request.cap
-            and field.rules.can_cap
-            and field.name not in self.request.guardrails
-        ]
-
-    def _completed(self, table: Table, metrics: list[list[Field]]) -> Table:
-        """Fill empty numbers with zero, or blank the other numbers of their metric."""
-        values = {}
-        for fields in metrics if self.request.missing else []:
-            for field in fields:
-                if field.rules.is_label:
-                    continue
-                if self.request.missing == "zero":
-                    values[field.key] = nw.col(field.key).fill_null(0)
-                elif len(fields) > 1:
-                    empties = nw.col(*(each.key for each in fields)).is_null()
-                    lacking = nw.any_horizontal(empties, ignore_nulls=False)
-                    values[field.key] = nw.when(~lacking).then(field.key)
-        return table.with_columns(**values) if values else table
+        """The amounts that a cap is for."""
+        return [x for x in self.fields if x.rules.can_cap and cap_quantile(x.metric.cap)]
 
     def _capped(self, units: Table) -> Table:
         """Amounts held within a quantile of those other than zero, on both sides of zero."""
-        for key in (field.key for field in self.capped):
-            value = nw.col(key)
-            counted = nw.when(nw.col("open") == 0).then(value) if "open" in self.keys else value
+        for field in self.capped:
+            key = field.key
+            value = counted = nw.col(key)
+            if (most_open := self.request.most_open(field.metric)) is not None:
+                counted = nw.when(nw.col("open") <= most_open).then(counted)
+            if self._kept:
+                counted = nw.when(nw.col("kept") == 1).then(counted)
             units = units.with_columns(sign=tally(counted > 0) - tally(counted < 0))
             is_mostly_positive = _over(nw.col("sign").sum(), self.experiment) >= 0
             size = nw.when(is_mostly_positive).then(counted).otherwise(counted * -1)
@@ -172,7 +177,7 @@ class Query:
                 size=nw.when(nw.col("size") > 0).then("size")
             )
             units = _with_quantile(
-                units, f"cap_{key}", self.request.cap_quantile or 1, self.experiment
+                units, f"cap_{key}", cap_quantile(field.metric.cap) or 1, self.experiment
             )
             units = staged(units.with_columns(_held(value, nw.col(f"cap_{key}")).alias(key)))
         return units
@@ -203,10 +208,31 @@ def _held(value: nw.Expr, cap: nw.Expr) -> nw.Expr:
     return nw.when(cap > 0).then(held).otherwise(value)
 
 
+def in_one_spelling(lines: Table, alike: Mapping[str, list[list[Any]]]) -> Table:
+    """Lines in which each key's other spellings have given way to the first."""
+    for key, spellings in alike.items():
+        name = nw.col(key).cast(nw.String)
+        for first, *others in spellings:
+            name = nw.when(nw.col(key).is_in(others)).then(nw.lit(first)).otherwise(name)
+        lines = lines.with_columns(name.alias(key))
+    return lines
+
+
 def quantities_of(fields: list[Field]) -> dict[str, nw.Expr]:
-    """The numbers whose moments a metric asks for, by their keys."""
-    first, unit = fields[0], {field.role: nw.col(field.key) for field in fields}
-    return {f"{first.key}q{index}": x for index, x in enumerate(first.metric.quantities(unit))}
+    """The numbers whose moments a metric needs, by their keys. Labels have none."""
+    first, unit = fields[0], {x.role: nw.col(x.key) for x in fields if not x.is_covariate}
+    quantities = first.metric.quantities(unit)
+    for field in (field for field in fields if field.is_covariate):
+        quantities = quantities or [unit["value"]]
+        if field.rules.is_label:
+            continue
+        # An empty covariate is zero, and a second one says so. Any filling gives the same fit.
+        before, is_never_empty = nw.col(field.key), field.logged and field.combine != "mean"
+        quantities += [
+            before.fill_null(0),
+            *([] if is_never_empty else [(before * 0).fill_null(1)]),
+        ]
+    return {f"{first.key}q{index}": x for index, x in enumerate(quantities)}
 
 
 def combined(rows: Table, keys: list[str], ways: dict[str, str]) -> Table:

@@ -7,18 +7,30 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from likelier.data.columns import Field, choose_columns
 from likelier.data.experiment import Experiment
 from likelier.data.faults import one_chance
+from likelier.data.fields import Field, choose_columns
+from likelier.data.filtering import NOTHING, LeftOut
+from likelier.data.glance import Glance
 from likelier.data.groups import Groups, View, Within
 from likelier.data.lines import lines_of
 from likelier.data.request import Request
-from likelier.data.sources import Source, column_names
+from likelier.data.sources import Source
 from likelier.data.units.aggregation import Aggregation
-from likelier.data.units.events import Events
+from likelier.data.units.events import Events, Logs
 from likelier.data.units.findings import Findings
-from likelier.data.units.query import Query
-from likelier.data.units.sums import category_parts, figures, merged, parts_of, sums_of
+from likelier.data.units.quantiles import Quantiles, quantile_parts
+from likelier.data.units.query import PARTLY_KEPT, Query
+from likelier.data.units.sums import (
+    category_parts,
+    commonest,
+    figures,
+    merged,
+    parts_of,
+    sums_of,
+    with_categories,
+    with_indicators,
+)
 from likelier.errors import InputError
 from likelier.metrics import Column, Mean, Measured, Rate
 from likelier.stats.arrays import Array
@@ -36,62 +48,81 @@ class _Probability(Mean):
 class Rows:
     """A table with rows of units and, perhaps, another of their events."""
 
-    def __init__(self, source: Source, request: Request, events: Source | None) -> None:
-        self.request, names = request, column_names(source)
-        self.events = None if events is None else Events(events, request, names)
-        in_events = self.events.field if self.events else lambda _: None
-        self.columns, self.fields = choose_columns(names, request, in_events)
+    def __init__(self, source: Source, request: Request, logs: Logs) -> None:
+        self.request, assigned = request, Glance(source)
+        tables = {id(log): log for log in logs.values()}
+        events = {x: Events(log, i, request, assigned) for i, (x, log) in enumerate(tables.items())}
+        self.logs = [*events.values()]
+
+        def in_events(wanted: Field, condition: str | None) -> list[Field]:
+            own = events[id(logs[wanted.name])] if wanted.name in logs else None
+            return own.fields_for(wanted, condition) if own else []
+
+        self.columns, self.fields = choose_columns(assigned, request, in_events if logs else None)
         self._check_options()
         # A column of no stated kind is summed both ways, and its values then tell which it is.
         self._as_rates = {}
-        for name, (first, *_) in self.fields.items():
+        for name, (first, *covariates) in self.fields.items():
             if not first.metric.kind:
-                self.fields[name] = [replace(first, metric=Mean(first.column))]
-                rate = replace(first, key=f"{first.key}r", metric=Rate(first.column))
-                self._as_rates[name] = rate
+                self.fields[name] = [first.as_kind(Mean), *covariates]
+                self._as_rates[name] = first.as_kind(Rate, "r")
         self._chance = []
         if column := self.columns.numbers.get("probability"):
+            metric = _Probability(column)
             self._chance = [
-                Field("chance", "", "value", _Probability(column), column, "probability")
+                Field(
+                    "chance", "", "value", metric, metric.columns()["value"], column, "probability"
+                )
             ]
-        self.by_value = self.events.by_value if self.events else {}
-        alone = [*self._as_rates.values(), *self.by_value.values(), *self._chance]
-        query = Query([*self.fields.values(), *([x] for x in alone)], self.columns, request)
-        aggregation = Aggregation(lines_of(source, self.columns, request), query, self.events)
-        if aggregation.sums.is_empty() and request.as_of is not None:
-            raise InputError(f"No unit was assigned by {request.as_of}. Give a later --as-of.")
-        labels = {key: name for key, name in self.columns.labels.items() if key in query.keys}
-        labels |= {field.key: field.column for field in query.fields if field.key in query.keys}
-        self.groups = Groups(
-            aggregation.sums, labels, request.missing, partial(merged, query=query)
+        self._by_value = {name: x for log in self.logs for name, x in log.by_value.items()}
+        twins = [
+            [x, *self.fields[x.name][1:]]
+            for x in (*self._as_rates.values(), *self._by_value.values())
+        ]
+        query = Query(
+            [*self.fields.values(), *twins, *([x] for x in self._chance)], self.columns, request
         )
-        self.closed = (
-            self.groups.where(pl.col("open") == 0) if "open" in query.keys else self.groups
-        )
-        self._findings = Findings(aggregation, names)
+        self.lines = lines_of(source, self.columns, request)
+        aggregation = Aggregation(self.lines, query, self.logs)
+        self.groups = self._grouped(aggregation.sums, query)
+        self._findings = Findings(aggregation, assigned.columns)
+        self._quantiles = {
+            x.name: Quantiles(aggregation.values(x), x.rules.quantile, aggregation.written, request)
+            for x in query.fields
+            if x.rules.quantile
+        }
+        for fields in self.fields.values():
+            for place, field in enumerate(fields):
+                if field.is_covariate and field.rules.is_label:
+                    fields[place] = replace(
+                        field, levels=commonest(self.groups.finest({}), field.key)
+                    )
 
     def details(self, within: Within) -> dict[str, Any]:
         """What reading an experiment's rows turned up, unless it was a fault."""
         fields = [field for own in self.fields_of(within, View()).values() for field in own]
         not_rates = [rate for rate in self._as_rates.values() if rate not in fields]
-        groups = self.groups.of(within)
+        notes = [*self.groups.notes, *self.left_out.notes(within)]
         return self._findings.of(
-            groups, within, self.groups.notes, fields + self._chance, not_rates
+            self.groups.of(within), within, notes, fields + self._chance, not_rates
         )
 
     def fields_of(self, within: Within, view: View) -> dict[str, list[Field]]:
         """Each metric's fields in an experiment, whose own values tell a rate from a mean."""
         groups = self.groups.of({"by": within["by"]} if "by" in within else {})
-        fields = self.fields | {
-            name: [rate]
+        firsts = {
+            name: rate
             for name, rate in self._as_rates.items()
             if not any(group[f"impossible_{rate.key}"] for group in groups)
         }
-        if view.by_value:
-            fields |= {name: [field] for name, field in self.by_value.items()}
-        if not view.adjusted:
-            fields = {x: [y for y in own if y.role != "covariate"] for x, own in fields.items()}
-        return fields
+        firsts |= self._by_value if view.by_value else {}
+        return {
+            name: [
+                firsts.get(name, first),
+                *(x for x in rest if view.adjusted or not x.is_covariate),
+            ]
+            for name, (first, *rest) in self.fields.items()
+        }
 
     def part(self, groups: Groups, names: list[str], within: Within, view: View) -> Experiment:
         """The summaries of a whole experiment, or of one segment or period."""
@@ -99,15 +130,20 @@ class Rows:
         by_variant = {name: kept.get(name, {}) for name in names}
         metrics, is_whole = {}, within.keys() <= {"by"} and groups is self.groups
         for name, fields in self.fields_of(within, view).items():
-            categories = []
-            if fields[0].rules.is_label:
-                key = fields[0].key
-                own = (x for x in groups.of(within, key) if x["variants"] == 1)
-                categories = [x | {key: x[key] or self._empty_category} for x in own]
-            metric, sums = fields[0].metric, sums_of(fields, by_variant, categories)
+            first, sums = fields[0], sums_of(fields, by_variant)
+            if labels := [x.key for x in fields if x.levels or (x is first and x.rules.is_label)]:
+                cells = [x for x in groups.of(within, *labels) if x["variants"] == 1]
+                if first.rules.is_label:
+                    sums = with_categories(sums, first.key, cells, _empty_category(first))
+                else:
+                    sums = with_indicators(sums, fields, cells)
+            if name in self._quantiles:
+                sums = replace(
+                    sums, ranked=self._quantiles[name].ranked(groups.scope, within, names)
+                )
             if is_whole:
-                metric.check(sums)
-            metrics[name] = Measured(metric.kind, metric.summary(sums))
+                first.metric.check(sums)
+            metrics[name] = Measured(first.metric.kind, first.metric.summary(sums))
         chances = None
         if self.request.probability and "period" in within:
             ranges = (
@@ -116,28 +152,60 @@ class Rows:
             chances = np.array([one_chance(own, within["period"]) for own in ranges])
         return Experiment(names, figures(by_variant, "units"), metrics, probabilities=chances)
 
+    def finest(
+        self, name: str, groups: Groups, within: Within, variants: list[str]
+    ) -> pl.DataFrame:
+        """The groups whose `parts` make up a metric."""
+        if name in self._quantiles:
+            return self._quantiles[name].lines(groups.scope, within, variants)
+        return groups.finest(within)
+
     def parts(
         self, fields: list[Field], summary: Summary, groups: pl.DataFrame, variant: Array
     ) -> Parts:
-        """What each of the finest groups adds to a metric."""
+        """What each of those adds to it."""
+        if fields[0].rules.quantile:
+            return quantile_parts(summary, groups, variant)
         if not isinstance(summary, Categories):
             return parts_of(fields, summary, groups, variant)
-        labels = groups[fields[0].key].replace("", self._empty_category).to_list()
+        labels = groups[fields[0].key].replace("", _empty_category(fields[0])).to_list()
         return category_parts(summary, labels, groups["units"].to_numpy())
 
-    @property
-    def _empty_category(self) -> str:
-        return "0" if self.request.missing == "zero" else ""
+    def valued(self, field: Field) -> pl.Expr:
+        """How many of a group's units have a value."""
+        if field.rules.is_label:
+            return pl.col("units") * (pl.col(field.key) != "")
+        return pl.col(f"units_{field.key}")
+
+    def _grouped(self, sums: pl.DataFrame, query: Query) -> Groups:
+        request, left = self.request, NOTHING
+        if sums.is_empty() and request.as_of is not None:
+            raise InputError(f"No unit was assigned by {request.as_of}. Give a later --as-of.")
+        if "kept" in sums:
+            gone = pl.col("units") * (pl.col("kept") != PARTLY_KEPT)
+            left = sums.filter(pl.col("kept") != 1).with_columns(
+                units=gone, undecided="empty_filter"
+            )
+            sums = sums.filter(pl.col("kept") == 1)
+        self.left_out = LeftOut(left, self.columns.filter, len(sums))
+        labels = {key: name for key, name in self.columns.labels.items() if key in query.keys}
+        labels |= {field.key: field.column for field in query.fields if field.key in query.keys}
+        return Groups(sums, labels, request.missing, partial(merged, query=query))
 
     def _check_options(self) -> None:
         if any(field.role == "sd" for fields in self.fields.values() for field in fields):
             raise InputError("--sd is for rows of totals. Name their units with --trials.")
-        if not self.events:
-            return
-        if not self.events.fields:
-            raise InputError(
-                "No metric is of the events. Name one with --metric, or drop --events."
-            )
-        for key in ("unit", "time"):
-            if key in self.events.columns.labels and key not in self.columns.labels:
-                raise InputError(f"Say which column holds each assignment's {key}, with --{key}.")
+        for log in self.logs:
+            if not log.fields:
+                raise InputError(
+                    "No metric is of the events. Name one with --metric, or drop --events."
+                )
+            for key in ("unit", "time"):
+                if key in log.columns.labels and key not in self.columns.labels:
+                    raise InputError(
+                        f"Say which column holds each assignment's {key}, with --{key}."
+                    )
+
+
+def _empty_category(field: Field) -> str:
+    return "0" if field.metric.missing == "zero" and not field.only else ""

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from likelier.data.columns import Field
 from likelier.data.faults import Group
+from likelier.data.fields import Field
 from likelier.data.units.query import Query, quantities_of
 from likelier.metrics import Sums
 from likelier.metrics.category import spelling
 from likelier.stats.arrays import Array
 from likelier.stats.summaries import Categories, Moments, Parts, Summary
+
+MOST_LEVELS, _FEWEST_IN_A_LEVEL = 50, 20
 
 
 def merged(sums: pl.DataFrame, keys: list[str], query: Query) -> pl.DataFrame:
@@ -41,18 +43,10 @@ def merged(sums: pl.DataFrame, keys: list[str], query: Query) -> pl.DataFrame:
     return sums.group_by(keys).agg(**statistics)
 
 
-def sums_of(fields: list[Field], groups: dict[str, Group], categories: list[Group]) -> Sums:
-    """One metric's sums in each variant, from the variants' groups and those of its categories."""
+def sums_of(fields: list[Field], groups: dict[str, Group]) -> Sums:
+    """One metric's sums in each variant."""
     key, names = fields[0].key, [*quantities_of(fields)]
-    counts = {variant: Counter[str]() for variant in groups}
-    for group in (group for group in categories if group[key]):
-        counts[group["variant"]][group[key]] += group["units"]
-    sums = Sums(
-        [*groups],
-        figures(groups, f"units_{key}"),
-        figures(groups, f"nonzero_{key}"),
-        categories=[*counts.values()],
-    )
+    sums = Sums([*groups], figures(groups, f"units_{key}"), figures(groups, f"nonzero_{key}"))
     if not names:
         return sums
     means, lows, highs, variances = (
@@ -63,7 +57,45 @@ def sums_of(fields: list[Field], groups: dict[str, Group], categories: list[Grou
     for (i, first), (j, second) in combinations(enumerate(names), 2):
         shared = figures(groups, f"var_{first}_{second}") - variances[:, i] - variances[:, j]
         covariances[:, i, j] = covariances[:, j, i] = shared / 2
+    # Rounding can leave a variance to equal values, and a difference to equal means of them.
+    varies = highs - lows > 1e-12 * np.abs(highs)
+    covariances *= varies[:, :, None] & varies[:, None]
     return replace(sums, means=means, lows=lows, highs=highs, covariances=covariances)
+
+
+def with_categories(sums: Sums, key: str, cells: list[Group], empty: str) -> Sums:
+    """With each variant's units in each category. Those with none go under `empty`, if any."""
+    counts = {variant: Counter[str]() for variant in sums.variants}
+    for cell in (cell for cell in cells if cell[key] or empty):
+        counts[cell["variant"]][cell[key] or empty] += cell["units"]
+    return replace(sums, categories=[*counts.values()])
+
+
+def with_indicators(sums: Sums, fields: list[Field], cells: list[Group]) -> Sums:
+    """With a further covariate for each common value of the labels, from the groups of each.
+
+    An indicator is the same throughout such a group, so their means give all its moments.
+    """
+    groups, known = dict(enumerate(cells)), sums.means.shape[1]
+    means = [figures(groups, f"mean_{name}") for name in quantities_of(fields)]
+    labels = {x.key: np.array([cell[x.key] for cell in cells], str) for x in fields if x.levels}
+    table = np.stack([*means, *(labels[x.key] == level for x in fields for level in x.levels)], 1)
+    units, variants = figures(groups, f"units_{fields[0].key}"), [x["variant"] for x in cells]
+    centres, covariances = [], []
+    for variant, total in zip(sums.variants, sums.units, strict=True):
+        weights = units * (np.array(variants, str) == variant)
+        centres.append(centre := weights @ table / max(total, 1))
+        covariances.append((table - centre).T * weights @ (table - centre) / max(total - 1, 1))
+    means_of_all, all_covariances = np.array(centres), np.array(covariances)
+    means_of_all[:, :known], all_covariances[:, :known, :known] = sums.means, sums.covariances
+    lows, highs = (np.c_[x, means_of_all[:, known:]] for x in (sums.lows, sums.highs))
+    return replace(sums, means=means_of_all, lows=lows, highs=highs, covariances=all_covariances)
+
+
+def commonest(groups: pl.DataFrame, key: str) -> tuple[str, ...]:
+    """The values of a label that are worth a slope of their own."""
+    sizes = groups.group_by(key).agg(pl.sum("units")).sort("units", key, descending=[True, False])
+    return (*sizes.filter(pl.col("units") >= _FEWEST_IN_A_LEVEL)[key][:MOST_LEVELS],)
 
 
 def parts_of(fields: list[Field], summary: Summary, groups: pl.DataFrame, variant: Array) -> Parts:
@@ -75,7 +107,8 @@ def parts_of(fields: list[Field], summary: Summary, groups: pl.DataFrame, varian
     units = column(f"units_{fields[0].key}")
     if not isinstance(summary, Moments):
         return Parts(units, column(f"nonzero_{fields[0].key}"), units)
-    means = np.stack([column(f"mean_{name}") for name in quantities_of(fields)], axis=1)
+    indicators = [(groups[x.key] == level).to_numpy() for x in fields for level in x.levels]
+    means = np.stack([*(column(f"mean_{x}") for x in quantities_of(fields)), *indicators], axis=1)
     values = (
         means[:, 0] if summary.gradient is None else np.vecdot(means, summary.gradient[variant])
     )

@@ -1,17 +1,19 @@
 """Where the data end, and so whose window has closed."""
 
 from datetime import UTC, datetime, timedelta
+from functools import reduce
+from operator import add
 
 import narwhals as nw
 import polars as pl
 
-from likelier.data.cells.times import read_times
+from likelier.data.cells.times import Length, read_times
 from likelier.data.options import FileOptions
+from likelier.data.request import Request
 from likelier.data.sources import Table
 from likelier.data.sources.engines import in_days, staged
 from likelier.errors import InputError
 
-Length = timedelta | float
 # Late rows are strays if they come after a gap of so many steps, and are at most this share.
 _STRAYS = {1: 0.01, 30: 0.2}
 _BUSY = 100  # events
@@ -25,7 +27,31 @@ def after(time: nw.Expr, length: Length) -> nw.Expr:
     return time + length
 
 
-def stated_end(given: object, dtype: nw.dtypes.DType, options: FileOptions) -> datetime | float:
+def until_export(table: Table, request: Request) -> Table:
+    """The lines up to the time of the export, if that is stated."""
+    if request.as_of is None:
+        return table
+    end = _stated_end(request.as_of, table.collect_schema()["time"], request)
+    return table.filter((as_moment(table) <= nw.lit(end)).fill_null(True))
+
+
+def with_open_windows(units: Table, clocks: list[Table], request: Request) -> Table:
+    """Units with the data's `end`, and with how many of the windows are `open` then.
+
+    The times of the `clocks`, the assignments first, show where the data end.
+    """
+    windows, end = request.window_ends, nw.col("end")
+    if request.as_of is None:
+        units = units.join(_end(clocks[0], clocks[1:], next(iter(windows), None)), how="cross")
+    else:
+        stated = _stated_end(request.as_of, units.collect_schema()["time"], request)
+        units = units.with_columns(end=nw.lit(stated))
+    are_open = [(after(nw.col("since"), x) > end).cast(nw.Int32).fill_null(0) for x in windows]
+    added = {"open": reduce(add, are_open)} if windows else {}
+    return units.with_columns(**added, end=days_or_numbers(end, units))
+
+
+def _stated_end(given: object, dtype: nw.dtypes.DType, options: FileOptions) -> datetime | float:
     """`as_of`, on the clock of times of this type. A bare date is that day's first moment."""
     text = pl.Series([str(given)])
     (moment,) = (
@@ -40,7 +66,7 @@ def stated_end(given: object, dtype: nw.dtypes.DType, options: FileOptions) -> d
     return end.replace(tzinfo=UTC) if getattr(dtype, "time_zone", None) else end
 
 
-def latest(assigned: Table, logs: list[Table], window: Length | None) -> Table:
+def _end(assigned: Table, logs: list[Table], window: Length | None) -> Table:
     """One row with the `end`: the latest `time` of any table, isolated late ones aside.
 
     A busy log that stops well before the assignments do was exported earlier, and ends the data.

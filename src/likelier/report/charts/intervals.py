@@ -55,13 +55,11 @@ def segment_lifts(result: Result, *, metric: str | None = None, ax: Target = Non
         return nothing(ax, "Lift by segment", "There are no segments.")
     shown = subject.leading(max(style.MOST_ROWS // len(segments), 2))
     rows: list[Row] = []
-    names = style.shortened([segment.name for segment in segments])
+    is_mixed = len({segment.column for segment in segments}) > 1
+    names = style.shortened([f"{x.column}: " * is_mixed + (x.name or "(empty)") for x in segments])
     for place in (place for place in shown if place != subject.control):
         rows.append(Row(subject.shown[place]))
-        rows += [
-            Row(name or "(empty)", x.variants[place])
-            for name, x in zip(names, segments, strict=True)
-        ]
+        rows += [Row(name, x.variants[place]) for name, x in zip(names, segments, strict=True)]
     return _draw(
         ax, rows, subject, f"Lift in {_heading(subject)}", f", by segment{subject.of_all(shown)}"
     )

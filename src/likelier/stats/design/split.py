@@ -87,6 +87,31 @@ def steady_p_value(units: Array) -> float:
     return float(chdtrc(freedom, statistic)) if freedom else 1.0
 
 
+class Kept(NamedTuple):
+    """How many units a filter keeps. The tables are (periods, variants)."""
+
+    units: Array
+    kept: Array
+    design_effect: float = 1
+
+    def p_value(self) -> float:
+        """The test that it keeps like shares within periods (Cochran, Mantel and Haenszel).
+
+        A variant of which it keeps nothing was left out on purpose, and takes no part.
+        """
+        units, kept = (x[:, self.kept.any(axis=0)] for x in (self.units, self.kept))
+        totals = np.maximum(units.sum(axis=1), 1)
+        shares, rate = units / totals[:, None], kept.sum(axis=1) / totals
+        weights = totals**2 / np.maximum(totals - 1, 1) * rate * (1 - rate)
+        covariance = np.diag(weights @ shares) - shares.T * weights @ shares
+        excess = (kept - units * rate[:, None]).sum(axis=0)
+        tells = covariance.diagonal() >= _FEWEST_EXPECTED / 2
+        if not tells.any():
+            return 1.0
+        solved, _, rank, _ = np.linalg.lstsq(covariance[np.ix_(tells, tells)], excess[tells], 1e-9)
+        return float(chdtrc(float(rank), excess[tells] @ solved / self.design_effect))
+
+
 def steps(units: Array, most: int, level: float) -> Array | None:
     """The rows, added up into at most so many stretches of steady shares; or None."""
     stretches = [_binned(units)]

@@ -43,6 +43,8 @@ class Cells:
         """The cells of a metric, from its summary in each period."""
         figures = np.array([(x.units, x.mean, x.variance) for x in periods], float)
         units, mean, variance = figures.reshape(-1, 3, len(whole.units)).swapaxes(0, 1)
+        if isinstance(whole, Moments) and whole.quantile:  # too few values give it no variance
+            units = units * (variance > 0)
         freedom = units if isinstance(whole, Counts) else units - 1
         return cls(
             units,

@@ -1,0 +1,137 @@
+"""A database, reached through Ibis, so that the work is done where the rows are."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import narwhals as nw
+
+from likelier.data.sources.engines import Table
+from likelier.errors import InputError, listed
+from likelier.passwords import without_secrets
+from likelier.validation import find_name
+
+_URL = re.compile(r"([a-z][a-z0-9]+)(?:\+\w+)?://(.*)", re.IGNORECASE | re.DOTALL)
+_QUERY = re.compile(r"\s*(\(|--|/\*|(select|with|from)\s)", re.IGNORECASE)
+_IN_FILES = ("duckdb", "sqlite")
+_ON_SERVERS = "athena bigquery clickhouse databricks mssql mysql postgres snowflake trino".split()  # noqa: SIM905
+_SYNONYMS = {"postgresql": "postgres", "redshift": "postgres"}
+
+
+def is_database(given: str) -> bool:
+    """Whether it is a URL, or the path of a database."""
+    return bool(_URL.fullmatch(given) or _kind_of_file(given))
+
+
+class Database:
+    """One connection, which only reads."""
+
+    def __init__(self, given: list[str]) -> None:
+        if len(given) > 1:
+            raise InputError("Give one database, and no files beside it.")
+        self._given, url = given[0], _URL.fullmatch(given[0])
+        kind = _SYNONYMS.get(url[1].lower(), url[1].lower()) if url else _kind_of_file(given[0])
+        if kind not in (*_IN_FILES, *_ON_SERVERS):
+            raise InputError(
+                f"There is no way to read {kind}://. Download the file, or give the URL of one of "
+                f"these databases: {', '.join(sorted([*_IN_FILES, *_ON_SERVERS]))}."
+            )
+        install = InputError(f"This needs a driver. Run: pip install 'ibis-framework[{kind}]'")
+        if not find_spec("ibis"):
+            raise install
+        import ibis  # noqa: PLC0415 - it is the user's
+
+        try:
+            backend = getattr(ibis, kind)
+        except ImportError:
+            raise install from None
+        with self._blamed("Cannot open"):
+            if kind in _ON_SERVERS:
+                self._connection: Any = ibis.connect(f"{kind}://{url and url[2]}")
+            else:
+                path = _existing(url[2] if url else given[0])
+                self._connection = backend.connect(
+                    path, **{"read_only": True} if kind == "duckdb" else {}
+                )
+
+    def rows(self, table: str | None, query: str | None) -> Table:
+        """Those of a table, or of a query; with neither, those of the only table."""
+        if table and query:
+            raise InputError("Give --table or --sql, not both.")
+        if query:
+            return self._selected(query)
+        if table:
+            return self._named(table)
+        with self._blamed("Cannot list the tables of"):
+            names = self._connection.list_tables()
+        if len(names) != 1:
+            raise InputError(
+                f"Name a table with --table, or give --sql. The tables are {listed(names)}."
+            )
+        return self._named(names[0])
+
+    def named_or_selected(self, text: str) -> Table:
+        """The rows of a table's name or of a query, whichever this is."""
+        return self._selected(text) if _QUERY.match(text) else self._named(text)
+
+    def _named(self, wanted: str) -> Table:
+        *schema, name = without_secrets(wanted).split(".")
+        where = {"database": ".".join(schema)} if schema else {}
+        with self._blamed("Cannot read a table of"):
+            name = find_name(name, self._connection.list_tables(**where), "table")
+            table: Table = nw.from_native(self._connection.table(name, **where))
+        return table
+
+    def _selected(self, query: str) -> Table:
+        import sqlglot  # noqa: PLC0415 - it is slow to import
+
+        with self._blamed("Cannot run the query on"):
+            trees = [x for x in sqlglot.parse(query, self._connection.dialect) if x]
+            writes = any(x.find(sqlglot.exp.DML, sqlglot.exp.Into) for x in trees)
+            if len(trees) != 1 or writes or not isinstance(trees[0], sqlglot.exp.Query):
+                raise InputError("--sql takes one SELECT query, which changes nothing.")
+            table: Table = nw.from_native(
+                self._connection.sql(trees[0].sql(self._connection.dialect, comments=False))
+            )
+        return table
+
+    @contextmanager
+    def _blamed(self, failure: str) -> Iterator[None]:
+        try:
+            yield
+            return
+        except InputError:
+            raise
+        except Exception as error:  # each driver has errors of its own
+            cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        # Raised out here, so that the driver's error, which may quote the URL, is not attached.
+        cause = without_secrets(cause, self._given)[:300].rstrip(".")
+        raise InputError(f"{failure} {without_secrets(self._given)}: {cause}.")
+
+
+def _existing(given: str) -> Path:
+    """A database's file. People write both sqlite://shop.db and sqlite:///shop.db for one here."""
+    for path in (Path(given).expanduser(), Path(given.removeprefix("/"))):
+        if path.is_file():
+            return path
+    raise InputError(f"There is no database at {given}. Check the path.")
+
+
+def _kind_of_file(given: str) -> str:
+    try:
+        if not (path := Path(given).expanduser()).is_file():
+            return ""
+        with path.open("rb") as file:
+            start = file.read(16)
+    except (OSError, ValueError):
+        return ""
+    return (
+        "sqlite"
+        if start == b"SQLite format 3\0"
+        else "duckdb"
+        if start[8:12] == b"DUCK" and b"\0" in start
+        else ""
+    )
