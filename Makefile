@@ -33,6 +33,7 @@ calibrate: .venv/tools .venv-peers/ready
 	$(BIN)/python calibration/error_rates.py
 	$(BIN)/python calibration/periods.py
 	$(BIN)/python calibration/planning.py
+	$(BIN)/python calibration/quantiles.py
 	$(BIN)/python calibration/fooling.py .venv-peers/bin/python
 	$(if $(DATA),$(BIN)/python calibration/winners_curse.py $(DATA))
 

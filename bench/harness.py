@@ -48,6 +48,16 @@ def samples(kind, variants):
     }[kind]
 
 
+def twenty_metrics():
+    """Each one's kind, its value and its filter, in the SQL that pandas can evaluate too."""
+    values = {
+        "rate": ["spend > 30", "spend > before"],
+        "mean": ["spend - before / 2", "spend * bought", "before + 2 * spend"],
+    }
+    filters = ["before > 20", "country == 'DE'", "visits >= 3", "country != 'US' and visits < 4"]
+    return [(kind, x, where) for kind, own in values.items() for x in own for where in filters]
+
+
 def loaded(path, engine):
     """A Parquet file as a frame in memory. Only its own library is imported."""
     module, reader = {"PyArrow": ("pyarrow.parquet", "read_table")}.get(

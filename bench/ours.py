@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 
-from harness import FIVE_PAGES, experiments, loaded, run_job, samples, seconds_each
+from harness import FIVE_PAGES, experiments, loaded, run_job, samples, seconds_each, twenty_metrics
 
 import likelier as lk
 
@@ -69,6 +69,19 @@ def two_tables(users, events):
         return lk.analyze(tables[0], events=tables[1], metric="revenue:order", window="7d")
 
     return seconds_each(work, [(loaded(users, "pandas"), loaded(events, "pandas"))], repeats=1)
+
+
+def p95(path):
+    def work(users):
+        return lk.analyze(users, variant="group", metric="p95:spend")
+
+    return seconds_each(work, [loaded(path, "pandas")], repeats=3)
+
+
+def twenty(path):
+    kinds = {"rate": lk.Rate, "mean": lk.Mean}
+    metrics = {f"m{i}": kinds[x](y, where=z) for i, (x, y, z) in enumerate(twenty_metrics())}
+    return lk.analyze(path, variant="group", metrics=metrics).verdict.status
 
 
 run_job(globals())

@@ -3,7 +3,15 @@
 # ruff: noqa: PLC0415
 import time
 
-from harness import experiments, five_pages_in_pymc, loaded, run_job, samples, seconds_each
+from harness import (
+    experiments,
+    five_pages_in_pymc,
+    loaded,
+    run_job,
+    samples,
+    seconds_each,
+    twenty_metrics,
+)
 
 
 def _rates_test(pairs):
@@ -108,6 +116,32 @@ def file(path):
     import pandas as pd
 
     return _analyze(pd.read_csv(path))
+
+
+def p95(path):
+    import tea_tasting as tt
+
+    experiment, users = (
+        tt.Experiment(p95=tt.Quantile("spend", 0.95), variant="group"),
+        loaded(path, "pandas"),
+    )
+    start = time.perf_counter()
+    experiment.analyze(users)
+    return time.perf_counter() - start
+
+
+def twenty(path):
+    """A mean over the rows that a filter keeps is a ratio of means, so one query serves all."""
+    import tea_tasting as tt
+
+    users, metrics, kept = loaded(path, "pandas"), {}, {}
+    for place, (_, value, where) in enumerate(twenty_metrics()):
+        if where not in kept:
+            kept[where] = f"kept{place}"
+            users[kept[where]] = users.eval(where).astype("int8")
+        users[f"m{place}"] = users.eval(value) * users[kept[where]]
+        metrics[f"m{place}"] = tt.RatioOfMeans(f"m{place}", kept[where])
+    return len(tt.Experiment(metrics, variant="group").analyze(users))
 
 
 run_job(globals())

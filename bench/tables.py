@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from sides import COMMAND, HEADER, PEERS, both, costs, job
+from sides import COMMAND, HEADER, OURS, PEERS, both, costs, job
 
 MILLION = 1_000_000
 METRICS = ["--variant", "group", "--metric", "rate:bought", "--metric", "mean:spend"]
@@ -76,6 +76,21 @@ def beside_the_peer(folder):
     job(label, "pandas and tea-tasting", "two_tables", *paths, rounds=1)
 
 
+def an_analysts_jobs(folder):
+    users(MILLION).write_parquet(path := folder / "quantile.parquet")
+    job("pandas, p95 of 1 million rows", "tea-tasting", "p95", path, rounds=1)
+    random, rows = np.random.default_rng(0), 10 * MILLION
+    country = pl.Series(["DE", "FR", "US"]).gather(random.integers(3, size=rows))
+    users(rows).with_columns(country=country, visits=random.integers(1, 6, rows)).write_parquet(
+        path
+    )
+    own, peer = costs([*OURS, "twenty", path], [*PEERS, "twenty", path])
+    print(
+        f"| Parquet, twenty filtered and derived metrics on {rows:,} rows | {both(*own)} | "
+        f"pandas and tea-tasting | {both(*peer)} | {peer[0] / own[0]:.3g} |"
+    )
+
+
 def growth(folder):
     print("\n| File | Rows | Cost | At ten times the rows | Times as long |\n|---|--:|--:|--:|--:|")
     users(MILLION).write_csv(folder / f"{MILLION}.csv")
@@ -91,4 +106,5 @@ def growth(folder):
 
 with tempfile.TemporaryDirectory() as scratch:
     beside_the_peer(Path(scratch))
+    an_analysts_jobs(Path(scratch))
     growth(Path(scratch))

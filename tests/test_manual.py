@@ -1,5 +1,6 @@
 """The manual's commands, and the worked examples. Its Python runs as doctests."""
 
+import doctest
 import re
 import runpy
 import shlex
@@ -17,6 +18,7 @@ from likelier.cli.app import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+GUIDE = ROOT / "docs" / "week.md"
 
 
 def blocks(page, language):
@@ -67,6 +69,9 @@ def folder(tmp_path_factory):
         "past": totals,
     }
     tables |= {"control": users.filter(group="control"), "test": users.filter(group="new")}
+    tables |= {f"by_group/{x}": users.filter(group=x).drop("group") for x in ("control", "new")}
+    tables["wide"] = users.select(control="spend", treatment="spend_before")
+    (folder / "by_group").mkdir()
     for name, table in tables.items():
         table.write_csv(folder / f"{name}.csv")
     for name in ("users", "export"):
@@ -78,6 +83,10 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize("page", [x for x in PAGES if commands(x)], ids=lambda page: page.name)
 def test_the_commands_run(page, folder, monkeypatch, capsys):
     monkeypatch.chdir(folder)
+    if page == GUIDE:  # which makes its own files, and so is no doctest of the usual sort
+        Path("team.toml").write_text(blocks(page, "toml")[0], encoding="utf-8")
+        failed, attempted = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
+        assert attempted and not failed, capsys.readouterr().out
     for words in commands(page):
         is_animation = words[-1].endswith(".gif")
         quick = [

@@ -1,10 +1,11 @@
 """Passwords in database URLs, which must reach no message, report or repeated command."""
 
 import re
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
-# A password that was not escaped may hold anything, so it runs to the last @.
-_AFTER_USER = re.compile(r"(?<=://)[^:/]*:(.+)(?=@)", re.DOTALL)
+# A password that was not escaped may hold anything, so it runs to the last @. A port
+# that is followed by a path and a query is none.
+_AFTER_USER = re.compile(r"(?<=://)[^:/]*:(?![0-9]+/[^@]*[?])(.+)(?=@)", re.DOTALL)
 _IN_QUERY = re.compile(r"(?i)[?&;][\w.-]*(?:pass|pwd|token|secret|key|credential)[\w.-]*=([^&;]+)")
 _HIDDEN = "***"
 
@@ -22,3 +23,8 @@ def without_secrets(text: str, *urls: str) -> str:
         for secret in sorted({*secrets, *map(unquote, secrets), *pieces}, key=len, reverse=True):
             text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", _HIDDEN, text)
     return text
+
+
+def with_escaped_password(url: str) -> str:
+    """A URL whose password was typed as it is, in the form that drivers read."""
+    return _AFTER_USER.sub(lambda x: x[0].removesuffix(x[1]) + quote(unquote(x[1]), safe=""), url)

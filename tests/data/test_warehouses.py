@@ -1,6 +1,5 @@
 """Every query runs on SQLite, and compiles for the warehouses that no test can reach."""
 
-import sqlite3
 from datetime import UTC, date, datetime
 
 import duckdb
@@ -88,10 +87,6 @@ def test_sqlite_gives_the_same_result(job):
         frame.to_pandas().to_sql(name, connection.con, index=False)
         return connection.table(name)
 
-    if job == "window" and sqlite3.sqlite_version_info < (3, 42):
-        with pytest.raises(lk.InputError, match=r"engine could not run.*3\.42"):
-            run(job, load)
-        return
     result = run(job, load)
     assert numbers(result) == pytest.approx(numbers(run(job, lambda _, frame: frame)), abs=1e-9)
 

@@ -26,8 +26,9 @@ def learn(data: object, options: AnalyzeOptions) -> LearntPrior:
     """The prior that the sound experiments of a table give."""
     if options.by is None or len(parse_metrics(options.metric)) > 1:
         raise InputError("A prior is learnt for one --metric, from experiments named with --by.")
-    found, planned = read(data, options).experiments, options.planned_split
-    designs = [read_design(x, planned) for x in found.values() if not isinstance(x, InputError)]
+    planned = options.planned_split
+    with read(data, options) as (found, _):
+        designs = [read_design(x, planned) for x in found.values() if not isinstance(x, InputError)]
     if not designs:
         raise next(each for each in found.values() if isinstance(each, InputError))
     # The fit takes summed figures, which shares that changed would bias.

@@ -1,6 +1,7 @@
 """From what a user gives `analyze` to the experiments in it."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -24,8 +25,9 @@ class Reading(NamedTuple):
     notes: list[Note]  # on all of them
 
 
-def read(data: object, options: AnalyzeOptions) -> Reading:
-    """Open the data, settle its columns, and summarise it."""
+@contextmanager
+def read(data: object, options: AnalyzeOptions) -> Iterator[Reading]:
+    """Open the data, settle its columns, and summarise it. A quantile may query it again."""
     if options.metric is not None and options.metrics is not None:
         raise InputError("Give metric or metrics, not both.")
     metrics, events = options.metric if options.metrics is None else options.metrics, options.events
@@ -57,7 +59,7 @@ def read(data: object, options: AnalyzeOptions) -> Reading:
             notes += pooled_experiments(
                 source, [settled.variant, *settled.segments, settled.period]
             )
-    return Reading(experiments, notes)
+        yield Reading(experiments, notes)
 
 
 def _guessed(source: Source, request: Request, metrics: Metrics | None) -> Guess:

@@ -7,6 +7,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
+from difflib import get_close_matches
 from pathlib import Path
 from types import NoneType
 from typing import Any, get_args
@@ -63,6 +64,9 @@ class Team:
                 )
         self.options = dict(self._option(key, value) for key, value in content.items())
         self.metrics = {name: self._metric(name, own) for name, own in defined.items()}
+        for key in ("metric", "guardrail"):
+            with self._at(key):
+                self._chosen(self.options.get(key))
 
     def under(self, given: dict[str, Any]) -> dict[str, Any]:
         """The file's options where none is given, with its metrics in place of their names."""
@@ -87,6 +91,14 @@ class Team:
     def _chosen(self, wanted: Any) -> dict[str, Metric]:
         """Metrics by name. One that the file does not define is a column, or an event."""
         chosen = parse_metrics(wanted)
+        for name in (
+            x.column for x in chosen.values() if not x.kind and x.column not in self.metrics
+        ):
+            if near := get_close_matches(name, self.metrics, 1, 0.9):
+                raise InputError(
+                    f"There is no metric {name!r}. Did you mean {near[0]!r}? For a column or an "
+                    f"event of that name, give its kind, as rate:{name}."
+                )
         return {
             x: own if own.kind else self.metrics.get(own.column, own) for x, own in chosen.items()
         }

@@ -84,17 +84,17 @@ def analyze(data: object, options: AnalyzeOptions) -> Result | Results:
     from likelier.analysis.reading import read
     from likelier.analysis.study import Study
 
-    experiments, notes = read(data, options)
     given = vars(options) | {"data": _path(data), "events": _path(options.events)}
+    with read(data, options) as (experiments, notes):
 
-    def study(name: str) -> Study:
-        if isinstance(breakdown := experiments[name], InputError):
-            raise breakdown
-        return Study(breakdown, notes, options)
+        def study(name: str) -> Study:
+            if isinstance(breakdown := experiments[name], InputError):
+                raise breakdown
+            return Study(breakdown, notes, options)
 
-    if options.by is None:
-        return Result.of(study("").result(options.history), analyze, **given)
-    results = evaluate_many(options.progress([*experiments]), lambda name: study(name).fitted())
+        if options.by is None:
+            return Result.of(study("").result(options.history), analyze, **given)
+        results = evaluate_many(options.progress([*experiments]), lambda x: study(x).fitted())
     return Results.of([*map(Result.of, results)], analyze, **given)
 
 

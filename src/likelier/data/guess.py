@@ -47,7 +47,8 @@ def guess_columns(source: Source, given: set[str], spoken_for: list[str]) -> Gue
         plain = plainly("variant", spare)
         doubts += ["variant"] * (len(plain) != 1)
         likely = plain or sorted(filter(glance.has_few, spare), key=glance.evenness, reverse=True)
-        taken["variant"] = next(iter(likely), "COL")
+        is_several = isinstance(source, list) and len(source) > 1
+        taken["variant"] = next(iter(likely), "file" if is_several else "COL")
     experiments = [name for name in plainly("experiment", spare) if name not in taken.values()]
     if experiments and "by" not in given:
         taken["by"] = experiments[0]

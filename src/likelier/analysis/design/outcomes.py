@@ -1,5 +1,6 @@
 """Doubts about what a metric measures: its direction, its events, and who has a value."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,22 +13,25 @@ from likelier.data.column_names import plainly, suggests
 from likelier.data.groups import View
 from likelier.data.request import Request
 from likelier.errors import count_of
+from likelier.metrics import Metric
 from likelier.stats.classical import p_value
 
 _SOONER = 0.01
 _SETTLED = 4  # standard deviations of the time to act, which a short test understates
 _NEARLY_ALL = 0.95
+_TAKEN_AWAY = re.compile(r"\s-\s*(\w*\(.*?\)|\S+)")
 
 
 def undirected(request: Request) -> list[str]:
     """The metrics whose names suggest harm, and that were given no direction."""
     stated = {*request.lower_is_better, *request.higher_is_better}
-    return [
-        name
-        for name, metric in request.metrics.items()
-        if name not in stated
-        and any(suggests("harm", x) for x in (name, metric.column, metric.event or ""))
-    ]
+    return [x for x, metric in request.metrics.items() if x not in stated and _may_harm(x, metric)]
+
+
+def _may_harm(name: str, metric: Metric) -> bool:
+    """A cost that is taken from a gain does not make that gain a harm."""
+    texts = (_TAKEN_AWAY.sub("", text) for text in (name, metric.column, metric.event or ""))
+    return any(suggests("harm", text) for text in texts)
 
 
 def read_directions(found: Found, request: Request) -> None:

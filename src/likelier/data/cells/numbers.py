@@ -25,6 +25,7 @@ UNNAMED = [
     "undefined",
 ]
 EMPTY = [*UNNAMED, "none", "-", "--"]  # these last can be a variant's name
+NO_TEXT = [word for word in UNNAMED if word != "na"]  # which may be North America
 # With the words that Excel writes in other languages.
 _YES = ["true", "t", "yes", "y", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "vero", "sim"]
 _NO = ["false", "f", "no", "n", "falsch", "nein", "faux", "non", "falso", "não"]

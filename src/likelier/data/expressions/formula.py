@@ -27,8 +27,6 @@ if TYPE_CHECKING:
 _SIGNS = re.compile(
     r"""[-+*/%<>=!('"]|::|\b(not|and|or|is|in|like|between|case)\s""", re.IGNORECASE
 )
-# NA may be North America, so only the other words for nothing make text empty.
-_NO_TEXT = [word for word in numbers.UNNAMED if word != "na"]
 
 Read = Callable[[str, Kind], nw.Expr]
 
@@ -160,7 +158,7 @@ def _text(column: str, table: Table) -> nw.Expr:
     dtype, text = table.collect_schema()[column], stripped(column, table)
     if dtype.is_float():
         return without_nan(nw.col(column)).cast(nw.String)
-    return nw.when(~text.str.to_lowercase().is_in(_NO_TEXT)).then(text)
+    return nw.when(~text.str.to_lowercase().is_in(numbers.NO_TEXT)).then(text)
 
 
 def _times(cells: pl.Series, options: FileOptions) -> pl.Series:

@@ -1,16 +1,14 @@
 """From an expression's text to its tree, and errors that point at the place."""
 
-import logging
-
 import sqlglot
 from sqlglot import exp
+from sqlglot.dialects.dialect import Dialect
 
 from likelier.errors import InputError
 from likelier.validation import find_name, words_of
 
 MOST_CHARACTERS = 20_000
-
-logging.getLogger("sqlglot").addHandler(logging.NullHandler())  # what it warns of is refused here
+_OPENING = "where "  # so that a column named load or show begins no statement
 
 
 def parse(text: str) -> exp.Expr:
@@ -20,10 +18,10 @@ def parse(text: str) -> exp.Expr:
             f"An expression has over {MOST_CHARACTERS:,} characters, which is the limit."
         )
     try:
-        trees = [tree for tree in sqlglot.parse(text) if tree]
+        trees = Dialect().parse_into(exp.Where, _OPENING + text)
     except sqlglot.ParseError as error:
         found = next(iter(error.errors), {})
-        where = len(found.get("start_context") or "")
+        where = max(found.get("col", 0) - len(found.get("highlight") or "") - len(_OPENING), 0)
         cause = f"it cannot be read at {found.get('highlight') or text!r}."
         raise fault(
             text, f"{cause} A name with spaces or signs takes double quotes.", where
@@ -32,9 +30,10 @@ def parse(text: str) -> exp.Expr:
         raise fault(text, "a quote is never closed.") from None
     except RecursionError:
         raise fault(text, "it is nested too deeply.") from None
-    if len(trees) != 1:
+    if len(trees) != 1 or not (trees[0] and trees[0].this):
         raise fault(text, "there must be one expression.")
-    return trees[0]
+    tree: exp.Expr = trees[0].this
+    return tree
 
 
 def divided(text: str, columns: list[str]) -> tuple[str | None, str | None]:
@@ -72,7 +71,9 @@ def column_name(column: exp.Column) -> str:
 
 def start_of(node: exp.Expr) -> int | None:
     """Where a node begins in the text, if that is known."""
-    return min((x.meta["start"] for x in node.walk() if "start" in x.meta), default=None)
+    return min(
+        (x.meta["start"] - len(_OPENING) for x in node.walk() if "start" in x.meta), default=None
+    )
 
 
 def fault(text: str, cause: str, start: int | None = None) -> InputError:

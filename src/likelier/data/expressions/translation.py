@@ -14,7 +14,7 @@ from typing import Protocol
 import narwhals as nw
 from sqlglot import exp
 
-from likelier.data.cells.numbers import UNNAMED
+from likelier.data.cells.numbers import NO_TEXT, UNNAMED
 from likelier.data.expressions.parsing import fault, find_column, start_of
 from likelier.data.glance import Kind
 from likelier.data.sources.engines import whole_part
@@ -24,7 +24,6 @@ _DAY = 86_400
 _SECONDS = {"second": 1, "minute": 60, "hour": 3_600, "day": _DAY, "week": 7 * _DAY}
 _MOST_STEPS = 50_000
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d.*)?")
-_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _COMPARISONS = {
     exp.EQ: operator.eq,
     exp.NEQ: operator.ne,
@@ -111,6 +110,9 @@ class Translation:
         return ~holds if node.args.get("negate") else holds
 
     def _predicate(self, node: exp.Expr) -> nw.Expr:
+        if isinstance(node, exp.EQ | exp.NEQ) and _is_nothing(node.expression):
+            is_empty = self.value(node.this, "text").is_null()
+            return is_empty if isinstance(node, exp.EQ) else ~is_empty
         if compare := _COMPARISONS.get(type(node)):  # type: ignore[arg-type]
             first, second = self._compared(node, [node.expression])
             return compare(first, second)  # type: ignore[no-any-return]
@@ -143,8 +145,7 @@ class Translation:
         nodes = [x.unnest() for x in nodes if not isinstance(x, exp.Null)]
         columns = [self._column(x) for x in nodes if isinstance(x, exp.Column)]
         # '18' is a number beside numbers, and where it is put in order.
-        are_quoted = all(_NUMBER.fullmatch(x.name) for x in nodes if x.is_string)
-        if are_quoted and any(x.is_string for x in nodes):
+        if any(x.is_string and self.kind(x) == "text" for x in nodes):
             asked = (x for x in columns if is_ordered or not self._inputs.is_written(x))
             if "number" in map(self._inputs.kind_of, asked):
                 return "number"
@@ -321,6 +322,11 @@ def _outcomes(node: exp.Expr) -> list[exp.Expr]:
     else:
         nodes = [*node.iter_expressions()]
     return [each for each in nodes if each]
+
+
+def _is_nothing(node: exp.Expr) -> bool:
+    """Whether it is '', or another word that a file writes for an empty cell."""
+    return node.is_string and node.name.strip().lower() in NO_TEXT
 
 
 def _any(conditions: list[nw.Expr]) -> nw.Expr:

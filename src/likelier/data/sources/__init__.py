@@ -26,6 +26,7 @@ class Sources:
         paths = _paths(data)
         self._database = Database(paths) if any(map(is_database, paths)) else None
         if self._database:
+            temporaries.callback(self._database.close)
             self.main: Source = self._database.rows(options.table, options.sql)
         elif options.table or options.sql:
             raise InputError(

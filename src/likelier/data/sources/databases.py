@@ -1,9 +1,9 @@
 """A database, reached through Ibis, so that the work is done where the rows are."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import narwhals as nw
 
 from likelier.data.sources.engines import Table
 from likelier.errors import InputError, listed
-from likelier.passwords import without_secrets
+from likelier.passwords import with_escaped_password, without_secrets
 from likelier.validation import find_name
 
 _URL = re.compile(r"([a-z][a-z0-9]+)(?:\+\w+)?://(.*)", re.IGNORECASE | re.DOTALL)
@@ -39,23 +39,17 @@ class Database:
                 f"There is no way to read {kind}://. Download the file, or give the URL of one of "
                 f"these databases: {', '.join(sorted([*_IN_FILES, *_ON_SERVERS]))}."
             )
-        install = InputError(f"This needs a driver. Run: pip install 'ibis-framework[{kind}]'")
-        if not find_spec("ibis"):
-            raise install
-        import ibis  # noqa: PLC0415 - it is the user's
-
-        try:
-            backend = getattr(ibis, kind)
-        except ImportError:
-            raise install from None
+        if kind in _ON_SERVERS:
+            location: str | Path = with_escaped_password(f"{kind}://{url and url[2]}")
+        else:
+            location = _existing(url[2] if url else given[0])
+        self._kind, connect = kind, _driver(kind)
         with self._blamed("Cannot open"):
-            if kind in _ON_SERVERS:
-                self._connection: Any = ibis.connect(f"{kind}://{url and url[2]}")
-            else:
-                path = _existing(url[2] if url else given[0])
-                self._connection = backend.connect(
-                    path, **{"read_only": True} if kind == "duckdb" else {}
-                )
+            self._connection = connect(location)
+
+    def close(self) -> None:
+        """End the connection."""
+        self._connection.disconnect()
 
     def rows(self, table: str | None, query: str | None) -> Table:
         """Those of a table, or of a query; with neither, those of the only table."""
@@ -89,14 +83,24 @@ class Database:
         import sqlglot  # noqa: PLC0415 - it is slow to import
 
         with self._blamed("Cannot run the query on"):
-            trees = [x for x in sqlglot.parse(query, self._connection.dialect) if x]
+            trees = [
+                x
+                for x in sqlglot.parse(query, self._connection.dialect)
+                if x and x.key != "semicolon"
+            ]
             writes = any(x.find(sqlglot.exp.DML, sqlglot.exp.Into) for x in trees)
             if len(trees) != 1 or writes or not isinstance(trees[0], sqlglot.exp.Query):
                 raise InputError("--sql takes one SELECT query, which changes nothing.")
-            table: Table = nw.from_native(
-                self._connection.sql(trees[0].sql(self._connection.dialect, comments=False))
-            )
+            query = trees[0].sql(self._connection.dialect, comments=False)
+            known = {"schema": self._postgres_schema(query)} if self._kind == "postgres" else {}
+            table: Table = nw.from_native(self._connection.sql(query, **known))
         return table
+
+    def _postgres_schema(self, query: str) -> dict[str, Any]:
+        """Ibis would make a view to learn it, which a reader of a replica may not do."""
+        cursor = self._connection.con.execute(f"select * from ({query}) as asked limit 0")
+        mapper = self._connection.compiler.type_mapper
+        return {x.name: mapper.from_string(x.type_display) for x in cursor.description}
 
     @contextmanager
     def _blamed(self, failure: str) -> Iterator[None]:
@@ -110,6 +114,40 @@ class Database:
         # Raised out here, so that the driver's error, which may quote the URL, is not attached.
         cause = without_secrets(cause, self._given)[:300].rstrip(".")
         raise InputError(f"{failure} {without_secrets(self._given)}: {cause}.")
+
+
+class _DuckDB:
+    """Its own client, with Ibis's names. Ibis 12 cannot take a query on DuckDB 2."""
+
+    dialect = "duckdb"
+
+    def __init__(self, path: Path) -> None:
+        self._connection = import_module("duckdb").connect(path, read_only=True)
+        self.sql, self.disconnect = self._connection.sql, self._connection.close
+
+    def list_tables(self, database: str = "main") -> list[str]:
+        query = "select table_name from information_schema.tables where table_schema = ? order by 1"
+        return [name for (name,) in self._connection.execute(query, [database]).fetchall()]
+
+    def table(self, name: str, database: str = "main") -> Any:
+        return self.sql(
+            "from " + ".".join('"{}"'.format(x.replace('"', '""')) for x in (database, name))
+        )
+
+
+def _driver(kind: str) -> Callable[[Any], Any]:
+    """What connects to a database of this kind."""
+    try:
+        if kind == "duckdb":
+            import_module("duckdb")
+            return _DuckDB
+        ibis = import_module("ibis")
+        backend = getattr(ibis, kind)
+    except ImportError:
+        package = "duckdb" if kind == "duckdb" else f"'ibis-framework[{kind}]'"
+        raise InputError(f"Reading {kind} needs a driver. Run: pip install {package}") from None
+    connect: Callable[[Any], Any] = backend.connect if kind in _IN_FILES else ibis.connect
+    return connect
 
 
 def _existing(given: str) -> Path:

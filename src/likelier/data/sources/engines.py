@@ -48,6 +48,14 @@ def without_nan(number: nw.Expr) -> nw.Expr:
     return nw.when((number <= 0) | (number * -1 <= 0)).then(number)
 
 
+def variance(name: str, table: Table) -> nw.Expr:
+    """A column's sample variance. That of one value is an error in Ibis on SQLite."""
+    column = nw.col(name)
+    if database(table) != "sqlite":
+        return column.var()
+    return column.var(ddof=0) * column.count() / (column.count() - 1).clip(1)
+
+
 def whole_part(column: nw.Expr) -> nw.Expr:
     """A number rounded down: null where that would not fit an engine's integers."""
     number = column.cast(nw.Float64)

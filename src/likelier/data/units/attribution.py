@@ -10,7 +10,7 @@ from likelier.data.sources import Table
 from likelier.data.sources.engines import joinable, stripped
 from likelier.data.units.events import Events
 from likelier.data.units.query import Query, combined, tally
-from likelier.data.units.windows import after, as_moment, days_or_numbers
+from likelier.data.units.windows import as_moment, days_or_numbers, has_passed
 from likelier.errors import InputError
 
 
@@ -82,18 +82,20 @@ class Attribution:
         return self._query.checked(events.with_columns(**tallies, **firsts), values, applies)
 
     def _in_time(self, field: Field) -> nw.Expr:
-        time, since = nw.col("time"), nw.col("since")
         if not self._is_timed:
             return ~nw.col("unit").is_null()
+        start, end = parse_span(field.metric.window)
         if field.logged and field.logged.is_before:
             length = self._checked(parse_window(self._query.request.before), "--before")
-            return ((time < since) & (after(time, length) >= since)).fill_null(False)
-        start, end = parse_span(field.metric.window)
-        has_begun = time >= (after(since, start) if start else since)
-        is_within = (
-            has_begun & (time < after(since, self._checked(end, "--window"))) if end else has_begun
-        )
+            is_within = self._is_after(-length) & ~self._is_after(None)
+        elif end:
+            is_within = self._is_after(start) & ~self._is_after(self._checked(end, "--window"))
+        else:
+            is_within = self._is_after(None)
         return is_within.fill_null(False)
+
+    def _is_after(self, length: Length | None) -> nw.Expr:
+        return has_passed(length, "since", "time", self._units)
 
     def _untimely(self, in_time: dict[Field, nw.Expr]) -> dict[str, nw.Expr]:
         """Tallies of the events whose time lets them count for no metric."""
@@ -103,7 +105,7 @@ class Attribution:
         counts = (log.is_named(field) & holds for field, holds in in_time.items())
         is_out = ~nw.any_horizontal(*counts, ignore_nulls=True)
         starts = [start for x in self._fields if (start := parse_span(x.metric.window)[0])]
-        is_early = time < (after(since, max(starts)) if starts else since)
+        is_early = ~self._is_after(max(starts, default=None))
         flags = {"untimed": time.is_null(), "early": is_out & is_early, "late": is_out & ~is_early}
         if not self._are_dates:
             larger, smaller = nw.max_horizontal(time, since), nw.min_horizontal(time, since)

@@ -12,7 +12,7 @@ from likelier.data.columns import Columns
 from likelier.data.fields import Field
 from likelier.data.request import Request, cap_quantile
 from likelier.data.sources import Table
-from likelier.data.sources.engines import staged, stripped, without_nan
+from likelier.data.sources.engines import staged, stripped, variance, without_nan
 from likelier.data.units.ids import is_rounded
 
 PARTLY_KEPT = 2  # the `kept` of rows that the filter left out, of a unit that stays
@@ -146,7 +146,7 @@ class Query:
         sums |= {f"max_cap_{x.key}": nw.col(f"cap_{x.key}").max() for x in self.capped}
         sums |= {"max_end": nw.col("end").max()} if "end" in names else {}
         for fields in self.metrics:
-            columns, statistics = _statistics(fields)
+            columns, statistics = _statistics(fields, units)
             derived, sums = derived | columns, sums | statistics
         units = units.with_columns(**derived) if derived else units
         if not known:
@@ -273,7 +273,7 @@ def _label(key: str, table: Table, empty: Sequence[str] = ("",)) -> nw.Expr:
     return without_nan(nw.col(key)) if dtype.is_float() else nw.col(key)
 
 
-def _statistics(fields: list[Field]) -> tuple[dict[str, nw.Expr], dict[str, nw.Expr]]:
+def _statistics(fields: list[Field], table: Table) -> tuple[dict[str, nw.Expr], dict[str, nw.Expr]]:
     """The columns to derive for one metric, and the sums to take of them."""
     if fields[0].rules.is_label:
         return {}, {}
@@ -284,9 +284,10 @@ def _statistics(fields: list[Field]) -> tuple[dict[str, nw.Expr], dict[str, nw.E
         # A unit with no value counts for none of them.
         number = quantity.cast(nw.Float64)
         derived[name] = nw.when(~nw.col(key).is_null()).then(number) if index else number
-        sums |= {f"{x}_{name}": getattr(nw.col(name), x)() for x in ("mean", "min", "max", "var")}
+        sums |= {f"{x}_{name}": getattr(nw.col(name), x)() for x in ("mean", "min", "max")}
+        sums[f"var_{name}"] = variance(name, table)
     # A covariance comes from the variance of a sum, which every engine takes without raw squares.
     for first, second in combinations(quantities, 2):
         derived[f"{first}_{second}"] = derived[first] + derived[second]
-        sums[f"var_{first}_{second}"] = nw.col(f"{first}_{second}").var()
+        sums[f"var_{first}_{second}"] = variance(f"{first}_{second}", table)
     return derived, sums

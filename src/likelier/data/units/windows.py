@@ -11,7 +11,7 @@ from likelier.data.cells.times import Length, read_times
 from likelier.data.options import FileOptions
 from likelier.data.request import Request
 from likelier.data.sources import Table
-from likelier.data.sources.engines import in_days, staged
+from likelier.data.sources.engines import database, in_days, staged
 from likelier.errors import InputError
 
 # Late rows are strays if they come after a gap of so many steps, and are at most this share.
@@ -20,11 +20,14 @@ _BUSY = 100  # events
 _FEWEST_FOR_A_STRAY = 20  # rows
 
 
-def after(time: nw.Expr, length: Length) -> nw.Expr:
-    """The time that is so much later."""
-    if isinstance(length, timedelta):
-        return time.dt.offset_by(f"{length.total_seconds():.0f}s")
-    return time + length
+def has_passed(length: Length | None, since: str, until: str, table: Table) -> nw.Expr:
+    """Whether one column's time is at least so long after another's. The length may be negative."""
+    start, end = nw.col(since), nw.col(until)
+    if not isinstance(length, timedelta):
+        return end >= (start + length if length else start)
+    if database(table) == "sqlite":  # in which Ibis can add no length to a time before version 3.42
+        return (in_days(end, table) - in_days(start, table)) * 86_400 > length.total_seconds() - 0.5
+    return end >= start.dt.offset_by(f"{length.total_seconds():.0f}s")
 
 
 def until_export(table: Table, request: Request) -> Table:
@@ -46,7 +49,9 @@ def with_open_windows(units: Table, clocks: list[Table], request: Request) -> Ta
     else:
         stated = _stated_end(request.as_of, units.collect_schema()["time"], request)
         units = units.with_columns(end=nw.lit(stated))
-    are_open = [(after(nw.col("since"), x) > end).cast(nw.Int32).fill_null(0) for x in windows]
+    are_open = [
+        (~has_passed(x, "since", "end", units)).cast(nw.Int32).fill_null(0) for x in windows
+    ]
     added = {"open": reduce(add, are_open)} if windows else {}
     return units.with_columns(**added, end=days_or_numbers(end, units))
 
