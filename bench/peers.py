@@ -119,12 +119,11 @@ def file(path):
 
 
 def p95(path):
+    """A tenth of its default resamples, and in batches, since the default asks for 37 GB."""
     import tea_tasting as tt
 
-    experiment, users = (
-        tt.Experiment(p95=tt.Quantile("spend", 0.95), variant="group"),
-        loaded(path, "pandas"),
-    )
+    quantile = tt.Quantile("spend", 0.95, n_resamples=1000, batch=50)
+    experiment, users = tt.Experiment(p95=quantile, variant="group"), loaded(path, "pandas")
     start = time.perf_counter()
     experiment.analyze(users)
     return time.perf_counter() - start
