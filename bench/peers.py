@@ -130,17 +130,17 @@ def p95(path):
 
 
 def twenty(path):
-    """A mean over the rows that a filter keeps is a ratio of means, so one query serves all."""
+    """One subset for each filter, which is quicker and smaller than one query of ratios."""
     import tea_tasting as tt
 
-    users, metrics, kept = loaded(path, "pandas"), {}, {}
-    for place, (_, value, where) in enumerate(twenty_metrics()):
-        if where not in kept:
-            kept[where] = f"kept{place}"
-            users[kept[where]] = users.eval(where).astype("int8")
-        users[f"m{place}"] = users.eval(value) * users[kept[where]]
-        metrics[f"m{place}"] = tt.RatioOfMeans(f"m{place}", kept[where])
-    return len(tt.Experiment(metrics, variant="group").analyze(users))
+    users, results = loaded(path, "pandas"), []
+    for where in dict.fromkeys(where for *_, where in twenty_metrics()):
+        kept = users.query(where)
+        values = [value for _, value, own in twenty_metrics() if own == where]
+        derived = {f"m{place}": kept.eval(x).astype(float) for place, x in enumerate(values)}
+        experiment = tt.Experiment({name: tt.Mean(name) for name in derived}, variant="group")
+        results += experiment.analyze(kept[["group"]].assign(**derived))
+    return len(results)
 
 
 run_job(globals())
