@@ -7,6 +7,7 @@ import os
 import random
 import re
 import socket
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -20,13 +21,20 @@ import httpx2
 import psycopg
 import sqlalchemy as sa
 
+from likelier.live import counts
 from likelier.live.assignment import assign
-from likelier.live.ledger import Ledger
+from likelier.live.catalog import Catalog
 from likelier.live.messages import Event, Visit
 from likelier.live.store import Store
 from likelier.live.tracking import track
 
-SECONDS, MANY = 8, 5_000_000
+SECONDS, MILLION = 8, 1_000_000
+ANALYSED = {
+    "variants": ["A", "B", "C"],
+    "metric": "signup",
+    "other_metrics": ["revenue:order", "count:visit"],
+    "segments": ["country"],
+}
 TOKENS = {"LIKELIER_CLIENT_TOKEN": "client", "LIKELIER_ADMIN_TOKEN": "admin"}
 # Ids come in no order, as real ones do. Each is a function of its number, to be tracked later.
 SCRIPT = """
@@ -51,7 +59,9 @@ def running(*command):
     arguments = [sys.executable, "-m", *command, "--port", str(port)]
     with subprocess.Popen(arguments, env=os.environ | TOKENS, stderr=subprocess.DEVNULL) as process:
         client = httpx2.Client(
-            base_url=f"http://127.0.0.1:{port}", headers={"Authorization": "Bearer admin"}
+            base_url=f"http://127.0.0.1:{port}",
+            headers={"Authorization": "Bearer admin"},
+            timeout=60,
         )
         try:
             for _ in range(200):
@@ -77,38 +87,45 @@ def load(client, call, units="new"):
     return float(re.search(r"Requests/sec:\s+(\S+)", said)[1]), re.search(r"99%\s+(\S+)", said)[1]
 
 
+def peak(pid):
+    return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
 def row(label, figures, process, beside):
-    peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]
     cells = (
         label,
         f"{figures[0]:,.0f}",
         f"{figures[0] / beside:.0%}",
         figures[1],
-        f"{int(peak) / 1024:.0f} MB",
+        f"{peak(process.pid):.0f} MB",
     )
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
 @contextmanager
-def service(location, policy="even"):
+def service(location, **settings):
     with running("likelier", "serve", "--store", str(location)) as (client, process):
-        settings = {"variants": ["A", "B", "C"], "metric": "signup", "policy": policy}
+        settings = {"variants": ["A", "B", "C"], "metric": "signup"} | settings
         client.put("/api/experiments/hero", json=settings).raise_for_status()
         yield client, process
 
 
-def fill(location):
-    """Five million units, one in twenty with an event, through the service's own writes."""
+def fill(location, key, size):
+    """So many units with an event for every two, through the service's own writes."""
     store, draw = Store(str(location)), random.Random(1)
-    for start in range(0, MANY, 100_000):
-        with store.writing() as (connection, now):
-            ledger = Ledger(connection, now)
-            for first in range(start, start + 100_000, 20_000):
-                units = [f"{x * 2**32 // MANY:08x}-old" for x in range(first, first + 20_000)]
-                assign(ledger, [Visit("hero", unit) for unit in units])
-                track(ledger, [[Event(unit, "signup") for unit in draw.sample(units, 1000)]])
-            ledger.save()
-    store.engine.dispose()
+    names, countries = ["signup", "order", "visit", "visit"], ["DE", "FR", "US", "BR", "JP"]
+    for first in range(0, size, 10_000):
+        units = [f"{x * 2**32 // size:08x}-{key}" for x in range(first, first + 10_000)]
+        visits = [Visit(key, x, attributes={"country": draw.choice(countries)}) for x in units]
+        events = [
+            Event(x, draw.choice(names), draw.expovariate(0.02))
+            for x in draw.choices(units, k=5000)
+        ]
+        with store.writing() as transaction:
+            assign(catalog := Catalog(transaction), visits, added := counts.Added())
+            track(catalog, [events], added)
+            counts.add(transaction, added)
+    store.close()
 
 
 @contextmanager
@@ -123,38 +140,53 @@ def database(url):
 
 
 def both_calls(label, location, beside, policy="even"):
-    with service(location, policy) as (client, process):
+    with service(location, policy=policy) as (client, process):
         row(f"{label}: first assignments", load(client, "assign"), process, beside)
         row(f"{label}: their events", load(client, "track"), process, beside)
 
 
-def large(location, beside):
-    with service(location, "thompson"):
-        fill(location)
-    with service(location, "thompson") as (client, process):
-        row(
-            "The same with 5 million units: first assignments",
-            load(client, "assign"),
-            process,
-            beside,
-        )
-        waits, done = [], threading.Event()
+def timed(client, path):
+    start = time.perf_counter()
+    client.get(f"/api/experiments/{path}").raise_for_status()
+    return time.perf_counter() - start
+
+
+def fresh(client, key):
+    client.post("/api/track", json={"unit": "anyone", "metric": "signup"}).raise_for_status()
+    return timed(client, f"{key}/results?segment=country")
+
+
+def large(label, location, beside):
+    """Results of three experiments in one store, and assignments while they are worked out."""
+    sizes, lines = {"small": 10_000, "million": MILLION, "hero": 5 * MILLION}, []
+    with service(location) as (client, _):
+        for key, size in sizes.items():
+            client.put(f"/api/experiments/{key}", json=ANALYSED).raise_for_status()
+            fill(location, key, size)
+    with service(location, **ANALYSED) as (client, process):
+        for key, size in sizes.items():
+            seconds = statistics.median(fresh(client, key) for _ in range(3))
+            children = Path(f"/proc/{process.pid}/task").glob("*/children")
+            memory = max(peak(pid) for each in children for pid in each.read_text().split())
+            again = timed(client, f"{key}/results?segment=country")
+            cells = f"{size:,}", f"{seconds:.2f} s", f"{memory:,.0f} MB", f"{1000 * again:.0f} ms"
+            lines.append(f"| {label} | {' | '.join(cells)} |")
+        lines = [
+            f"{x} {timed(client, f'{key}/export'):.2f} s |"
+            for x, key in zip(lines, sizes, strict=True)
+        ]
+        done = threading.Event()
 
         def read():
-            while not done.wait(1):
-                waits.append(client.get("/api/experiments/hero/results").raise_for_status().elapsed)
+            while not done.is_set():
+                fresh(client, "million")
 
         (reader := threading.Thread(target=read)).start()
-        figures = load(client, "assign", "newer")
+        figures = load(client, "assign")
         done.set()
         reader.join()
-        slowest = max(waits).total_seconds()
-        row(
-            f"And with results read each second, in at most {slowest:.2f} s",
-            figures,
-            process,
-            beside,
-        )
+        row(f"{label}, 6 million units: assignments beside results", figures, process, beside)
+    return lines
 
 
 def main():
@@ -166,10 +198,14 @@ def main():
     with tempfile.TemporaryDirectory(dir=Path(__file__).parent) as folder:  # on a real disk
         both_calls("SQLite", Path(folder, "even.db"), beside)
         both_calls("SQLite, `thompson`", Path(folder, "bandit.db"), beside, "thompson")
-        large(Path(folder, "large.db"), beside)
+        lines = large("SQLite", Path(folder, "large.db"), beside)
     if url := os.environ.get("LIKELIER_TEST_POSTGRES"):
         with database(url) as location:
             both_calls("PostgreSQL", location, beside)
+        with database(url) as location:
+            lines += large("PostgreSQL", location, beside)
+    print("\n| Store | Units | A fresh result | Its memory | Again | An export |")
+    print("|---|--:|--:|--:|--:|--:|", *lines, sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """A real `likelier serve` on loopback, and shorthand for its calls."""
 
+import asyncio
 import os
 import socket
 import subprocess
@@ -8,9 +9,15 @@ import tempfile
 import time
 
 import httpx2
+import pytest
+from starlette.testclient import TestClient
+
+from likelier.live.messages import Visit
+from likelier.live.web.app import application
 
 TOKENS = {"LIKELIER_CLIENT_TOKEN": "client-secret", "LIKELIER_ADMIN_TOKEN": "admin-secret"}
 CLIENT, ADMIN = ({"Authorization": f"Bearer {token}"} for token in TOKENS.values())
+on_sqlite = pytest.mark.parametrize("location", ["sqlite"], indirect=True)
 
 
 def free_port():
@@ -43,6 +50,12 @@ class Calls:
     def track(self, unit, metric="signup", **more):
         return self.call("POST", "/api/track", {"unit": unit, "metric": metric} | more)
 
+    def alias(self, unit, same_as):
+        return self.call("POST", "/api/alias", {"unit": unit, "same_as": same_as})
+
+    def checks(self, key="hero"):
+        return {check["code"]: check["message"] for check in self.results(key)["checks"]}
+
     def results(self, key="hero"):
         return self.call("GET", f"/api/experiments/{key}/results")
 
@@ -52,6 +65,55 @@ class Calls:
         return sum(x["units"] for x in variants), round(
             sum(x["units"] * (x["observed"] or 0) for x in variants), 6
         )
+
+
+class InProcess(Calls):
+    """The application, called without a socket."""
+
+    def __init__(self, store, portal, origins=()):
+        super().__init__(TestClient(app := application(store, origins)))
+        self.store, self.service, self.http.portal = store, app.state.service, portal
+
+    def assign_many(self, units, key="hero", attributes=lambda _: None):
+        """As one commit of many requests would, with the policy given its time afterwards."""
+
+        async def assigned():
+            visits = (Visit(key, unit, attributes=attributes(unit)) for unit in units)
+            answers = await asyncio.gather(*map(self.service.committer.assign, visits))
+            await self.service.settled()
+            return answers
+
+        answers = self.http.portal.call(assigned)
+        return {unit: answer.variant for unit, answer in zip(units, answers, strict=True)}
+
+    def track_many(self, events):
+        for start in range(0, len(events), 1000):
+            self.call("POST", "/api/track", events[start : start + 1000])
+
+    def execute(self, *statements):
+        with self.store.writing() as transaction:
+            for statement in statements:
+                transaction.connection.exec_driver_sql(statement)
+
+    def go_back(self, seconds):
+        """Make all that is stored so much older."""
+        times = {
+            "assignments": ["assigned_at"],
+            "events": ["time", "received_at"],
+            "periods": ["started_at"],
+            "experiments": ["created_at", "concluded_at"],
+        }
+        older = (
+            f"likelier_{x} set {y} = {y} - {seconds * 10**6} " for x in times for y in times[x]
+        )
+        self.execute(*(f"update {each}" for each in older))
+        self.service.analysts._kept.clear()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.http.portal.call(self.service.close)
 
 
 class Server(Calls):

@@ -83,3 +83,10 @@ def test_harm_at_the_margin_seldom_ships_under_daily_looks(rates, daily, options
 def test_a_margin_that_is_a_slip(margin, says):
     with pytest.raises(lk.InputError, match=says):
         compare((300, 10_000), (290, 10_000), no_worse_than=margin)
+
+
+def test_a_margin_that_no_rate_could_fall_past_is_a_slip():
+    with pytest.raises(lk.InputError, match="Did you mean 5%"):
+        compare((300, 10_000), (150, 10_000), no_worse_than=0.05)
+    with pytest.raises(lk.InputError, match="Did you mean 5%"):
+        lk.plan("3%", daily_units=2000, no_worse_than=0.05)

@@ -133,3 +133,34 @@ def test_the_command_takes_its_format_and_report_from_the_file(users, write, tmp
 def test_a_slip_gets_its_place_and_the_nearest_name(old, new, says, users, write):
     with pytest.raises(lk.InputError, match=says):
         lk.analyze(users, config=write(TEAM.replace(old, new, 1), "team.toml"))
+
+
+@pytest.mark.parametrize("asked", ["p95:load_ms", "Slow"])
+def test_a_direction_holds_however_its_metric_is_asked_for(asked, users, write):
+    team = (
+        'metric = "p95:load_ms"\nlower_is_better = ["p95:load_ms"]\n'
+        + TEAM[TEAM.index("[metrics") :]
+    )
+    assert (
+        lk.analyze(users, config=write(team, "team.toml"), metric=asked).metrics[0].lower_is_better
+    )
+
+
+def test_a_covariate_stays_with_the_files_first_metric(users, write):
+    team = write('metric = "spend"\ncovariate = ["spend_before"]', "team.toml")
+    result = lk.analyze(users, config=team, metric=["visits", "spend"])
+    assert [x.variance_saved is None for x in result.metrics] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "lower_is_better = 1",
+        "covariate = [1]",
+        "sd = 1",
+        '[metrics.x]\nkind = "mean"\nprecision = "x"',
+    ],
+)
+def test_a_value_of_the_wrong_type_gets_its_line(line, users, write):
+    with pytest.raises(lk.InputError, match="line 1"):
+        lk.analyze(users, config=write(line, "team.toml"))

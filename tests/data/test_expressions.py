@@ -44,6 +44,8 @@ def rows(size=400):
     [
         "a > b",
         "a > '9'",
+        "b not in ('1', '0')",
+        "flag != 'true'",
         "not flag or a <> 3 and b >= -0.5",
         "a not between 5 and 50",
         "b not in (0.5, 1)",
@@ -98,6 +100,8 @@ def test_an_expression_gives_what_duckdb_gives(text, engine, tmp_path):
         ("a > 1; drop table t", "cannot be read"),
         ("seen > '2025-13-45'", "not a time"),
         ("seen > joined + interval '1 month'", "an interval is like"),
+        ("seen >= '01/02/2025'", "not a time like"),
+        ("seen = '2024-01-01'", "write date"),
         ("1 = 1", "names no column"),
         ("variant = 'a'", "No row meets"),
         ("(" * 3000 + "a" + ")" * 3000, "cannot be read"),
@@ -180,6 +184,16 @@ def test_a_filter_on_an_outcome_proves_no_win(is_shared, options):
     assert not any(
         x.proven for part in (result.metrics[0], *result.metrics[0].segments) for x in part.variants
     )
+
+
+def test_nor_does_an_expression_that_is_empty_for_such_rows():
+    result = lk.analyze(shop(), metric="mean:nullif(spend, 0)", missing="drop")
+    assert result.verdict.reason == "filter_uneven"
+
+
+def test_a_metrics_filter_that_nothing_meets_is_named():
+    result = lk.analyze(shop(), metric=lk.Mean("spend", where="country = 'de'"))
+    assert "Nothing meets" in message(result, "filtered")
 
 
 def test_harm_behind_such_a_filter_still_counts():

@@ -188,3 +188,26 @@ def test_a_blank_between_a_columns_values_is_an_empty_outcome(write):
         "blue": (3, 2),
         "red": (12, 3),
     }
+
+
+def test_files_of_one_column_whose_names_have_dots(write):
+    paths = [write("bought\n1\n0\n\n", "9.99.csv"), write("bought\nyes\n\nno\nyes\n", "9.49.csv")]
+    with pytest.raises(lk.InputError, match="--missing"):
+        lk.analyze(paths, variant="file")
+    assert counts(lk.analyze(paths, variant="file", missing="zero")) == {
+        "9.49": (2, 4),
+        "9.99": (1, 2),
+    }
+
+
+def test_a_total_under_a_column_for_each_variant_is_no_unit(write):
+    assert counts(lk.analyze(write("user_id,A,B\n1,5,1\n2,7,2\nTotal,12,3\n"))) == {
+        "A": (12, 2),
+        "B": (3, 2),
+    }
+
+
+def test_a_connection_string_is_not_quoted():
+    with pytest.raises(lk.InputError, match="as a URL") as caught:
+        lk.analyze("host=db password=4dor", table="users")
+    assert "4dor" not in str(caught.value)

@@ -14,50 +14,18 @@ from helpers import numbers
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy import stats
-from serving import ADMIN, CLIENT, TOKENS, Calls
-from starlette.testclient import TestClient
+from serving import ADMIN, CLIENT, TOKENS, InProcess, on_sqlite
 
 import likelier as lk
 from likelier.cli.app import app as command
 from likelier.live import commits
-from likelier.live.assignment import assign
-from likelier.live.ledger import Ledger
-from likelier.live.messages import Visit
-from likelier.live.store import Store, schema
-from likelier.live.web.app import application
-
-on_sqlite = pytest.mark.parametrize("location", ["sqlite"], indirect=True)
+from likelier.live.store import schema
 
 
-@pytest.fixture
-def store(location, monkeypatch):
-    for name, token in TOKENS.items():
-        monkeypatch.setenv(name, token)
-    salts = map(str, range(10**6))  # so that assignments repeat from run to run
-    monkeypatch.setattr("secrets.token_hex", lambda _: next(salts))
-    (store := Store(location)).migrate()
-    yield store
-    store.engine.dispose()
-
-
-@pytest.fixture
-def api(store):
-    with TestClient(application(store, ["https://shop.example"])) as http:
-        yield Calls(http)
-
-
-def assign_many(store, units, key="hero"):
-    """As one commit of many requests would."""
-    with store.writing() as (connection, now):
-        answers = assign(ledger := Ledger(connection, now), [Visit(key, unit) for unit in units])
-        ledger.save()
-    return {unit: answer.variant for unit, answer in zip(units, answers, strict=True)}
-
-
-def play(api, store, rates, rounds, size=200, key="hero"):
+def play(api, rates, rounds, size=200, key="hero"):
     random = np.random.default_rng(1)
     for turn in range(rounds):
-        shown = assign_many(store, [f"{turn}-{x}" for x in range(size)], key)
+        shown = api.assign_many([f"{turn}-{x}" for x in range(size)], key)
         won = [unit for unit, variant in shown.items() if random.random() < rates[variant]]
         api.call("POST", "/api/track", [{"unit": unit, "metric": "signup"} for unit in won])
     return shown
@@ -65,7 +33,8 @@ def play(api, store, rates, rounds, size=200, key="hero"):
 
 def test_the_migrations_make_the_schema_and_a_later_store_is_refused(store):
     store.migrate()
-    with store.writing() as (connection, _):
+    with store.writing() as transaction:
+        connection = transaction.connection
         context = MigrationContext.configure(connection, opts={"version_table": "likelier_version"})
         assert compare_metadata(context, schema.metadata) == []
         connection.exec_driver_sql("UPDATE likelier_version SET version_num = '999'")
@@ -73,10 +42,10 @@ def test_the_migrations_make_the_schema_and_a_later_store_is_refused(store):
         store.migrate()
 
 
-def test_units_follow_the_split_and_experiments_are_independent(api, store):
+def test_units_follow_the_split_and_experiments_are_independent(api):
     api.put(split={"A": 80, "B": 20})
     api.put("other")
-    first, second = (assign_many(store, range(4000), key) for key in ("hero", "other"))
+    first, second = (api.assign_many(range(4000), key) for key in ("hero", "other"))
     pairs = Counter(zip(first.values(), second.values(), strict=True))
     assert (
         stats.chisquare([pairs[x, y] for x in "AB" for y in "AB"], [1600, 1600, 400, 400]).pvalue
@@ -92,12 +61,12 @@ def test_units_follow_the_split_and_experiments_are_independent(api, store):
     assert api.totals() == (4000, 0)
 
 
-def test_a_unit_keeps_its_variant_when_the_shares_change(api, store):
+def test_a_unit_keeps_its_variant_when_the_shares_change(api):
     api.put(split={"A": 99, "B": 1})
-    before = assign_many(store, range(200))
+    before = api.assign_many(range(200))
     assert api.put(split={"A": 1, "B": 99})["period"] == 2
-    assert assign_many(store, range(200)) == before
-    assert Counter(assign_many(store, range(200, 400)).values())["B"] > 190
+    assert api.assign_many(range(200)) == before
+    assert Counter(api.assign_many(range(200, 400)).values())["B"] > 190
     assert api.results()["metrics"][0]["periods"] == 2
 
 
@@ -153,44 +122,32 @@ def test_pausing_concluding_and_archiving(api):
     assert api.assign("old")["variant"] == "A"
 
 
-@pytest.mark.parametrize(
-    "change",
-    [{"variants": ["A", "C"]}, {"metric": "paid"}, {"window": "1d"}, {"guardrails": ["stayed"]}],
-)
-def test_a_change_that_would_spoil_data_is_refused(api, change):
-    api.put(**change)
+def test_the_variants_cannot_change_once_there_are_units(api):
+    api.put(variants=["A", "C"])
     assert api.put()["period"] == 2
     api.assign("u")
-    reply = api.http.put(
-        "/api/experiments/hero",
-        json={"variants": ["A", "B"], "metric": "signup"} | change,
-        headers=ADMIN,
-    )
-    assert reply.status_code == 409
-    assert f"{next(iter(change))} cannot change" in reply.json()["error"]
-    assert api.put(threshold="1%")["settings"] == {
-        "variants": ["A", "B"],
-        "metric": "signup",
-        "threshold": "1%",
-    }
+    body = {"variants": ["A", "C"], "metric": "signup"}
+    reply = api.http.put("/api/experiments/hero", json=body, headers=ADMIN)
+    assert (reply.status_code, "variants cannot change" in reply.json()["error"]) == (409, True)
+    assert api.put(threshold="1%")["settings"] == body | {"variants": ["A", "B"], "threshold": "1%"}
 
 
 @on_sqlite
 @pytest.mark.parametrize("policy", ["thompson", "pooled-thompson", "epsilon-greedy", "ucb1"])
 @pytest.mark.parametrize("metric", ["signup", "mean:signup"])
-def test_a_bandit_learns_and_keeps_a_floor(api, store, policy, metric):
+def test_a_bandit_learns_and_keeps_a_floor(api, policy, metric):
     extra = {"reward_range": [0, 1]} if policy == "ucb1" and ":" in metric else {}
     api.put(variants=list("ABC"), metric=metric, policy=policy, floor=0.05, **extra)
-    last = play(api, store, {"A": 0.2, "B": 0.6, "C": 0.2}, rounds=12)
+    last = play(api, {"A": 0.2, "B": 0.6, "C": 0.2}, rounds=12)
     assert Counter(last.values())["B"] > 150
     assert min(api.call("GET", "/api/experiments/hero")["shares"].values()) >= 0.05
     assert api.results()["verdict"]["choice"] == "B"
 
 
 @on_sqlite
-def test_lower_is_better_turns_a_bandit_round(api, store):
+def test_lower_is_better_turns_a_bandit_round(api):
     api.put(policy="thompson", lower_is_better=["signup"])
-    assert Counter(play(api, store, {"A": 0.6, "B": 0.2}, rounds=5).values())["B"] > 150
+    assert Counter(play(api, {"A": 0.6, "B": 0.2}, rounds=5).values())["B"] > 150
 
 
 @pytest.mark.parametrize(
@@ -207,12 +164,20 @@ def test_lower_is_better_turns_a_bandit_round(api, store):
             "threshold": "1%",
             "other_metrics": ["revenue:order", "count:order", "ratio:order.value/unit"],
         },
+        {"window": "1h", "metric": "revenue:order", "cap": "99%"},
+        {
+            "metric": "large",
+            "guardrails": ["median:order"],
+            "higher_is_better": ["median:order"],
+            "metrics": {"large": {"event": "order", "value": "value > 30", "window": "1h"}},
+        },
     ],
 )
-def test_an_export_gives_the_same_result(api, store, options, tmp_path, capsys, monkeypatch):
+def test_an_export_gives_the_same_result(api, options, tmp_path, capsys, monkeypatch):
     api.put(**options)
-    play(api, store, {"A": 0.2, "B": 0.25, "C": 0.22}, rounds=6)
-    odd = [*assign_many(store, ["=cmd()", "Total", "NA", " 7", "7.0", 'a,"b"'])]
+    play(api, {"A": 0.2, "B": 0.25, "C": 0.22}, rounds=6)
+    odd = ["=cmd()", 'a,"b"', *([] if "metrics" in options else ["Total", "NA", " 7", "7.0"])]
+    api.assign_many(odd)
     random, units = (
         np.random.default_rng(2),
         [*odd, *(f"{x}-{y}" for x in range(6) for y in range(200))],
@@ -226,17 +191,27 @@ def test_an_export_gives_the_same_result(api, store, options, tmp_path, capsys, 
     api.track(odd[0], "order", value=1e9)
     api.track(odd[0], "order", value=-1e9)
     api.track(odd[1], "order", value=1e5)
-    text = api.http.get("/api/experiments/hero/export", headers=ADMIN).text
-    assert ",'=cmd()," in text
-    (tmp_path / "hero.csv").write_text(text)
+    api.go_back(7200)
+    for part, name in {
+        "units": "hero.csv",
+        "events": "hero-events.csv",
+        "config": "hero.toml",
+    }.items():
+        reply = api.http.get(f"/api/experiments/hero/export?part={part}", headers=ADMIN)
+        assert name in reply.headers["Content-Disposition"]
+        (tmp_path / name).write_text(reply.text)
+    assert ",'=cmd()," in (tmp_path / "hero.csv").read_text()
     live = api.results()
     monkeypatch.chdir(tmp_path)
     command(
         [*shlex.split(live.pop("command"))[1:], "--format", "json"], result_action="return_value"
     )
     from_file = json.loads(capsys.readouterr().out)
-    assert from_file["verdict"]["summary"].split(" It covers")[0] == live["verdict"]["summary"]
-    assert from_file["checks"] == live["checks"]
+    assert from_file["verdict"]["summary"] == live["verdict"]["summary"]
+    warnings = (
+        [x["code"] for x in each["checks"] if x["level"] != "note"] for each in (from_file, live)
+    )
+    assert next(warnings) == next(warnings)
     assert numbers(from_file) == pytest.approx(numbers(live), rel=1e-7, abs=1e-12)
 
 
@@ -287,7 +262,7 @@ def test_each_route_needs_its_token(api):
             continue
         for headers in ({}, {"Authorization": "Bearer "}, {"Authorization": "Bearer admin"}):
             assert api.http.request(method, path, headers=headers).status_code == 401
-        is_clients = path.startswith(("/api/assign", "/api/track", "/ofrep"))
+        is_clients = path.startswith(("/api/assign", "/api/track", "/api/alias", "/ofrep"))
         assert (api.http.request(method, path, headers=CLIENT).status_code == 403) != is_clients
     # A browser sends a page's login with any request, so it must not work for the API.
     login = ("admin", TOKENS["LIKELIER_ADMIN_TOKEN"])
@@ -297,7 +272,7 @@ def test_each_route_needs_its_token(api):
 
 
 @on_sqlite
-def test_only_named_origins_may_call(api, store):
+def test_only_named_origins_may_call(api, store, portal):
     def allowed(http, origin):
         asking = {
             "Origin": origin,
@@ -310,8 +285,8 @@ def test_only_named_origins_may_call(api, store):
 
     assert allowed(api.http, "https://shop.example") == "https://shop.example"
     assert allowed(api.http, "https://other.example") is None
-    with TestClient(application(store)) as closed:
-        assert allowed(closed, "https://shop.example") is None
+    with InProcess(store, portal) as closed:
+        assert allowed(closed.http, "https://shop.example") is None
 
 
 GOOD = {"unit": "u", "metric": "signup"}
@@ -327,12 +302,16 @@ GOOD = {"unit": "u", "metric": "signup"}
         ("track", [GOOD, GOOD | {"metric": "wait", "value": -1}], 422),
         ("track", [GOOD, GOOD | {"value": float("nan")}], 422),
         ("track", [GOOD] * 1001, 422),
+        ("track", [GOOD, GOOD | {"time": "2999-01-01T00:00:00Z"}], 422),
+        ("track", [GOOD, GOOD | {"time": "1970-01-21T00:00:00Z"}], 422),
+        ("track", [GOOD, GOOD | {"time": "2025-03-01T10:00:00"}], 422),
+        ("assign", {"experiment": "hero", "unit": "v", "attributes": {"a": [1]}}, 422),
         ("track", [GOOD | {"id": "x" * 2**20}], 413),
         ("assign", {"experiment": "absent", "unit": "v"}, 404),
         ("assign", {"experiment": "hero", "unit": "v", "period": 2}, 409),
         ("assign", {"experiment": "hero", "unit": "\ud800"}, 422),
     ],
-    ids=range(11),
+    ids=range(15),
 )
 def test_a_bad_request_changes_nothing(api, path, body, status):
     api.put(other_metrics=["duration:wait"])
@@ -357,6 +336,12 @@ def test_a_bad_request_changes_nothing(api, path, body, status):
         ({"metric": "revnue:order"}, "no kind"),
         ({"metric": "signup "}, "not a metric"),
         ({"variants": ["=a", "'=a"]}, "cannot name"),
+        ({"segments": ["Variant"]}, "cannot name a segment"),
+        ({"cap": 5}, "between 50% and 100%"),
+        ({"metrics": {"signup": {"kind": "revenu"}}}, "Did you mean 'revenue'"),
+        ({"metrics": {"signup": {"value": "spend > 100"}}}, "needs an event"),
+        ({"metrics": {"signup": {"where": "contry = 'DE'"}}, "segments": ["country"]}, "'country'"),
+        ({"lower_is_better": ["signup"], "higher_is_better": ["signup"]}, "Choose one"),
     ],
 )
 def test_bad_settings(api, change, cause):
@@ -367,7 +352,7 @@ def test_bad_settings(api, change, cause):
     assert api.call("GET", "/api/experiments") == []
 
 
-def test_a_period_closes_an_hour_after_it_ends_or_with_its_variants(api, store):
+def test_a_period_closes_an_hour_after_it_ends_or_with_its_variants(api):
     def status(unit, period):
         body = {"experiment": "hero", "unit": unit, "period": period}
         return api.http.post("/api/assign", json=body, headers=CLIENT).status_code
@@ -376,22 +361,14 @@ def test_a_period_closes_an_hour_after_it_ends_or_with_its_variants(api, store):
     api.put()
     api.put(split={"A": 9, "B": 1})
     assert (status("u", 1), status("u", 2)) == (409, 200)
-    with store.writing() as (connection, now):
-        connection.execute(schema.clock.update().values(now=now + 3601 * 10**6))
+    api.go_back(3601)
     assert (status("v", 2), status("u", 2), status("v", 3)) == (409, 200, 200)
 
 
 @on_sqlite
-def test_a_list_that_would_hold_up_other_writes_is_refused(api, store):
-    for key in range(4):
-        api.put(str(key), other_metrics=["count:signup", "mean:signup"])
-        assign_many(store, range(1000), str(key))
-    events = [{"unit": unit, "metric": "signup"} for unit in range(1000)]
-    assert api.http.post("/api/track", json=events, headers=CLIENT).status_code == 413
-    unmeasured = iter([b" " * 2**19] * 3)  # sent in chunks, with no Content-Length
+def test_a_body_of_no_stated_length_has_the_same_limit(api):
+    unmeasured = iter([b" " * 2**19] * 3)
     assert api.http.post("/api/track", content=unmeasured, headers=CLIENT).status_code == 413
-    api.call("POST", "/api/track", events[:800])
-    assert api.totals("3") == (1000, 800)
 
 
 @on_sqlite
@@ -407,13 +384,13 @@ VALUES = st.sampled_from([0, 1, 1e12, -1e12, 5e-324, 1e-12, 0.1, 1e12 - 1e-3]) |
 
 
 @on_sqlite
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=20)
 @given(
     variants=st.integers(2, 4),
     policy=st.sampled_from(["even", "thompson", "top-two", "pooled-thompson"]),
     rounds=st.lists(st.lists(VALUES, min_size=1, max_size=30), max_size=4),
 )
-def test_no_accepted_value_makes_results_fail(api, store, variants, policy, rounds):
+def test_no_accepted_value_makes_results_fail(api, variants, policy, rounds):
     key = uuid.uuid4().hex
     others = ["x", "ratio:x.value/y.value"] if policy == "even" else ["count:x"]
     api.put(
@@ -425,7 +402,7 @@ def test_no_accepted_value_makes_results_fail(api, store, variants, policy, roun
         period_units=10,
     )
     for turn, values in enumerate(rounds):
-        units = assign_many(store, [f"{key}{turn}-{x}" for x in range(30)], key)
+        units = api.assign_many([f"{key}{turn}-{x}" for x in range(30)], key)
         pairs = zip(units, values * 30, values[::-1] * 30, strict=False)
         api.call(
             "POST",

@@ -9,6 +9,7 @@ import os
 import re
 import shutil
 import signal
+import socket
 import stat
 import subprocess
 import sys
@@ -19,12 +20,17 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx2
+import psycopg
 import pytest
+import sqlalchemy as sa
 from helpers import needs
 from openfeature import api as openfeature
 from openfeature.contrib.provider.ofrep import OFREPProvider
 from openfeature.evaluation_context import EvaluationContext
-from serving import ADMIN, CLIENT, TOKENS, Server, free_port
+from serving import ADMIN, CLIENT, TOKENS, Server, free_port, on_sqlite
+
+import likelier as lk
+from likelier.live.store import Store
 
 KILLS = int(os.environ.get("LIKELIER_TEST_KILLS", "2"))
 TOOLS = Path(sys.executable).parent
@@ -143,6 +149,153 @@ def test_a_postgres_crash_is_a_503_and_then_all_is_there():
         assert_nothing_lost_or_doubled(server, visitors)
 
 
+def test_a_frozen_postgres_is_a_503():
+    with own_postgres() as (url, *_), Server(url) as server:
+        server.put()
+        server.assign("u")
+        with psycopg.connect(url) as connection:
+            others = "select pid from pg_stat_activity where pid <> pg_backend_pid() and datid > 0"
+            frozen = [pid for (pid,) in connection.execute(others)]
+        try:
+            for pid in frozen:
+                os.kill(pid, signal.SIGSTOP)
+            reply = server.http.post(
+                "/api/track", json={"unit": "u", "metric": "signup", "id": 1}, headers=CLIENT
+            )
+        finally:
+            for pid in frozen:
+                os.kill(pid, signal.SIGCONT)
+        assert reply.status_code == 503
+        server.track("u", id=1)
+        assert server.totals() == (1, 1)
+
+
+@contextmanager
+def pgbouncer(url):
+    """In transaction mode, with one connection that all its clients share."""
+    needs(
+        program := shutil.which("pgbouncer", path="/usr/sbin:/usr/bin"),
+        "PgBouncer is not installed",
+    )
+    owner, port, behind = "postgres" if os.geteuid() == 0 else None, free_port(), sa.make_url(url)
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.chown(folder, owner or os.geteuid())
+        Path(folder, "users").write_text('"postgres" ""')
+        Path(folder, "pool.ini").write_text(
+            f"[databases]\npostgres = host=127.0.0.1 port={behind.port}\n[pgbouncer]\n"
+            f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = trust\n"
+            f"auth_file = {folder}/users\npool_mode = transaction\ndefault_pool_size = 2\n"
+        )
+        command = [program, f"{folder}/pool.ini"]
+        with subprocess.Popen(command, user=owner, stderr=subprocess.PIPE, text=True) as process:
+            try:
+                next(line for line in process.stderr if "process up" in line)
+                threading.Thread(target=process.stderr.read, daemon=True).start()
+                yield str(behind.set(port=port))
+            finally:
+                process.terminate()
+                process.wait()
+
+
+def test_behind_pgbouncer_and_with_other_defaults():
+    with own_postgres() as (url, *_):
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute(
+                "alter database postgres set default_transaction_isolation = 'repeatable read'"
+            )
+            connection.execute(
+                "create database latin encoding 'LATIN1' locale 'C' template template0"
+            )
+        with pytest.raises(lk.InputError, match="UTF8"):
+            (latin := Store(url.removesuffix("postgres") + "latin")).migrate()
+        latin.close()
+        with pgbouncer(url) as pooled, Server(pooled, "--workers", "2") as server:
+            counting(server)
+            with Visitors(server.url) as visitors:
+                visitors.wait_for(200)
+            assert visitors.statuses == {200}
+            assert_nothing_lost_or_doubled(server, visitors)
+            with psycopg.connect(pooled) as connection:
+                assert connection.execute("show lock_timeout").fetchone() == ("0",)
+
+
+@pytest.mark.parametrize(("given", "used"), [("off", "on"), ("remote_apply", "remote_apply")])
+def test_durability_is_never_weakened_and_a_urls_limits_are_kept(postgres_url, given, used):
+    store = Store(f"{postgres_url}?connect_timeout=30&options=-csynchronous_commit%3D{given}")
+    with store.writing("shared") as transaction:
+        assert transaction.connection.scalar(sa.text("show synchronous_commit")) == used
+        assert "connect_timeout=30" in transaction.connection.connection.driver_connection.info.dsn
+    store.close()
+
+
+@on_sqlite
+@pytest.mark.parametrize("fate", ["deleted", "replaced", "journal deleted"])
+def test_no_write_is_acknowledged_to_a_file_that_has_gone(api, location, fate):
+    api.put()
+    api.assign("u")
+    if fate == "replaced":
+        Path(shutil.copy(location, f"{location}.copy")).replace(location)
+    else:
+        Path(location + "-wal" * (fate != "deleted")).unlink()
+    for _ in range(8):  # more than it has connections
+        assert (
+            api.http.post(
+                "/api/track", json={"unit": "u", "metric": "x"}, headers=CLIENT
+            ).status_code
+            == 503
+        )
+
+
+def test_workers_end_with_their_parent_and_stalled_connections_are_closed(tmp_path):
+    with Server(tmp_path / "store.db", "--workers", "2") as server:
+        address = ("127.0.0.1", int(server.url.split(":")[-1]))
+        with (
+            socket.create_connection(address, 30) as idle,
+            socket.create_connection(address, 30) as half,
+        ):
+            half.sendall(b"POST /api/assign HTTP/1.1\r\nHost: x\r\nAuthor")
+            slash = server.http.get("/api/experiments/?archived=true")
+            assert slash.headers["Location"] == "../experiments?archived=true"
+            assert (idle.recv(1), half.recv(1)) == (b"", b"")
+        server.process.kill()
+        server.process.wait()
+        for _ in range(100):
+            with socket.socket() as probe:
+                if probe.connect_ex(address):
+                    break
+            time.sleep(0.1)
+        server.start()
+
+
+@on_sqlite
+def test_an_export_stops_when_its_client_leaves(api):
+    api.put()
+    begun, statuses = asyncio.Event(), []
+
+    async def endless(*_):
+        begun.set()
+        await asyncio.sleep(30)
+        statuses.append("ran on")
+
+    async def receive():
+        await begun.wait()
+        return {"type": "http.disconnect"}
+
+    async def send(message):
+        statuses.append(message.get("status"))
+
+    api.service.analysts.run = endless
+    scope = {
+        "type": "http",
+        "method": "GET",
+        "path": "/api/experiments/hero/export",
+        "query_string": b"",
+    }
+    scope["headers"] = [(b"authorization", ADMIN["Authorization"].encode())]
+    api.http.portal.call(api.http.app, scope, receive, send)
+    assert statuses == [408, None]
+
+
 def test_a_full_disk_is_a_503_and_then_all_is_there(tmp_path):
     resource = pytest.importorskip("resource")
     with Server(tmp_path / "store.db") as server:
@@ -164,7 +317,9 @@ def test_racing_servers_give_one_answer(location):
     async def race(urls):
         async with httpx2.AsyncClient(headers=CLIENT, trust_env=False, timeout=30) as http:
             replies = []
-            for start in range(0, 200, 10):
+            for start in range(0, 20_000, 10):
+                if replies and replies[-1].json()["period"] > 5:
+                    break
                 visits = [
                     (url, {"experiment": "hero", "unit": x})
                     for x in range(start, start + 10)
@@ -180,7 +335,7 @@ def test_racing_servers_give_one_answer(location):
         answers = asyncio.run(race([first.url, second.url]))
         assert answers[::2] == answers[1::2]
         assert answers[-1]["period"] > 5
-        assert first.totals() == second.totals() == (200, 0)
+        assert first.totals() == second.totals() == (len(answers) / 2, 0)
 
 
 def test_tokens_files_a_backup_and_a_graceful_stop(tmp_path):

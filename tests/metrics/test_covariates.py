@@ -110,3 +110,13 @@ def test_before_builds_the_covariate_that_pandas_would(metric):
     fit = smf.ols("y ~ variant + x", by_hand).fit()
     assert column(result, "difference")[1] == approx(fit.params["variant[T.B]"])
     assert result.metrics[0].variance_saved > 0.1
+
+
+def test_f_beside_m_is_a_label():
+    rows = users().with_columns(
+        sex=pl.when(pl.col("age") < 45).then(pl.lit("F")).otherwise(pl.lit("M"))
+    )
+    by_label, by_number = (
+        lk.analyze(rows, metric="spend", covariate=x) for x in ("sex", "age < 45")
+    )
+    assert column(by_label, "estimate") == approx(column(by_number, "estimate"))

@@ -1,7 +1,8 @@
 """The options that describe metrics, gathered onto the metrics themselves."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 
 from likelier.analysis.options import AnalyzeOptions, per_metric, per_metric_pairs
 from likelier.data.request import Request, cap_quantile
@@ -32,22 +33,7 @@ def describe_metrics(request: Request, metrics: Metrics, options: AnalyzeOptions
         described[own] = guard if guard.kind or own not in described else described[own]
         guardrails.add(own)
 
-    def meant(wanted: str | None) -> list[str]:
-        """A metric is meant by its own name, and all those of a column by the column's."""
-        if wanted is None:
-            return [first]
-        labelled = {f"{x.label}:{x.name}": name for name, x in described.items()}
-        found = (
-            find_name(wanted, {x.column: 0 for x in described.values()} | described, "metric")
-            if wanted not in labelled
-            else labelled[wanted]
-        )
-        if found in described and described[found].name != found:
-            return [found]
-        return sorted(
-            (x for x, each in described.items() if found in (x, each.column)), key=found.__ne__
-        )
-
+    meant = partial(metrics_meant, described)
     for wanted, column in per_metric_pairs(options.covariate):
         name = meant(wanted)[0]
         described[name] = replace(described[name], covariate=column)
@@ -78,6 +64,22 @@ def describe_metrics(request: Request, metrics: Metrics, options: AnalyzeOptions
         lower_is_better=lower | {name for name, way in unsaid.items() if way == "lower"},
         higher_is_better=higher | {name for name, way in unsaid.items() if way == "higher"},
     )
+
+
+def metrics_meant(metrics: Mapping[str, Metric], wanted: str | None) -> list[str]:
+    """One that is meant by its own name, or all those of a column by the column's, or the first."""
+    if wanted is None:
+        return [next(iter(metrics))]
+    labelled = {f"{x.label}:{x.name}": name for name, x in metrics.items()}
+    columns = {x.column: x.column for x in metrics.values()}
+    known = columns | labelled | {name: name for name in metrics}
+    names = [
+        name for name in known if ":" in str(wanted) or name not in labelled or name in metrics
+    ]
+    found = known[find_name(wanted, names, "metric")]
+    if found in metrics and (metrics[found].name != found or wanted in labelled):
+        return [found]
+    return sorted((x for x, own in metrics.items() if found in (x, own.column)), key=found.__ne__)
 
 
 def _with_defaults(metric: Metric, request: Request, is_guardrail: bool) -> Metric:

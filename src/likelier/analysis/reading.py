@@ -11,7 +11,7 @@ from likelier.data.breakdown import Breakdown
 from likelier.data.experiment import Note
 from likelier.data.guess import Guess, guess_columns, pooled_experiments
 from likelier.data.layouts import in_rows
-from likelier.data.request import Request
+from likelier.data.request import Declared, Request
 from likelier.data.sources import Source, Sources
 from likelier.data.tables import break_down
 from likelier.errors import InputError
@@ -26,14 +26,16 @@ class Reading(NamedTuple):
 
 
 @contextmanager
-def read(data: object, options: AnalyzeOptions) -> Iterator[Reading]:
+def read(
+    data: object, options: AnalyzeOptions, declared: Declared | None = None
+) -> Iterator[Reading]:
     """Open the data, settle its columns, and summarise it. A quantile may query it again."""
     if options.metric is not None and options.metrics is not None:
         raise InputError("Give metric or metrics, not both.")
     metrics, events = options.metric if options.metrics is None else options.metrics, options.events
     stated = [*parse_metrics(metrics).values(), *parse_metrics(options.guardrail).values()]
     has_events = events is not None or any(metric.events is not None for metric in stated)
-    request = Request.of(options, has_events)
+    request = replace(Request.of(options, has_events), declared=declared)
     if events is not None and not metrics:
         raise InputError("Say which event is the outcome, with --metric.")
     with ExitStack() as files:

@@ -4,15 +4,17 @@ import inspect
 import os
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import fields
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from types import NoneType
 from typing import Any, get_args
 
-from likelier.analysis.options import AnalyzeOptions, VerdictOptions
+from likelier.analysis.metric_options import metrics_meant
+from likelier.analysis.options import AnalyzeOptions, VerdictOptions, per_metric, per_metric_pairs
 from likelier.data.cells.times import parse_span
 from likelier.data.request import Request, cap_quantile
 from likelier.errors import InputError
@@ -20,7 +22,7 @@ from likelier.files import AnyPath
 from likelier.metrics import KINDS, Metric
 from likelier.metrics.parsing import Unstated, kind_named, parse_metrics
 from likelier.options import option_of
-from likelier.validation import check_choice, find_name
+from likelier.validation import check_choice, find_name, words_of
 
 _MOST_BYTES = 2**20
 _RIVALS = ({"threshold", "max_error"}, {"table", "sql"}, {"metric", "metrics"})
@@ -81,27 +83,34 @@ class Team:
         metrics = metrics or {x: own for x, own in self.metrics.items() if x not in guardrails}
         if "guardrail" not in given and overridden & {"metric"}:
             guardrails.pop(next(iter(metrics), ""), None)
-        if given.keys() & {"metric", "metrics", "guardrail"}:
-            used = {x for name, own in (metrics | guardrails).items() for x in (name, own.column)}
-            options |= {
-                x: _only(options[x], used) for x in _PER_METRIC if x in options and x not in given
-            }
+        if metrics and given.keys() & {"metric", "metrics", "guardrail"}:
+            first = next(iter(self._chosen(self.options.get("metric")) or self.metrics or metrics))
+            for key in (x for x in _PER_METRIC if x in options and x not in given):
+                options[key] = _of_those_in_use(key, options[key], metrics | guardrails, first)
         return options | {"metric": metrics or None, "guardrail": guardrails or None}
 
     def _chosen(self, wanted: Any) -> dict[str, Metric]:
         """Metrics by name. One that the file does not define is a column, or an event."""
-        chosen = parse_metrics(wanted)
-        for name in (
-            x.column for x in chosen.values() if not x.kind and x.column not in self.metrics
-        ):
-            if near := get_close_matches(name, self.metrics, 1, 0.9):
-                raise InputError(
-                    f"There is no metric {name!r}. Did you mean {near[0]!r}? For a column or an "
-                    f"event of that name, give its kind, as rate:{name}."
-                )
-        return {
-            x: own if own.kind else self.metrics.get(own.column, own) for x, own in chosen.items()
+        chosen = {}
+        for name, metric in parse_metrics(wanted).items():
+            defined = None if metric.kind else self._defined_as(metric.column)
+            own = defined if defined and name == metric.name else name
+            chosen[own] = self.metrics[defined] if defined else metric
+        return chosen
+
+    def _defined_as(self, wanted: str) -> str | None:
+        forms: dict[str, str] = {words_of(name): name for name in self.metrics} | {
+            x: x for x in self.metrics
         }
+        if found := forms.get(wanted) or forms.get(words_of(wanted)):
+            return found
+        if near := get_close_matches(wanted, self.metrics, 1, 0.9):
+            raise InputError(
+                f"There is no metric {wanted!r}. Did you mean {near[0]!r}? For a column or an "
+                "event "
+                f"of that name, give its kind, as rate:{wanted}."
+            )
+        return None
 
     def _option(self, written: str, value: Any) -> tuple[str, Any]:
         with self._at(written):
@@ -120,21 +129,8 @@ class Team:
         return key, Path(value) if key == "report" else value
 
     def _metric(self, name: str, written: dict[str, Any]) -> Metric:
-        with self._at("kind", name):
-            word = str(written.get("kind", ""))
-            found = kind_named(word) if word else (Unstated, {})
-            kind, implied = found or (KINDS[find_name(word, [*KINDS, "median", "p95"], "kind")], {})
-        settings = {}
-        for key, value in written.items():
-            with self._at(key, name):
-                own = find_name(key, ["kind", *inspect.signature(kind).parameters], "key")
-                _check_type(own, value, str if own in _TEXTS else object)
-                _check_setting(own, value)
-                settings[own] = self._beside(value) if own == "events" else value
-        settings.pop("kind", None)
-        with self._at(None, name):
-            value = settings.pop("value", "" if settings.keys() & {"event", "events"} else name)
-            return kind.parse(value, **implied | settings)
+        located = {x: self._beside(own) if x == "events" else own for x, own in written.items()}
+        return defined_metric(name, located, partial(self._at, metric=name))
 
     def _beside(self, value: Any) -> Any:
         """A path counts from the file's own folder. Beside a database, it may be a table's name."""
@@ -171,6 +167,29 @@ class Team:
             raise InputError(f"{self._path}, line {line}{of}: {error}") from None
 
 
+def defined_metric(
+    name: str,
+    written: Mapping[str, Any],
+    at: Callable[[str | None], AbstractContextManager[object]] = nullcontext,
+) -> Metric:
+    """The metric of one table of keys. `at` may add a key's place to an error."""
+    with at("kind"):
+        word = str(written.get("kind", "")).strip().lower()
+        found = kind_named(word) if word else (Unstated, {})
+        kind, implied = found or (KINDS[find_name(word, KINDS, "kind")], {})
+    settings = {}
+    for key, value in written.items():
+        with at(key):
+            own = find_name(key, ["kind", *inspect.signature(kind).parameters], "key")
+            _check_type(own, value, str if own in _TEXTS else object)
+            _check_setting(own, value)
+            settings[own] = value
+    settings.pop("kind", None)
+    with at(None):
+        value = settings.pop("value", "" if settings.keys() & {"event", "events"} else name)
+        return kind.parse(value, **implied | settings)
+
+
 def _declared_types() -> dict[str, object]:
     """Each option's type, where that is one plain type."""
     types: dict[str, object] = {}
@@ -189,9 +208,15 @@ _PER_METRIC = ("lower_is_better", "higher_is_better", "covariate", "sd", "precis
 def _check_type(key: str, value: object, wanted: object) -> None:
     if wanted in _PLAIN and type(value) is not wanted:
         raise InputError(f"{key} takes {_PLAIN[wanted]}, not {value!r}.")
-    if key in ("metric", "guardrail", "segment", "covariates", "events"):
-        each = value if isinstance(value, list) else [value]
-        if not all(isinstance(x, str) for x in each):
+    is_name = key in ("metric", "guardrail", "segment", "covariates", "events")
+    if (
+        is_name
+        or key in ("covariate", "sd")
+        or (key.endswith("better") and type(value) is not bool)
+    ):
+        each = [*value.values()] if isinstance(value, dict) and not is_name else [value]
+        names = (x for own in each for x in (own if isinstance(own, list) else [own]))
+        if not all(isinstance(name, str) for name in names):
             raise InputError(f'{key} takes a name, or a list like ["a", "b"], not {value!r}.')
 
 
@@ -209,12 +234,17 @@ def _check_setting(key: str, value: Any) -> None:
         VerdictOptions().margin_of(value)
 
 
-def _only(given: Any, used: set[str]) -> Any:
-    """What an option says of the metrics that are in use."""
-    if isinstance(given, Mapping):
-        return {name: value for name, value in given.items() if name in used}
-    if isinstance(given, str | list):
-        return [
-            x for x in ([given] if isinstance(given, str) else given) if x.split("=")[0] in used
-        ]
-    return given
+def _of_those_in_use(key: str, given: Any, metrics: dict[str, Metric], first: str) -> Any:
+    """What the file says of the metrics that are in use. What names none is of its `first`."""
+
+    def is_used(name: str) -> bool:
+        with suppress(InputError):
+            return bool(metrics_meant(metrics, name))
+        return False
+
+    if isinstance(given, bool):
+        return given
+    if key.endswith("is_better"):
+        return [*filter(is_used, [given] if isinstance(given, str) else given)]
+    pairs = per_metric_pairs(given) if key == "covariate" else per_metric(given).items()
+    return [f"{name or first}={value}" for name, value in pairs if is_used(name or first)]

@@ -48,7 +48,7 @@ app.command(
 app.command(
     "likelier.cli.serve:serve", help="Assign visitors to variants, record what they do, and learn."
 )
-app.command("likelier.cli.serve:tokens", help="Show the tokens that the service generated.")
+app.command("likelier.cli.serve:tokens", help="Make, list and revoke the service's tokens.")
 app.command(
     "likelier.cli.serve:backup", help="Copy the service's SQLite store, while it is in use."
 )

@@ -3,11 +3,13 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from time import sleep
+from typing import Annotated, Any, Literal
 
-from cyclopts import Parameter
+from cyclopts import App, Parameter
 
 from likelier.errors import InputError
 from likelier.validation import whole_number
@@ -39,20 +41,67 @@ def serve(
 ) -> None:
     """Assign visitors to variants, record what they do, and learn."""
     with _installed():
-        from likelier.live.web import app
+        from likelier.live.web import server
     workers = whole_number(workers, "--workers", 1, 64)
     origins = [each.rstrip("/") for each in origin or []]
-    app.serve(store, host, port, workers, origins, partial(print, file=sys.stderr, flush=True))
+    server.serve(store, host, port, workers, origins, partial(print, file=sys.stderr, flush=True))
 
 
-def tokens(*, store: Location = _STORE) -> None:
-    """Show the tokens that the service generated."""
-    with _installed():
-        from likelier.live.store import Store
-    if not (kept := Store(store).kept_tokens()):
-        raise InputError("The store holds no token: the service took both from its environment.")
+tokens = App(name="tokens", help="Make, list and revoke the service's tokens.")
+
+
+@tokens.default
+def show(*, store: Location = _STORE) -> None:
+    """Show the two tokens that the first start made."""
+    with _tokens(store) as (module, transaction):
+        kept = {row.role: row.secret for row in module.listed(transaction) if row.secret}
+    if not kept:
+        raise InputError(
+            "The store holds no token that it can show. Make one with: likelier tokens create NAME"
+        )
     for role, token in kept.items():
         print(f"LIKELIER_{role.upper()}_TOKEN={token}")
+
+
+@tokens.command
+def create(
+    name: Annotated[str, Parameter(help="Whose it is. The history of changes shows it.")],
+    /,
+    *,
+    role: Annotated[
+        Literal["reader", "client", "admin"],
+        Parameter(help="What it may do. By default it only reads."),
+    ] = "reader",
+    store: Location = _STORE,
+) -> None:
+    """Make a token, and show it this once."""
+    with _tokens(store) as (module, transaction):
+        token = module.create(transaction, name, role)
+    print(token)
+
+
+@tokens.command(name="list")
+def list_tokens(*, store: Location = _STORE) -> None:
+    """List the tokens' names and roles."""
+    with _tokens(store) as (module, transaction):
+        rows = module.listed(transaction)
+    for row in rows:
+        time, state = (row.revoked_at, "revoked") if row.revoked_at else (row.created_at, "made")
+        print(
+            f"{row.name:<24} {row.role:<7} {state} {datetime.fromtimestamp(time / 1e6, UTC):%F %R} "
+            "UTC"
+        )
+
+
+@tokens.command
+def revoke(
+    name: Annotated[str, Parameter(help="The token's name.")], /, *, store: Location = _STORE
+) -> None:
+    """End a token for good, in every running worker too."""
+    with _tokens(store) as (module, transaction):
+        module.revoke(transaction, name)
+    sleep(module.TRUSTED_FOR)
+    print(f"Revoked {name}.")
 
 
 def backup(
@@ -61,7 +110,30 @@ def backup(
     """Copy a SQLite store, while it is in use."""
     with _installed():
         from likelier.live.store import Store
-    Store(store).back_up(output)
+    Store(store).database.back_up(output)
+
+
+@contextmanager
+def _tokens(location: str) -> Iterator[tuple[Any, Any]]:
+    """The module of tokens, and a transaction on a store that the service has set up."""
+    with _installed():
+        from sqlalchemy.exc import DBAPIError
+
+        from likelier.live import tokens
+        from likelier.live.store import Store, cause
+    store = Store(location)
+    try:
+        with store.reading():  # which makes no file where there was none
+            pass
+        store.migrate()
+        with store.writing() as transaction:
+            yield tokens, transaction
+    except (DBAPIError, OSError) as error:
+        raise InputError(
+            f"Cannot read the store {store.name}: {cause(error)}. Name it with --store."
+        ) from None
+    finally:
+        store.close()
 
 
 @contextmanager

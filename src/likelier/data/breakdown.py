@@ -39,7 +39,8 @@ class Breakdown:
     def __init__(self, reader: Reader, within: Within, dating: Dating | None) -> None:
         self.reader, self.request, self._within = reader, reader.request, within
         self._details, self._dating = reader.details(within), dating
-        self.variants = sorted({group["variant"] for group in reader.groups.of(within)})
+        seen, declared = {x["variant"] for x in reader.groups.of(within)}, self.request.declared
+        self.variants = declared.variants if declared else sorted(seen)
         self.columns = reader.columns.surveyed
         scopes = {
             name: Scope(self.request.most_open(x)) for name, x in self.request.metrics.items()
@@ -60,6 +61,7 @@ class Breakdown:
         if self.request.window_ends:
             with_open = self._divided(self.reader.groups, self._within, view)
             details |= {"with_open": with_open, "assigned": with_open.units}
+            details["end_is_stated"] = self.request.as_of is not None
             _, window = parse_span(self.request.metrics[self._deciding].window)
             details["window_days"] = (
                 window / timedelta(1) if isinstance(window, timedelta) else window
@@ -94,7 +96,9 @@ class Breakdown:
         period = _numbered(rows[key]).to_numpy() if key else np.zeros(len(rows), int)
         variant, units, kept = (rows[x].fill_null(0).to_numpy() for x in ("place", "units", "kept"))
         tables = [
-            np.bincount(period * count + variant, x, (period.max() + 1) * count).reshape(-1, count)
+            np.bincount(period * count + variant, x, (period.max(initial=0) + 1) * count).reshape(
+                -1, count
+            )
             for x in (units, kept)
         ]
         if not view.cluster:
@@ -135,6 +139,21 @@ class Breakdown:
     def fields(self, metric: str, view: View | None = None) -> list[Field]:
         """What a metric is made of."""
         return self.reader.fields_of(self._within, view or View())[metric]
+
+    def is_derived(self, field: Field) -> bool:
+        """Whether a field's values come from an expression."""
+        logs = self.reader.logs if isinstance(self.reader, Rows) else []
+        columns = logs[field.logged.table].columns if field.logged else self.reader.columns
+        return columns.by_key.get(str(field.cell)) in columns.formulas
+
+    def has_rows(self, field: Field) -> bool:
+        """Whether any row or event counts for a field."""
+        counted = (
+            self.total(f"events_of_{field.key}")
+            if field.logged
+            else self.filtered(field.name)["kept"]
+        )
+        return bool(counted.sum())
 
     def event_column(self, field: Field) -> str:
         """The column of the events that a field reads."""

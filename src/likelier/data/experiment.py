@@ -71,6 +71,7 @@ class Experiment:
     # The same again, for each metric whose window closes at another time than the first's.
     by_window: dict[str, "Experiment"] = field(default_factory=dict)
     window_days: float | None = None
+    end_is_stated: bool = False  # and not taken from the latest time
     days: Days | None = None
     repeated_rows: int = 0  # beyond each unit's first
     identical_rows: int = 0

@@ -56,7 +56,7 @@ def unreadable_filter(text: str, cells: str, place: str) -> InputError:
     """The error for a row in which a filter needs a number, and finds none."""
     return InputError(
         f'The filter "{text}" needs numbers, and finds {cells[:80]!r}{place}. Write numbers in '
-        "plain digits, or compare the column with text in single quotes."
+        "plain digits, or write cast(COLUMN as text)."
     )
 
 

@@ -19,6 +19,7 @@ class Logged(NamedTuple):
     name: str  # empty for all
     only: str | None  # the key of the condition that they must meet
     by_name: bool  # the metric names the event, and no column of it
+    adds_values: bool = False  # and it is of their values, not of how many there are
     is_before: bool = False  # they are those from before assignment
 
 

@@ -1,5 +1,7 @@
 """What the filter on all metrics left out."""
 
+import re
+
 import polars as pl
 
 from likelier.data.cells.names import folded
@@ -13,9 +15,10 @@ class LeftOut:
 
     def __init__(self, groups: pl.DataFrame, where: str | None, kept: int) -> None:
         if where and not kept and len(groups):
-            raise InputError(
-                f'No row meets the filter "{where}". Text in it must match in its letter case too.'
-            )
+            hint = "Text in it must match in its letter case too."
+            if re.search(r"= *'[0-9]{4}-", where):
+                hint = "To match all of a day's times, write date(COLUMN)."
+            raise InputError(f'No row meets the filter "{where}". {hint}')
         self._groups, self._where = groups, where
 
     def notes(self, within: Within) -> list[Note]:

@@ -72,7 +72,11 @@ class Glance:
             days = as_days(without_clock(text), FileOptions())
             if 2 * days.count() > len(text):
                 return "time"
-        return "text" if self.numbers(name) is None else "number"
+        if (numbers := self.numbers(name)) is None:
+            return "text"
+        # F may mean false, but not beside M.
+        filled = (~text.str.strip_chars().str.to_lowercase().is_in(EMPTY)).sum()
+        return "number" if len(numbers) >= filled or text.str.contains("[0-9]").any() else "text"
 
     @cached_property
     def _schema(self) -> nw.Schema:
@@ -86,7 +90,7 @@ class Glance:
             batch = (
                 first.head([name], 100 * _ROWS) if first.head else next(first.batches([name]), None)
             )
-            if batch is None or batch.is_empty():
+            if batch is None:
                 raise InputError(NO_ROWS)
             self._batch |= batch.head(100 * _ROWS).to_dict()
         return self._batch[name]

@@ -10,8 +10,8 @@ import polars as pl
 
 from likelier.data.cells.names import as_names, respelled
 from likelier.data.experiment import Note
-from likelier.data.faults import NO_ROWS, Group, check_combinations, check_limits, without_unnamed
-from likelier.errors import InputError, listed
+from likelier.data.faults import Group, check_combinations, check_limits, without_unnamed
+from likelier.errors import listed
 
 Within = dict[str, Any]  # an experiment, and perhaps one of its segments or periods
 
@@ -62,8 +62,6 @@ class Groups:
         merge: Callable[[pl.DataFrame, list[str]], pl.DataFrame] = lambda groups, _: groups,
     ) -> None:
         groups, self.notes = without_unnamed(groups, labels, missing)
-        if groups.is_empty():
-            raise InputError(NO_ROWS)
         check_limits(groups, labels)
         check_combinations(groups.n_unique([*labels]))  # each batch of rows has its own lines
         for key in (key for key in labels if key != "by"):

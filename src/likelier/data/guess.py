@@ -6,9 +6,10 @@ from typing import NamedTuple
 from likelier.data.column_names import plainly, suggests
 from likelier.data.columns import plain_unit
 from likelier.data.experiment import Note
+from likelier.data.faults import NO_ROWS
 from likelier.data.glance import Glance
 from likelier.data.sources import Source, column_names
-from likelier.errors import UnclearColumnsError, listed
+from likelier.errors import InputError, UnclearColumnsError, listed
 from likelier.validation import words_of
 
 _MOST_VARIANTS = 30  # in a column that is suggested for its values
@@ -60,6 +61,8 @@ def guess_columns(source: Source, given: set[str], spoken_for: list[str]) -> Gue
     guess = Guess(taken, columns)
     if doubts:
         unclear = " and which the ".join(doubts)
+        if spare and isinstance(source, list) and all(glance.cells(x).is_empty() for x in spare):
+            raise InputError(NO_ROWS)
         raise guess.refusal(f"It is not plain which column holds the {unclear}.")
     return guess
 

@@ -3,12 +3,15 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 from pathlib import Path
 from typing import NamedTuple
 
 import narwhals as nw
 import polars as pl
 
+from likelier.data.cells.strays import AVERAGE, TOTAL
 from likelier.data.column_names import plainly
 from likelier.data.experiment import Note
 from likelier.data.glance import Glance
@@ -16,7 +19,7 @@ from likelier.data.request import Request
 from likelier.data.sources import Source, Table, column_names, one_sheet_each
 from likelier.data.sources.part import Part
 from likelier.data.sources.samples import sampled_on_the_way
-from likelier.errors import listed
+from likelier.errors import count_of, listed
 from likelier.metrics import Metric
 from likelier.validation import find_name, words_of
 
@@ -26,6 +29,7 @@ _OTHER = (
     r"(?: ?(?:[a-z]|[0-9]{1,2}))?|[b-h]"
 )
 _VARIANT = f"(?:{_CONTROL}|{_OTHER})(?: group)?"
+_SUFFIXES = re.compile(r"(\.[A-Za-z]{3,7})?(\.gz)?$")
 _VALUE = "value"
 
 Wide = dict[str, dict[str, str]]  # for each variant, the column that holds each measure
@@ -67,7 +71,7 @@ def in_rows(
 
 def _labels_of_parts(parts: list[Part], variant: str | None) -> list[str]:
     """Each part's variant, if that is asked for, or its name plainly says so."""
-    labels = [part.sheet or Path(part.path).name.partition(".")[0] for part in parts]
+    labels = [part.sheet or _SUFFIXES.sub("", Path(part.path).name) for part in parts]
     if len(set(labels)) == 1:
         labels = [Path(part.path).parent.name for part in parts]
     if variant in ("file", "sheet"):
@@ -93,7 +97,9 @@ def _labelled(part: Part, column: str, label: str) -> Part:
         if part.is_sheet:  # a blank line, or a line of prose under the table, is of no variant
             filled = pl.sum_horizontal(pl.all() != "")
             is_prose = (filled == 1) & pl.first().str.contains(r"[A-Za-z] [A-Za-z]")
-            variant = pl.when((filled == 0) | is_prose).then(pl.lit("")).otherwise(variant)
+            # In a single column, a blank between values is an empty outcome.
+            is_blank = (filled.reverse().cum_max().reverse() if rows.width == 1 else filled) == 0
+            variant = pl.when(is_blank | is_prose).then(pl.lit("")).otherwise(variant)
         return rows.with_columns(variant.alias(column))
 
     sample, head = part.sample, part.head
@@ -160,9 +166,15 @@ def _stacked_here(parts: list[Part], wide: Wide) -> list[Part]:
             pl.concat(part.batches(part.columns), how="vertical_relaxed"),
             _shared(part.columns, wide),
         )
+        notes = [*part.notes]
+        if part.is_sheet and (totals := _are_totals(rows.drop(shared), wide)).any():
+            notes.append(
+                Note("rows_skipped", f"Skipped {count_of(int(totals.sum()), 'row')} of totals.")
+            )
+            rows = rows.filter(~totals)
         filled = {x: _is_filled(rows.select(*own.values())) for x, own in wide.items()}
-        if totals := _turned(rows, shared, wide):
-            stacked.append(_part(replace(part, first_row=1), totals[0]))
+        if turned := _turned(rows, shared, wide):
+            stacked.append(_part(replace(part, first_row=1), turned[0]))
             continue
         one_a_row = pl.DataFrame(filled).sum_horizontal().max() == 1
         for variant, own in wide.items():
@@ -174,9 +186,21 @@ def _stacked_here(parts: list[Part], wide: Wide) -> list[Part]:
                 *shared, variant=pl.lit(variant), **{x: pl.col(y) for x, y in own.items()}
             )
             stacked.append(
-                _part(replace(part, name=f"{part.name or 'the frame'}, variant {variant}"), long)
+                _part(
+                    replace(
+                        part, name=f"{part.name or 'the frame'}, variant {variant}", notes=notes
+                    ),
+                    long,
+                )
             )
     return stacked
+
+
+def _are_totals(rows: pl.DataFrame, wide: Wide) -> pl.Series:
+    """The rows that are labelled as totals in a column of ids, which the stacked rows will lack."""
+    ids = rows.drop(name for own in wide.values() for name in own.values())
+    marks = (x.str.strip_chars().str.to_lowercase().str.contains(f"{TOTAL}|{AVERAGE}") for x in ids)
+    return reduce(or_, marks, pl.repeat(False, len(rows), eager=True))
 
 
 def _turned(rows: pl.DataFrame, shared: list[str], wide: Wide) -> list[pl.DataFrame]:

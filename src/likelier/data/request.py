@@ -25,6 +25,14 @@ class Survey:
     may_skip_day: bool = False  # where each row is a unit, and the day would double the work
 
 
+@dataclass(frozen=True)
+class Declared:
+    """What is known of an experiment apart from its rows, of which there may be none yet."""
+
+    variants: list[str]  # in their order
+    events: list[str]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Request(DesignOptions):
     """Columns are as the user named them."""
@@ -36,6 +44,7 @@ class Request(DesignOptions):
     has_events: bool = False
     adds_dates: bool = False  # even where shares changed
     survey: Survey = Survey()
+    declared: Declared | None = None
 
     @classmethod
     def of(cls, options: TableOptions, has_events: bool) -> Self:

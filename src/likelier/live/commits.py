@@ -4,27 +4,35 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
+from itertools import groupby
 from typing import Any, TypeVar
 
-from likelier.live.assignment import assign
-from likelier.live.ledger import Ledger
-from likelier.live.messages import Assigned, Event, RefusalError, Tracked, Visit
+from likelier.live import counts, people
+from likelier.live.assignment import RaceError, assign
+from likelier.live.catalog import Catalog
+from likelier.live.messages import Alias, Assigned, Event, Person, RefusalError, Tracked, Visit
 from likelier.live.store import Store
+from likelier.live.store.database import WAIT, Lock
 from likelier.live.tracking import track
 
 Done = TypeVar("Done")
-Job = Visit | list[Event]
+Job = Visit | Alias | list[Event]
 
 MOST_WAITING = 20_000  # assignments and events
 _MOST_AT_ONCE = 1_000
+_ORDER = {Visit: 0, Alias: 1, list: 2}  # in which every commit takes its locks
 
 
 class Committer:
-    """One worker's writes. Those that arrive during a commit make up the next."""
+    """One worker's writes. Those that arrive during a commit make up the next.
 
-    def __init__(self, store: Store) -> None:
-        self._store, self._thread = store, ThreadPoolExecutor(1)
+    `on_enrolled` is told of each adaptive experiment that has gained units.
+    """
+
+    def __init__(self, store: Store, on_enrolled: Callable[[str], None]) -> None:
+        self._store, self._thread, self._on_enrolled = store, ThreadPoolExecutor(1), on_enrolled
         self._waiting: deque[tuple[Job, asyncio.Future[Any]]] = deque()
         self._size = 0
         self._running: asyncio.Task[None] | None = None
@@ -33,13 +41,20 @@ class Committer:
         """The unit's variant, once it is stored."""
         return self._queued(visit)
 
+    def alias(self, pair: Alias) -> asyncio.Future[Person]:
+        """The person, once the ids are joined."""
+        return self._queued(pair)
+
     def track(self, events: list[Event]) -> asyncio.Future[Tracked]:
         """The count of the events, once they are stored."""
         return self._queued(events)
 
-    async def alone(self, change: Callable[[Ledger], Done]) -> Done:
+    async def alone(self, change: Callable[[Catalog], Done], lock: Lock = "exclusive") -> Done:
         """Make one change in a commit of its own, which an exception undoes."""
-        return await asyncio.get_running_loop().run_in_executor(self._thread, self._commit, change)
+        async with asyncio.timeout(2 * WAIT):  # a database that is frozen raises nothing
+            return await asyncio.get_running_loop().run_in_executor(
+                self._thread, self._commit, change, lock
+            )
 
     def _queued(self, job: Job) -> asyncio.Future[Any]:
         if self._size + _size(job) > MOST_WAITING:
@@ -57,10 +72,13 @@ class Committer:
             while self._waiting and size < _MOST_AT_ONCE:
                 taken.append(self._waiting.popleft())
                 size += _size(taken[-1][0])
-            # Assignments go first, as the events that came with them may be of their units.
-            taken.sort(key=lambda each: isinstance(each[0], list))
+            taken.sort(key=lambda each: _ORDER[type(each[0])])
             try:
-                answers = await self.alone(partial(_answered, [job for job, _ in taken]))
+                answers, adaptive = await self.alone(
+                    partial(_answered, [x for x, _ in taken]), "shared"
+                )
+                for key in adaptive:
+                    self._on_enrolled(key)
             except Exception as error:
                 # Those behind would only wait their turns to fail too.
                 taken, size = [*taken, *self._waiting], self._size
@@ -74,21 +92,22 @@ class Committer:
                     )
         self._running = None
 
-    def _commit(self, change: Callable[[Ledger], Done]) -> Done:
-        with self._store.writing() as (connection, now):
-            done = change(ledger := Ledger(connection, now))
-            ledger.save()
-        return done
+    def _commit(self, change: Callable[[Catalog], Done], lock: Lock) -> Done:
+        while True:
+            with suppress(RaceError), self._store.writing(lock) as transaction:
+                return change(Catalog(transaction))
 
 
 def _size(job: Job) -> int:
     return max(len(job), 1) if isinstance(job, list) else 1
 
 
-def _answered(jobs: list[Job], ledger: Ledger) -> list[Any]:
-    visits = [job for job in jobs if isinstance(job, Visit)]
-    batches = [job for job in jobs if isinstance(job, list)]
-    return [
-        *(assign(ledger, visits) if visits else []),
-        *(track(ledger, batches) if batches else []),
-    ]
+def _answered(jobs: list[Job], catalog: Catalog) -> tuple[list[Any], list[str]]:
+    """Each job's answer, and the adaptive experiments that gained units."""
+    added, answers = counts.Added(), list[Any]()
+    steps: dict[type, Callable[..., list[Any]]] = {Visit: assign, Alias: people.join, list: track}
+    for kind, own in groupby(jobs, type):
+        answers += steps[kind](catalog, [*own], added)
+    counts.add(catalog.transaction, added)
+    grown = catalog.find(name for subject, name, _ in added if subject == "units")
+    return answers, [key for key, live in grown.items() if live.design.is_adaptive]

@@ -1,50 +1,35 @@
 """An experiment's settings, checked and read."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import replace
 from datetime import timedelta
 from functools import lru_cache
+from typing import Any
 
 import msgspec
 
-from likelier.analysis.evaluation import Aims
 from likelier.analysis.options import VerdictOptions
+from likelier.analysis.team import defined_metric
 from likelier.bandits.options import Tuning, variant_names
 from likelier.bandits.policies import policy_named
 from likelier.data.cells.names import folded, name_of
 from likelier.data.cells.numbers import UNNAMED
-from likelier.data.cells.times import parse_window
+from likelier.data.cells.times import parse_span, parse_window
 from likelier.errors import InputError, listed
-from likelier.live.messages import Settings
-from likelier.metrics import KINDS, Metric, Rate
-from likelier.metrics.parsing import parse_metrics
+from likelier.live.messages import Definition, Settings
+from likelier.metrics import KINDS, Duration, Metric, Rate
+from likelier.metrics.parsing import kind_named, parse_metrics
 from likelier.report.exports import inert
 from likelier.validation import find_name, words_of
 
 OWN_COLUMNS = ["variant", "period", "probability", "assigned_at", "unit"]  # of an export
+EVENT_COLUMNS = ["event", "value", "time"]
+VERDICT_SETTINGS = ("threshold", "max_error", "no_worse_than", "guardrail_margin")
+
 _EXPLORED = 0.1  # the traffic that the floors add up to, unless they are set
-
-
-@dataclass(frozen=True)
-class Measure:
-    """One number for each unit, made from its events of one name as in a table of events."""
-
-    event: str
-    way: str  # any, count or sum
-    column: str
-
-    def after(self, before: float, value: float) -> float:
-        """A unit's number after one more event."""
-        if self.way == "any":
-            return max(before, float(value != 0))
-        return before + (1 if self.way == "count" else value)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """A metric, and the places of its measures: one, or a ratio's two."""
-
-    metric: Metric
-    places: tuple[int, ...]
+_EXPRESSION = re.compile(r"[<>=*(]| [-+/] ")
+# An event with no value of its own is worth 1, so a mean is a reward. No time taken is not zero.
+_COMBINED = {"mean": "sum", "duration": "mean"}
 
 
 class Configuration:
@@ -54,33 +39,52 @@ class Configuration:
         self.settings, self.variants = settings, variant_names(settings.variants)
         _check_names(self.variants)
         self.policy = policy_named(settings.policy)
-        self.measures: list[Measure] = []
-        self.outcomes: dict[str, Outcome] = {}
+        self.metrics: dict[str, Metric] = {}  # by their names in a result; the first decides
+        self.columns: dict[tuple[str, str], str] = {}  # of an export, by metric and role
+        self.events: list[str] = []
         given = [settings.metric, *settings.other_metrics, *settings.guardrails]
         if len(set(given)) < len(given):
             raise InputError("A metric is named twice. Name each once.")
+        self._check_attributes()
         names = {text: self._add(text) for text in given}
         self.guardrails = [names[text] for text in settings.guardrails]
         # A metric is meant as it was given, or by its name in the result.
-        known = {name: name for name in self.outcomes} | names
-        self.lower_is_better = [
-            known[find_name(x, known, "metric")] for x in settings.lower_is_better
-        ]
-        window = parse_window(settings.window)
-        if isinstance(window, float):
-            raise InputError(f"The window needs a unit, as 7d or 36h, not {settings.window!r}.")
-        self.window: timedelta | None = window
-        self.analysis = VerdictOptions(
-            threshold=settings.threshold,
-            max_error=settings.max_error,
-            guardrail_margin=settings.guardrail_margin,
+        known = {name: name for name in self.metrics} | names
+        self.lower_is_better, self.higher_is_better = (
+            [known[find_name(x, known, "metric")] for x in own]
+            for own in (settings.lower_is_better, settings.higher_is_better)
         )
+        self.verdict: dict[str, Any] = {x: getattr(settings, x) for x in VERDICT_SETTINGS}
+        VerdictOptions(**self.verdict)
+        lengths = [*map(self.window_of, self.metrics), parse_window(settings.before, "--before")]
+        if any(isinstance(length, float) for length in lengths):
+            raise InputError("A window needs a unit, as 7d or 36h.")
         self.first_shares, self.tuning = self._split(), self._tuning()
 
     @property
-    def aims(self) -> Aims:
-        """The control, which is the first variant, and what each metric is for."""
-        return Aims(0, self.lower_is_better, self.guardrails)
+    def deciding(self) -> str:
+        """The name of the metric that decides."""
+        return next(iter(self.metrics))
+
+    @property
+    def criterion(self) -> tuple[object, ...]:
+        """All that says which variant is the better."""
+        metric, settings = self.metrics[self.deciding], self.settings
+        can_cap = any(column.can_cap for column in metric.columns().values())
+        own = replace(
+            metric,
+            better=None,
+            window=metric.window or settings.window,
+            cap=metric.cap or (settings.cap if can_cap else None),
+        )
+        return own, self.is_lower_better
+
+    @property
+    def is_lower_better(self) -> bool:
+        """Of the deciding metric."""
+        name = self.deciding
+        is_defined_so = self.metrics[name].better == "lower" and name not in self.higher_is_better
+        return name in self.lower_is_better or is_defined_so
 
     @property
     def is_adaptive(self) -> bool:
@@ -88,41 +92,66 @@ class Configuration:
         return self.policy != "even"
 
     @property
-    def has_ratio(self) -> bool:
-        """Whether some metric is a ratio, which short periods would bias."""
-        return any(len(outcome.places) > 1 for outcome in self.outcomes.values())
+    def durations(self) -> set[str]:
+        """The events that are lengths of time."""
+        metrics = self.metrics.values()
+        return {x.column for x in metrics if isinstance(x, Duration) and not (x.event and x.value)}
+
+    def window_of(self, name: str) -> timedelta | float | None:
+        """When a metric's window ends."""
+        window = self.metrics[name].window or self.settings.window
+        return None if window == "none" else parse_span(window)[1]
 
     def _add(self, text: str) -> str:
-        (metric,) = parse_metrics(text).values()
+        definition = self.settings.metrics.get(text)
+        metric = _defined(text, definition) if definition is not None else _spelled(text)
+        metric = metric if metric.kind else metric.as_kind(Rate)
+        metric = replace(metric, combine=metric.combine or _COMBINED.get(metric.kind))
         if metric.columns()["value"].is_label:
             raise InputError("An event's value is a number, so a metric cannot be a category.")
-        if not metric.kind and ":" in text:
-            raise InputError(
-                f"{text!r} starts with no kind. The kinds are {listed(KINDS)}; for an event of "
-                f"this name, write rate:{text}."
-            )
-        metric = metric if metric.kind else Rate(metric.column)
-        places, columns = [], metric.columns().values()
-        for column in columns:
-            event, way = column.event
-            if not event or event != event.strip() or (event != column.name and len(columns) == 1):
+        columns: dict[str, str] = {}
+        for role, column in metric.columns().items():
+            event = metric.event if role == "value" and metric.event else column.event[0]
+            is_bare = event == column.name or metric.event or len(metric.columns()) > 1
+            if not (event and event == event.strip() and is_bare):
                 raise InputError(
                     f"{text!r} is not a metric. Give an event's name, as revenue:order."
                 )
-            places.append(len(self.measures))
-            self.measures.append(Measure(event, str(way), self._column(event, metric.kind)))
-        name = "/".join(self.measures[place].column for place in places)
-        self.outcomes[name] = Outcome(metric, tuple(places))
+            if definition is not None and _EXPRESSION.search(event):
+                raise InputError(
+                    f'{text!r} needs an event, whose number is `value`: "event": "order", "value": '
+                    '"value > 100".'
+                )
+            self.events += [] if event in self.events else [event]
+            base = text if definition is not None and role == "value" else event
+            columns[role] = self._column(base, metric.kind, [*columns.values()])
+        name = text if definition is not None else "/".join(columns.values())
+        if name in self.metrics:
+            raise InputError(f"Two metrics are named {name!r}. Give each its own name.")
+        self.metrics[name] = metric
+        self.columns |= {(name, role): column for role, column in columns.items()}
         return name
 
-    def _column(self, event: str, kind: str) -> str:
+    def _column(self, event: str, kind: str, others: list[str]) -> str:
         """The event's name where an export can have it as a heading, and else one made from it."""
-        taken = {words_of(name) for name in (*OWN_COLUMNS, *(x.column for x in self.measures))}
+        taken = {
+            *map(words_of, (*OWN_COLUMNS, *self.settings.segments, *self.columns.values(), *others))
+        }
         column = " ".join(event.replace("/", " ").replace(";", " ").split())
         column = column if column[:1].isalpha() else f"{kind}_{column}"
         while words_of(column) in taken:
             column = f"{column}_{kind}"
         return column
+
+    def _check_attributes(self) -> None:
+        taken = [*map(words_of, (*OWN_COLUMNS, *EVENT_COLUMNS))]
+        for name in self.settings.segments:
+            if words_of(name) in taken or not name[0].isalpha():
+                raise InputError(
+                    f"{name!r} cannot name a segment: it must begin with a letter, and be none of "
+                    f"{listed(taken)}."
+                )
+            taken.append(words_of(name))
 
     def _split(self) -> list[float]:
         split = self.settings.split or dict.fromkeys(self.variants, 1.0)
@@ -134,16 +163,17 @@ class Configuration:
 
     def _tuning(self) -> Tuning:
         settings = self.settings
-        if self.is_adaptive and self.has_ratio:
+        uneven = [x.kind for x in self.metrics.values() if not x.adds_up]
+        if self.is_adaptive and uneven:
             raise InputError(
-                "A ratio cannot be compared within a bandit's short periods. Use even."
+                f"A {uneven[0]} cannot be compared within a bandit's short periods. Use even."
             )
         if settings.floor and not self.is_adaptive:
             raise InputError(
                 "A floor is for a policy that moves the shares. For even, set a split."
             )
         floor = settings.floor or _EXPLORED / len(self.variants)
-        kind = "rate" if self.measures[0].way == "any" else "mean"
+        kind = "rate" if self.metrics[self.deciding].kind == "rate" else "mean"
         tuning = Tuning.parse(
             [self.policy], kind, settings.epsilon, None, floor, settings.reward_range
         )
@@ -155,6 +185,23 @@ class Configuration:
 def design_of(stored: str) -> Configuration:
     """The design of settings as they are stored."""
     return Configuration(msgspec.json.decode(stored, type=Settings))
+
+
+def _spelled(text: str) -> Metric:
+    (metric,) = parse_metrics(text).values()
+    if ":" in text and not kind_named(text.partition(":")[0]):
+        raise InputError(
+            f"{text!r} starts with no kind. The kinds are {listed(KINDS)}; for an event of this "
+            f"name, write rate:{text}."
+        )
+    return metric
+
+
+def _defined(name: str, definition: Definition) -> Metric:
+    try:
+        return defined_metric(name, msgspec.to_builtins(definition))
+    except InputError as error:
+        raise InputError(f"In the metric {name!r}: {error}") from None
 
 
 def _check_names(variants: list[str]) -> None:

@@ -4,79 +4,69 @@ import secrets
 
 import msgspec
 
-from likelier.analysis.evaluation import evaluate
+from likelier.live import counts, history
+from likelier.live.catalog import Catalog, Live, as_datetime
 from likelier.live.design import Configuration
-from likelier.live.ledger import Ledger, Live, all_units, as_datetime
 from likelier.live.messages import Described, RefusalError, Settings, Status
 from likelier.live.store.schema import experiments
-from likelier.live.summaries import next_shares, summarised
 from likelier.validation import find_name
 
 MOST_EXPERIMENTS, MOST_PERIODS = 1000, 1000  # not archived; after which settings begin no more
 
-_SPOILS = {
-    "variants": "units were assigned among the old ones",
-    "metric": "earlier events were not counted for the new one",
-    "other_metrics": "earlier events were not counted for the new ones",
-    "guardrails": "earlier events were not counted for the new ones",
-    "window": "earlier events were counted by the old one",
-    "lower_is_better": "its results so far would turn upside down",
-}
-_TRAFFIC = ("policy", "split", "floor", "epsilon", "reward_range")
+_TRAFFIC = {"variants", "policy", "split", "floor", "epsilon"}
 
 
-def put(ledger: Ledger, key: str, settings: Settings) -> Described:
+def put(catalog: Catalog, key: str, settings: Settings, token: str) -> Described:
     """Create an experiment, or change one as far as its data allows."""
-    design, stored = Configuration(settings), msgspec.json.encode(settings).decode()
-    # Some settings are found wrong only by an analysis.
-    evaluate(summarised(design, []), design.analysis, design.aims)
-    live = ledger.find([key]).get(key)
+    stored = msgspec.json.encode(settings).decode()
+    live = catalog.find([key]).get(key)
     if live is None:
-        if len(ledger.listed()) >= MOST_EXPERIMENTS:
+        if catalog.count() >= MOST_EXPERIMENTS:
             raise RefusalError(409, f"The limit is {MOST_EXPERIMENTS:,} experiments. Archive some.")
-        live = Live(key, stored, "running", None, secrets.token_hex(16), 0, ledger.now)
-        ledger.connection.execute(experiments.insert(), vars(live))
-        ledger.begin_period(live, design.first_shares, 0)
-    elif settings != live.design.settings:
-        _change(ledger, live, design, stored)
-    return described(ledger, live)
+        live = Live(key, stored, "running", None, secrets.token_hex(16), 0, catalog.now)
+        catalog.connection.execute(experiments.insert(), vars(live))
+        catalog.begin_period(live, live.design.first_shares)
+        history.record(catalog, key, token, "created", settings=settings)
+    elif settings != (old := live.design).settings:
+        live.settings = stored
+        changed = {
+            name: {"from": getattr(old.settings, name), "to": getattr(settings, name)}
+            for name in Settings.__struct_fields__
+            if getattr(old.settings, name) != getattr(settings, name)
+        }
+        _change(catalog, live, old, {*changed})
+        history.record(catalog, key, token, "changed", **changed)
+    return described(catalog, live)
 
 
-def _change(ledger: Ledger, live: Live, design: Configuration, stored: str) -> None:
-    old, new = live.design.settings, design.settings
-    if live.choice is not None:
+def _change(catalog: Catalog, live: Live, old: Configuration, changed: set[str]) -> None:
+    design, units = live.design, counts.by_period(catalog.transaction, live.key).total()
+    if live.choice is not None and changed & _TRAFFIC:
         raise RefusalError(
-            409, f"{live.key!r} is {live.status}, so it cannot change. Use a new key."
+            409, f"{live.key!r} is {live.status}, so its traffic cannot change. Use a new key."
         )
-    past = ledger.periods(live)
-    units, live.settings = all_units(past), stored
-    changed = [
-        name for name in Settings.__struct_fields__ if getattr(old, name) != getattr(new, name)
-    ]
-    spoiling = [name for name in changed if name in _SPOILS]
-    if spoiling and units:
-        reason = f"{spoiling[0]} cannot change once there are units, as {_SPOILS[spoiling[0]]}"
-        raise RefusalError(409, f"{live.key!r}: {reason}. Use a new key.")
-    if spoiling:
-        ledger.clear_periods(live)
-    if spoiling or any(name in _TRAFFIC for name in changed):
-        if (units and design.has_ratio) or live.period >= MOST_PERIODS:
-            reason = (
-                "its ratio cannot be compared within periods"
-                if units and design.has_ratio
-                else "it has too many periods"
+    if "variants" in changed:
+        if units:
+            reason = "variants cannot change once units have been assigned among them"
+            raise RefusalError(409, f"{live.key!r}: {reason}. Use a new key.")
+        catalog.clear_periods(live)
+    is_redefined = bool(units) and old.criterion != design.criterion
+    if is_redefined:
+        live.redefined_at = catalog.now
+    # A policy starts from equal shares, and has learnt again after one period.
+    if changed & _TRAFFIC or (is_redefined and design.is_adaptive and live.choice is None):
+        if live.period >= MOST_PERIODS:
+            raise RefusalError(
+                409, f"The shares of {live.key!r} cannot change, as it has too many periods."
             )
-            raise RefusalError(409, f"The shares of {live.key!r} cannot change, as {reason}.")
-        is_learnt = design.is_adaptive and units
-        ledger.begin_period(
-            live, next_shares(design, past) if is_learnt else design.first_shares, units
-        )
-    ledger.save_experiment(live)
+        catalog.begin_period(live, design.first_shares)
+    catalog.save(live)
 
 
-def move(ledger: Ledger, key: str, status: Status, choice: str | None = None) -> Described:
+def move(catalog: Catalog, key: str, status: Status, choice: str | None, token: str) -> Described:
     """Pause, resume, conclude or archive. An archived experiment goes on serving its choice."""
-    live = ledger.experiment(key)
+    live = catalog.experiment(key)
+    before = live.status, live.choice
     if live.choice is not None and status in ("running", "paused"):
         reason = "its units have all been shown one variant since"
         raise RefusalError(409, f"{key!r} is {live.status}, and {reason}. Use a new key.")
@@ -84,14 +74,19 @@ def move(ledger: Ledger, key: str, status: Status, choice: str | None = None) ->
         live.choice = find_name(choice, live.design.variants, "variant")
     elif status == "archived":
         live.choice = live.choice or live.design.variants[0]
+    if live.choice is not None:
+        live.concluded_at = live.concluded_at or catalog.now
     live.status = "archived" if live.status == "archived" else status
-    ledger.save_experiment(live)
-    return described(ledger, live)
+    if before != (live.status, live.choice):
+        catalog.save(live)
+        chosen = {"variant": live.choice} if live.choice else {}
+        history.record(catalog, key, token, "resumed" if status == "running" else status, **chosen)
+    return described(catalog, live)
 
 
-def described(ledger: Ledger, live: Live) -> Described:
+def described(catalog: Catalog, live: Live) -> Described:
     """An experiment as the service tells of it."""
-    design, shares = live.design, ledger.period(live.key, live.period).shares
+    design, shares = live.design, catalog.current(live).shares
     if live.status != "running":
         shares = [float(name == (live.choice or design.variants[0])) for name in design.variants]
     return Described(

@@ -1,11 +1,15 @@
 """What is sent to the service, and what it replies, with the limits of each."""
 
+import re
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
 MOST_BYTES, MOST_EVENTS, MOST_VARIANTS, LARGEST_VALUE = 2**20, 1000, 100, 1e12
+
+MOST_ATTRIBUTES = 100
+SKEW = 120 * 10**6  # microseconds by which another host's clock may differ
 
 # Databases and spreadsheets each mistreat some control character.
 _TEXT = r"^[^\x00-\x1f\x7f]+$(?!\n)"
@@ -15,7 +19,13 @@ Key = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$(?!\n)")]
 Amount = Annotated[float, Meta(ge=-LARGEST_VALUE, le=LARGEST_VALUE)]
 Share = Annotated[float, Meta(ge=0.001, le=1)]
 Names = Annotated[list[Name], Meta(max_length=10)]
+Directed = Annotated[list[Name], Meta(max_length=21)]
 Status = Literal["running", "paused", "concluded", "archived"]
+Role = Literal["client", "reader", "admin"]
+Attribute = Annotated[str, Meta(max_length=200)] | int | Amount | bool | None
+Attributes = Annotated[dict[Name, Attribute], Meta(max_length=MOST_ATTRIBUTES)]
+Expression = Annotated[str, Meta(min_length=1, max_length=2000)]
+Combine = Literal["sum", "mean", "first"]
 
 
 class RefusalError(Exception):
@@ -26,6 +36,23 @@ class RefusalError(Exception):
         self.status = status
 
 
+class Definition(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """A metric, with the keys of a team's file."""
+
+    kind: Name | None = None
+    event: Name | None = None
+    value: Expression | None = None
+    denominator: Name | None = None
+    where: Expression | None = None
+    better: Literal["higher", "lower"] | None = None
+    window: Name | None = None
+    cap: Name | Amount | None = None
+    covariates: Names = []
+    missing: Literal["zero", "drop"] | None = None
+    combine: Combine | None = None
+    margin: Name | Amount | None = None
+
+
 class Settings(Struct, forbid_unknown_fields=True, omit_defaults=True):
     """An experiment as it is asked for. The first variant is the control."""
 
@@ -34,8 +61,13 @@ class Settings(Struct, forbid_unknown_fields=True, omit_defaults=True):
     policy: Name = "even"
     other_metrics: Names = []
     guardrails: Names = []
-    lower_is_better: Names = []
+    metrics: Annotated[dict[Name, Definition], Meta(max_length=100)] = {}
+    lower_is_better: Directed = []
+    higher_is_better: Directed = []
     window: Name | None = None
+    before: Name | None = None
+    cap: Name | Amount | None = None
+    segments: Names = []
     split: dict[Name, Annotated[float, Meta(ge=0.001, le=1000)]] | None = None
     floor: Share | None = None
     epsilon: Share | None = None
@@ -44,6 +76,7 @@ class Settings(Struct, forbid_unknown_fields=True, omit_defaults=True):
     period_seconds: Annotated[int, Meta(ge=0, le=10**7)] = 0
     threshold: Name | Amount | None = None
     max_error: Name | Amount | None = None
+    no_worse_than: Name | Amount | None = None
     guardrail_margin: Name | Amount | None = None
 
 
@@ -74,6 +107,7 @@ class Visit(Struct, forbid_unknown_fields=True):
     experiment: Key
     unit: Id
     period: Annotated[int, Meta(ge=1, le=10**9)] | None = None
+    attributes: Attributes | None = None
 
 
 class Assigned(Struct):
@@ -93,6 +127,7 @@ class Event(Struct, forbid_unknown_fields=True):
     metric: Name
     value: Amount | bool | None = None
     id: Id | None = None
+    time: Annotated[datetime, Meta(tz=True)] | None = None
 
 
 Events = Event | Annotated[list[Event], Meta(max_length=MOST_EVENTS)]
@@ -105,16 +140,39 @@ class Tracked(Struct):
     duplicates: int
 
 
-class Context(Struct, rename="camel"):
-    """OpenFeature's context, of which only the unit is read."""
+class Alias(Struct, forbid_unknown_fields=True):
+    """Two ids of one person."""
 
-    targeting_key: Id | None = None
+    unit: Id
+    same_as: Id
+
+
+class Person(Struct):
+    """How many ids the person now has."""
+
+    ids: int
+
+
+class Removed(Struct):
+    """How many facts were deleted."""
+
+    assignments: int
+    events: int
+
+
+class Change(Struct):
+    """One entry of an experiment's history. The service's own have no token."""
+
+    time: datetime
+    token: str | None
+    action: str
+    details: dict[str, Any]
 
 
 class Evaluation(Struct):
-    """An OFREP request."""
+    """An OFREP request. Its context holds the unit as `targetingKey`, and the unit's attributes."""
 
-    context: Context | None = None
+    context: dict[str, Any] | None = None
 
 
 class Flag(Struct):
@@ -131,3 +189,8 @@ class Flags(Struct):
     """An OFREP bulk reply."""
 
     flags: list[Flag]
+
+
+def as_settings(message: str) -> str:
+    """A message that names options, with the settings that stand for them."""
+    return re.sub(r"(?<![\w'-])--([a-z-]+)", lambda option: option[1].replace("-", "_"), message)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, replace
+from numbers import Real
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -34,7 +35,8 @@ class Mean(Metric):
 
     def __post_init__(self, covariate: str | None) -> None:
         super().__post_init__(covariate)
-        if self.precision is not None and not 0 < self.precision < math.inf:
+        precision = self.precision
+        if precision is not None and not (isinstance(precision, Real) and 0 < precision < math.inf):
             raise InputError(
                 f"A precision is one over a variance, so above 0, not {self.precision}."
             )

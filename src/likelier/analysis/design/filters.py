@@ -29,11 +29,22 @@ def read_filters(found: Found, breakdown: Breakdown, split: dict[str, float] | N
             found.checks.append(_uneven(where, kept, variants, "any metric"))
     for name, metric in request.metrics.items():
         first = breakdown.fields(name)[0]
-        if name in found.selected or not (first.only or (first.logged and first.logged.only)):
+        where = (
+            metric.where or request.where
+            if first.only or (first.logged and first.logged.only)
+            else None
+        )
+        if metric.missing == "drop" and breakdown.is_derived(first):
+            where = where or first.column  # which leaves out the rows for which it is empty
+        if not where or name in found.selected:
             continue
-        if (kept := breakdown.kept_shares(name, found.view)).p_value() < _UNEVEN:
+        kept = breakdown.kept_shares(name, found.view)
+        if kept.p_value() < _UNEVEN:
             found.selected.add(name)
-            found.checks.append(_uneven(metric.where or str(request.where), kept, variants, name))
+            found.checks.append(_uneven(where, kept, variants, name))
+        elif kept.units.any() and not breakdown.has_rows(first):
+            message = f'Nothing meets the filter "{where}" of {name}. Check its letter case too.'
+            found.checks.append(Check("filtered", "warning", message))
 
 
 def _uneven(where: str, kept: Kept, variants: list[str], metric: str) -> Check:

@@ -115,14 +115,17 @@ def _zeros(found: Found, breakdown: Breakdown, name: str) -> None:
     column = breakdown.event_column(field)
     question = Check.asking(
         "zero_events",
-        f"Is a {name} event whose {column!r} is 0 a success? The data has {zeros:,.0f} such.",
+        f"Is a {name} event whose {column!r} is 0 or less a success? The data has {zeros:,.0f} "
+        "such.",
         {"it is": ["--event-value", "none"], "0 means no": ["--event-value", column]},
     )
     if breakdown.plain.metrics[name].summary.mean.min() > _NEARLY_ALL:
         found.checks.append(question)
         return
     found.doubts.append(Doubt(question, {"by_value": True}, metric=name))
-    message = f"Counted {count_of(zeros, f'{name} event')} whose {column!r} is 0 as successes."
+    message = (
+        f"Counted {count_of(zeros, f'{name} event')} whose {column!r} is 0 or less as successes."
+    )
     found.checks.append(
         Check("zero_events", "note", f"{message} If 0 means no, add --event-value {column}.")
     )

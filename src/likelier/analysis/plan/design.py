@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from likelier.analysis.options import VerdictOptions
-from likelier.analysis.verdict.no_harm import room_within
+from likelier.analysis.verdict.no_harm import refuse_sure_margin, room_within
 from likelier.errors import InputError
 from likelier.metrics import LARGEST_VALUE
 from likelier.stats.arrays import Array
@@ -60,6 +60,8 @@ class PlannedTest:
         if sd is None:
             _check_rates(level, improved, baseline, lift)
             settings.refuse_amounts_past_a_rate()
+            if settings.bearable_harm:
+                refuse_sure_margin(settings.bearable_harm, level, -1 if lower_is_better else 1)
         else:
             sd = Amount.parse(sd, "--sd").value
             _check_means(level, improved, sd)

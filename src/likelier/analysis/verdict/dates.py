@@ -73,8 +73,9 @@ def _waiting(units: float, whole: Experiment, verdict: Verdict) -> Check:
         if verdict.status == "continue" and len(enough) and enough[0] < last:
             message += f" Enough for a verdict should have closed by {days.label(enough[0])}."
         message += f" All will have closed by {days.label(last)}."
-    mend = "If the events were exported later than they show, say when with --as-of."
-    return Check("windows_open", "note", f"{message} {mend}")
+    if not whole.end_is_stated:
+        message += " If the events were exported later than they show, say when with --as-of."
+    return Check("windows_open", "note", message)
 
 
 def _change(days: Days, deciding: Assessment) -> Check | None:

@@ -7,6 +7,7 @@ from likelier.analysis.options import VerdictOptions
 from likelier.analysis.result import Verdict
 from likelier.analysis.verdict import wording
 from likelier.analysis.verdict.guardrails import uncleared
+from likelier.errors import InputError
 from likelier.stats.decision import Decision
 from likelier.stats.evidence import Figure
 from likelier.validation import Amount
@@ -24,6 +25,8 @@ def no_harm_verdict(
     evidence, control, names = deciding.evidence, deciding.control, deciding.variants
     if not evidence.eligible[control]:
         return wording.no_comparison(deciding, options)
+    if deciding.kind == "rate":
+        refuse_sure_margin(margin, evidence.mean[control], deciding.sign)
     room = {
         x: room_within(margin, evidence.mean[x], evidence.mean[control], deciding.sign)
         for x in challengers
@@ -50,6 +53,15 @@ def no_harm_verdict(
     more = forecast.units_to_prove(leader, control) if evidence.can_prove else None
     summary = said(leader, more).may_be_beyond(margin)
     return Verdict("continue", None, summary, more, reason="undecided")
+
+
+def refuse_sure_margin(margin: Amount, rate: float, sign: int) -> None:
+    """A margin that no rate could fall past has lost its percent sign."""
+    if not margin.relative and sign > 0 and margin.value >= rate:
+        raise InputError(
+            f"--no-worse-than {margin} is {100 * margin.value:g} percentage points, which is more "
+            f"than the control's whole rate. Did you mean {100 * margin.value:g}%?"
+        )
 
 
 def room_within(margin: Amount, own: Figure, control: Figure, sign: int) -> Figure:

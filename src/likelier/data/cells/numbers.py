@@ -29,7 +29,7 @@ NO_TEXT = [word for word in UNNAMED if word != "na"]  # which may be North Ameri
 # With the words that Excel writes in other languages.
 _YES = ["true", "t", "yes", "y", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "vero", "sim"]
 _NO = ["false", "f", "no", "n", "falsch", "nein", "faux", "non", "falso", "não"]
-_WORDS = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0) | dict.fromkeys(EMPTY)
+WORDS = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0) | dict.fromkeys(EMPTY)
 
 _CURRENCY = r"[a-z]{0,2}\p{Sc}|usd|eur|gbp|chf|cad|aud|jpy|inr|brl|sek|nok|dkk|pln|kr\.?|zł|kč"
 _AMOUNT = (
@@ -147,7 +147,7 @@ def _spelled(cells: pl.Series, shown: str | None, doubted: str, currencies: set[
     value = pl.when(signs.is_in(["-", "()"])).then(-size).otherwise(size)
     parts = _parts(cells).with_columns(word=_cleaned(cells))
     currencies |= {*parts["before"].unique(), *parts["after"].unique()} - {None, "%"}
-    word = pl.col("word").replace_strict(_WORDS, default=math.inf, return_dtype=pl.Float64)
+    word = pl.col("word").replace_strict(WORDS, default=math.inf, return_dtype=pl.Float64)
     word = pl.when(pl.col("word").str.contains(r"^\p{Sc} *-$|^- *\p{Sc}$")).then(0).otherwise(word)
     days, hours, minutes, seconds = (
         pl.col("word").str.extract(_DURATION, group).cast(pl.Float64) for group in range(1, 5)

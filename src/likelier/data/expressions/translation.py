@@ -14,7 +14,7 @@ from typing import Protocol
 import narwhals as nw
 from sqlglot import exp
 
-from likelier.data.cells.numbers import NO_TEXT, UNNAMED
+from likelier.data.cells.numbers import NO_TEXT, UNNAMED, WORDS
 from likelier.data.expressions.parsing import fault, find_column, start_of
 from likelier.data.glance import Kind
 from likelier.data.sources.engines import whole_part
@@ -144,11 +144,13 @@ class Translation:
         """The kind in which nodes meet. What is written out says more than a column does."""
         nodes = [x.unnest() for x in nodes if not isinstance(x, exp.Null)]
         columns = [self._column(x) for x in nodes if isinstance(x, exp.Column)]
-        # '18' is a number beside numbers, and where it is put in order.
-        if any(x.is_string and self.kind(x) == "text" for x in nodes):
-            asked = (x for x in columns if is_ordered or not self._inputs.is_written(x))
-            if "number" in map(self._inputs.kind_of, asked):
-                return "number"
+        # Quotes do not make text of a number or a date. Only equality can do without knowing that.
+        if quoted := [x.name for x in nodes if x.is_string and self.kind(x) == "text"]:
+            for column in columns:
+                kind, is_typed = self._inputs.kind_of(column), not self._inputs.is_written(column)
+                are_numbers = kind == "number" and all(map(_is_plain_number, quoted))
+                if kind != "text" and (is_ordered or is_typed or are_numbers):
+                    return kind
         kinds = {self.kind(x) for x in nodes if not isinstance(x, exp.Column)}
         kinds = kinds or set(map(self._inputs.kind_of, columns))
         return "text" if "text" in kinds else "time" if "time" in kinds else "number"
@@ -184,9 +186,9 @@ class Translation:
             return nw.lit(node.name)
         try:
             if kind == "number":
-                return nw.lit(float(node.name), nw.Float64)
+                return nw.lit(float(WORDS.get(node.name.lower(), node.name)), nw.Float64)  # type: ignore[arg-type]
             time = datetime.fromisoformat(node.name)
-        except ValueError:
+        except (ValueError, TypeError):
             like = "a number" if kind == "number" else "a time like '2025-03-31 14:05'"
             raise self._fault(node, f"{node.sql()} is not {like}.") from None
         return nw.lit(time.replace(tzinfo=time.tzinfo or UTC).timestamp(), nw.Float64)
@@ -322,6 +324,13 @@ def _outcomes(node: exp.Expr) -> list[exp.Expr]:
     else:
         nodes = [*node.iter_expressions()]
     return [each for each in nodes if each]
+
+
+def _is_plain_number(text: str) -> bool:
+    """A code with leading zeros, or an id too long for a float, is better matched as text."""
+    return WORDS.get(text.lower()) is not None or bool(
+        re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?", text)
+    )
 
 
 def _is_nothing(node: exp.Expr) -> bool:

@@ -34,7 +34,7 @@ class LocalLines:
     @property
     def notes(self) -> list[Note]:
         """What the last reading took for granted or passed over."""
-        notes = [note for part in self.parts for note in part.notes]
+        notes = [*dict.fromkeys(note for part in self.parts for note in part.notes)]
         if self._skipped:
             rows, words = count_of(len(self._skipped), "row"), dict.fromkeys(self._skipped)
             notes.append(Note("rows_skipped", f"Skipped {rows} of no data: {listed(words)}."))
@@ -72,7 +72,7 @@ class LocalLines:
                 if self.request.on_read:
                     self.request.on_read(rows_read)
                 yield lines
-        if not rows_read:
+        if not (rows_read or self.request.declared):
             raise InputError(NO_ROWS.replace("The data", self.parts[0].name or "The data"))
 
     def whole(self, fingerprints: bool = False) -> pl.DataFrame:
@@ -114,7 +114,11 @@ class LocalLines:
 
     def _slices(self, batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         for batch in batches:
-            yield from batch.iter_slices(_DERIVED_ROWS) if self.columns.formulas else [batch]
+            yield from (
+                batch.iter_slices(_DERIVED_ROWS)
+                if self.columns.formulas and len(batch)
+                else [batch]
+            )
 
     def _read(
         self, batch: pl.DataFrame, part: Part, currencies: dict[str, set[str]]

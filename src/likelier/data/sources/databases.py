@@ -22,7 +22,11 @@ _SYNONYMS = {"postgresql": "postgres", "redshift": "postgres"}
 
 
 def is_database(given: str) -> bool:
-    """Whether it is a URL, or the path of a database."""
+    """Whether it is a URL, or the path of a database. No other form can be quoted safely."""
+    if re.search(r"(^|\s)(password|pwd) *=", given, re.IGNORECASE) and not (
+        _URL.match(given) or _QUERY.match(given)
+    ):
+        raise InputError("Give a database as a URL, like postgres://user:password@host/name.")
     return bool(_URL.fullmatch(given) or _kind_of_file(given))
 
 

@@ -40,7 +40,7 @@ def open_frame(data: Any) -> list[Part] | nw.LazyFrame[Any]:
     held = frame.to_dict()
 
     def batches(columns: list[str]) -> Iterator[pl.DataFrame]:
-        for start in range(0, len(frame), _HELD_ROWS):
+        for start in range(0, len(frame) or 1, _HELD_ROWS):
             yield pl.DataFrame({x: _lent(held[x][start : start + _HELD_ROWS]) for x in columns})
 
     def sample(columns: list[str], share: float) -> pl.DataFrame:

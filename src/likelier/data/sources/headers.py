@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from statistics import median_high
 from typing import NamedTuple
 
+from likelier.data.cells.numbers import WORDS
 from likelier.data.column_names import plainly
 from likelier.data.experiment import Note
 from likelier.errors import InputError, count_of
@@ -28,6 +29,17 @@ def find_header(rows: Sequence[Sequence[str]], name: str, variant: str | None) -
     cells = [[cell.strip() for cell in row] for row in rows[:HEAD_ROWS]]
     sizes = (sum(map(bool, row)) for row in cells)
     filled = {place: size for place, size in enumerate(sizes) if size > 1}
+    first, *values = [row[0] for row in cells if row and row[0]] or [""]
+    is_list = values and all(_FIGURE.fullmatch(x) or x.lower() in WORDS for x in values[:20])
+    if (
+        not filled
+        and is_list
+        and re.fullmatch(r"[^\W\d][\w ]*", first)
+        and not any(" " in x for x in values)
+    ):
+        return Header(
+            [row[:1] for row in cells].index([first]), [first], []
+        )  # one variant's values
     if not filled:
         raise InputError(
             f"{name} has no row of column names. A table needs two columns or more; if they are "

@@ -13,7 +13,7 @@ from likelier.data.cells.days import as_days
 from likelier.data.cells.numbers import UNNAMED
 from likelier.data.column_names import plainly
 from likelier.data.experiment import Experiment
-from likelier.data.faults import MOST_GROUPS, Group, one_chance, refuse_empty
+from likelier.data.faults import MOST_GROUPS, NO_ROWS, Group, one_chance, refuse_empty
 from likelier.data.fields import Field, choose_columns, empty_notes
 from likelier.data.filtering import NOTHING, LeftOut
 from likelier.data.glance import Glance
@@ -79,6 +79,8 @@ class TotalRows:
             rows = rows.with_columns(as_days(rows["day"], request))
         rows = rows.select(*labels, *self.columns.surveyed, *self.columns.numbers, "rows")
         self.groups = Groups(self._shortened(rows), labels, request.missing)
+        if self.groups.finest({}).is_empty():
+            raise InputError(NO_ROWS)
         self._notes += [*self.lines.notes, *self.groups.notes]
         self._quotes = Quotes(self.lines)
 

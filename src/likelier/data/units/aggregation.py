@@ -51,7 +51,7 @@ class Aggregation:
 
     def values(self, field: Field) -> Table:
         """Every `value` that a quantile is of, with its keys, and its unit if that has many."""
-        units, unit = counted(self._units), [*self.query.experiment, "unit"]
+        units, unit = counted(self.units), [*self.query.experiment, "unit"]
         labelled = [x.key for x in self.query.fields]
         keys = [key for key in self.query.keys if key not in (*labelled, "kept")]
         repeats = field.logged or self.sums["rows"].sum() > self.sums["units"].sum()
@@ -59,7 +59,7 @@ class Aggregation:
             return units.select(*keys, value=field.key).drop_nulls("value")
         rows = self._attributed[field.logged.table] if field.logged else counted(self._rows)
         rows = rows.select(*unit, value=field.key).drop_nulls("value")
-        return staged(joinable(rows).join(units.select(*{*keys, *unit}), on=unit))
+        return staged(joinable(rows).join(joinable(units.select(*{*keys, *unit})), on=unit))
 
     def identical_rows(self) -> dict[str, int]:
         """Each experiment's rows that are like an earlier one in every cell."""
@@ -166,7 +166,7 @@ class Aggregation:
             self._attributed.append(attribution.events)
         if self.logs and "time" in self.lines.columns.labels:
             units = staged(with_open_windows(units, self.tables + self._other_times, request))
-        self._units = units = held(units) if self._ranks else units
+        self.units = units = held(units) if self._ranks else units
         return query.sums(units).head(self._most + 1)
 
     def _tables(self) -> list[Table]:

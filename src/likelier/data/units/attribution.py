@@ -55,7 +55,7 @@ class Attribution:
         starts = counted(self._units)
         conditions = {f"unit_{x.only}": nw.col(x.only) for x in self._fields if x.only}
         starts = starts.select(*self._unit, *["since"] * self._is_timed, **conditions)
-        events = joinable(events).join(starts, on="unit")
+        events = joinable(events).join(joinable(starts), on="unit")
         if not names_experiments:
             return events
         own, test = (stripped(x, events) for x in ("by", "test"))

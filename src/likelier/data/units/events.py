@@ -45,6 +45,8 @@ class Events:
         self._sizes: Counter[str] = Counter()
         self._filled: set[tuple[str, str]] = set()  # events, with the columns that they fill
         self._count_names()
+        for name in request.declared.events if request.declared else []:
+            self._spellings.setdefault(folded(name), [name])
         if request.time != "none":
             plain = self._shared(request.time) or finest_times(self._names)
             self.columns.labels["time"] = self._column("time", plain)
@@ -97,9 +99,11 @@ class Events:
     def value(self, field: Field) -> nw.Expr:
         """A field's value on each of its events."""
         value = nw.col(field.cell).cast(nw.Float64) if field.cell else as_float(nw.lit(1.0))
-        if field.logged and field.logged.by_name and field.rules.events == "any":
-            return (value.fill_null(1) != 0).cast(nw.Int32).cast(nw.Float64)
-        return value
+        if not (field.cell and field.logged and field.logged.by_name) or field.logged.adds_values:
+            return value
+        # A negative value is a refund, which is no success and no further order.
+        counts = value.fill_null(1) > 0 if field.rules.events == "any" else value.fill_null(1) >= 0
+        return counts.cast(nw.Int32).cast(nw.Float64)
 
     def unassigned(self, joined: float) -> int:
         """The events of the metrics' names that no assigned unit has."""
@@ -118,7 +122,7 @@ class Events:
             f"of units that were never assigned, or were in two variants{gone}": unassigned,
             f"from before {start}": early,
             "from after the window": late,
-            "of value 0, as no successes": zeros,
+            "of value 0 or less, as no successes": zeros,
         }
         said = [f"{count_of(count, 'event')} {why}" for why, count in reasons.items() if count]
         left_out = [Note("events_left_out", f"Left out {'; '.join(said)}.")] if said else []
@@ -147,10 +151,19 @@ class Events:
 
     def _of_event(self, wanted: Field, event: str, way: str) -> Field:
         wanted = wanted if wanted.metric.kind else wanted.as_kind(Rate)
-        is_off = way == "count" or (self.request.event_value == "none" and way != "sum")
+        if wanted.role == "denominator":  # from which a refund may be taken
+            wanted = replace(
+                wanted, rules=replace(wanted.rules, least=Column.least, holds=Column.holds)
+            )
+        stated = self.request.event_value
+        is_off = (stated == "none" and way != "sum") or (stated is None and way == "count")
         column = "" if is_off else self._value_column(wanted, event, is_needed=way == "sum")
         cell = self.columns.add(column, Column(column)) if column else None
-        return replace(wanted, cell=cell, logged=Logged(self.index, event, None, by_name=True))
+        return replace(
+            wanted,
+            cell=cell,
+            logged=Logged(self.index, event, None, by_name=True, adds_values=way == "sum"),
+        )
 
     def _of_column(self, wanted: Field, column: str, event: str) -> Field:
         cell = self.columns.add(column, wanted.rules)
@@ -209,6 +222,13 @@ class Events:
         from likelier.data.expressions.parsing import check_names  # noqa: PLC0415 - it is slow
 
         check_names(expression, [*dict.fromkeys([*self._names, *self._assigned.columns])])
+        try:
+            check_names(expression, self._names)
+        except InputError:
+            raise InputError(
+                f'"{expression}" names columns of both the assignments and the events. Only "and" '
+                "can join conditions on the two."
+            ) from None
 
     def _match_units(self) -> list[Note]:
         """Find the events' column for the assignments' unit, and say so if it has another name."""

@@ -162,12 +162,13 @@ class Findings:
                 "Some ids have leading zeros in one table and not in the other, so their events "
                 "would be lost. Export both tables with their ids as text."
             )
-        if not self._aggregation.sums[f"events_joined{log.index}"].sum():
+        is_settled = self.request.declared is not None  # there may be no successes yet
+        if not (is_settled or self._aggregation.sums[f"events_joined{log.index}"].sum()):
             raise InputError("No event is of an assigned unit. Do both tables have the same ids?")
         own = [x for x in fields if x.logged and x.logged.table == log.index and not x.is_covariate]
         zeros = {x: _total(groups, f"events_zero_{x.key}") for x in own}
         for field, count in zeros.items():
-            if count and count == _total(groups, f"events_of_{field.key}"):
+            if count and not is_settled and count == _total(groups, f"events_of_{field.key}"):
                 raise InputError(
                     f"Every {field.column!r} event has the value 0, which means no. If they are "
                     "successes, use --event-value none."

@@ -4,19 +4,21 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import polars as pl
 
 from likelier.data.experiment import Experiment
-from likelier.data.faults import one_chance
+from likelier.data.faults import NO_ROWS, one_chance
 from likelier.data.fields import Field, choose_columns
 from likelier.data.filtering import NOTHING, LeftOut
 from likelier.data.glance import Glance
 from likelier.data.groups import Groups, View, Within
-from likelier.data.lines import lines_of
+from likelier.data.lines import collected, lines_of
 from likelier.data.request import Request
 from likelier.data.sources import Source
 from likelier.data.units.aggregation import Aggregation
+from likelier.data.units.attribution import counted
 from likelier.data.units.events import Events, Logs
 from likelier.data.units.findings import Findings
 from likelier.data.units.quantiles import Quantiles, quantile_parts
@@ -85,6 +87,7 @@ class Rows:
         self.lines = lines_of(source, self.columns, request)
         aggregation = Aggregation(self.lines, query, self.logs)
         self.groups = self._grouped(aggregation.sums, query)
+        self._aggregation = aggregation
         self._findings = Findings(aggregation, assigned.columns)
         self._quantiles = {
             x.name: Quantiles(aggregation.values(x), x.rules.quantile, aggregation.written, request)
@@ -141,7 +144,7 @@ class Rows:
                 sums = replace(
                     sums, ranked=self._quantiles[name].ranked(groups.scope, within, names)
                 )
-            if is_whole:
+            if is_whole and not self.request.declared:
                 first.metric.check(sums)
             metrics[name] = Measured(first.metric.kind, first.metric.summary(sums))
         chances = None
@@ -171,6 +174,16 @@ class Rows:
         labels = groups[fields[0].key].replace("", _empty_category(fields[0])).to_list()
         return category_parts(summary, labels, groups["units"].to_numpy())
 
+    def by_unit(self) -> pl.DataFrame:
+        """Each `unit`, with its value under each field's key: none while its window is open."""
+        values = {}
+        for field in (field for fields in self.fields.values() for field in fields):
+            value, most_open = nw.col(field.key), self.request.most_open(field.metric)
+            values[field.key] = (
+                value if most_open is None else nw.when(nw.col("open") <= most_open).then(value)
+            )
+        return collected(counted(self._aggregation.units).select("unit", **values))
+
     def valued(self, field: Field) -> pl.Expr:
         """How many of a group's units have a value."""
         if field.rules.is_label:
@@ -179,7 +192,7 @@ class Rows:
 
     def _grouped(self, sums: pl.DataFrame, query: Query) -> Groups:
         request, left = self.request, NOTHING
-        if sums.is_empty() and request.as_of is not None:
+        if sums.is_empty() and request.as_of is not None and not request.declared:
             raise InputError(f"No unit was assigned by {request.as_of}. Give a later --as-of.")
         if "kept" in sums:
             gone = pl.col("units") * (pl.col("kept") != PARTLY_KEPT)
@@ -190,7 +203,10 @@ class Rows:
         self.left_out = LeftOut(left, self.columns.filter, len(sums))
         labels = {key: name for key, name in self.columns.labels.items() if key in query.keys}
         labels |= {field.key: field.column for field in query.fields if field.key in query.keys}
-        return Groups(sums, labels, request.missing, partial(merged, query=query))
+        groups = Groups(sums, labels, request.missing, partial(merged, query=query))
+        if groups.finest({}).is_empty() and not request.declared:
+            raise InputError(NO_ROWS)
+        return groups
 
     def _check_options(self) -> None:
         if any(field.role == "sd" for fields in self.fields.values() for field in fields):

@@ -27,7 +27,10 @@ def has_passed(length: Length | None, since: str, until: str, table: Table) -> n
         return end >= (start + length if length else start)
     if database(table) == "sqlite":  # in which Ibis can add no length to a time before version 3.42
         return (in_days(end, table) - in_days(start, table)) * 86_400 > length.total_seconds() - 0.5
-    return end >= start.dt.offset_by(f"{length.total_seconds():.0f}s")
+    seconds = length.total_seconds()
+    return end >= start.dt.offset_by(
+        f"{1000 * seconds:.0f}ms" if seconds % 1 else f"{seconds:.0f}s"
+    )
 
 
 def until_export(table: Table, request: Request) -> Table:

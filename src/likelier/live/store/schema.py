@@ -1,88 +1,114 @@
 """The tables, for SQLite and PostgreSQL alike. Times are microseconds since 1970, in UTC."""
 
-from sqlalchemy import (
-    BigInteger,
-    Column,
-    Double,
-    Index,
-    Integer,
-    LargeBinary,
-    MetaData,
-    Table,
-    Text,
-)
-from sqlalchemy.types import TypeEngine
+from typing import Any
+
+from sqlalchemy import BigInteger, Column, Double, Index, Integer, MetaData, Table, Text
 
 metadata = MetaData()
 
+# Ids are compared byte by byte, which is quicker than by the rules of a language.
+_ID = Text().with_variant(Text(collation="C"), "postgresql")
 
-def _column(name: str, type: type[TypeEngine], is_key: bool = False) -> Column:  # type: ignore[type-arg]
-    return Column(name, type, primary_key=is_key, nullable=False, autoincrement=False)
+
+def _key(name: str, type: Any = _ID) -> Column[Any]:
+    return Column(name, type, primary_key=True, autoincrement=False)
 
 
-# One row. Each write begins by moving it on, which puts all writes in one order.
-clock = Table("likelier_clock", metadata, _column("now", BigInteger))
+def _filled(name: str, type: Any) -> Column[Any]:
+    return Column(name, type, nullable=False)
 
-tokens = Table("likelier_tokens", metadata, _column("role", Text, True), _column("token", Text))
+
+tokens = Table(
+    "likelier_tokens",
+    metadata,
+    _key("hash", Text),
+    _filled("name", Text),
+    _filled("role", Text),
+    _filled("created_at", BigInteger),
+    Column("revoked_at", BigInteger),
+    Column("secret", Text),  # of the two that the first start makes, until they are revoked
+)
 
 experiments = Table(
     "likelier_experiments",
     metadata,
-    _column("key", Text, True),
-    _column("settings", Text),
-    _column("status", Text),
+    _key("key", Text),
+    _filled("settings", Text),
+    _filled("status", Text),
     Column("choice", Text),
-    _column("salt", Text),
-    _column("period", Integer),
-    _column("created_at", BigInteger),
+    _filled("salt", Text),
+    _filled("period", Integer),
+    _filled("created_at", BigInteger),
+    Column("concluded_at", BigInteger),
+    Column("redefined_at", BigInteger),  # when the deciding metric last changed, after launch
 )
 
-# A period holds its own summaries, so that a result need not read the units.
 periods = Table(
     "likelier_periods",
     metadata,
-    _column("experiment", Text, True),
-    _column("number", Integer, True),
-    _column("started_at", BigInteger),
-    _column("earlier_units", BigInteger),
-    _column("shares", Text),
-    _column("units", Text),
-    _column("sums", Text),
+    _key("experiment", Text),
+    _key("number", Integer),
+    _filled("started_at", BigInteger),
+    _filled("shares", Text),
 )
 
+changes = Table(
+    "likelier_changes",
+    metadata,
+    _key("experiment", Text),
+    _key("number", Integer),
+    _filled("time", BigInteger),
+    Column("token", Text),
+    _filled("action", Text),
+    _filled("details", Text),
+)
+
+# Each key leads to one experiment's facts without a look at any other's.
 assignments = Table(
     "likelier_assignments",
     metadata,
-    _column("unit", Text, True),
-    _column("experiment", Text, True),
-    _column("variant", Integer),
-    _column("period", Integer),
-    _column("probability", Double),
-    _column("assigned_at", BigInteger),
+    _key("experiment"),
+    _key("unit"),
+    _filled("variant", Integer),
+    _filled("period", Integer),
+    _filled("probability", Double),
+    _filled("assigned_at", BigInteger),
+    Column("attributes", Text),
     sqlite_with_rowid=False,
 )
 
-# What each unit's events add up to, for each of an experiment's measures. No row is a zero.
-outcomes = Table(
-    "likelier_outcomes",
-    metadata,
-    _column("unit", Text, True),
-    _column("experiment", Text, True),
-    _column("measure", Integer, True),
-    _column("variant", Integer),
-    _column("value", Double),
-    Index("likelier_extremes", "experiment", "measure", "variant", "value"),
-    sqlite_with_rowid=False,
-)
-
+NO_ID = "\x01"  # begins the id of an event that was sent with none; no client can send it
 events = Table(
     "likelier_events",
     metadata,
-    _column("unit", Text),
-    _column("metric", Text),
-    _column("value", Double),
-    _column("received_at", BigInteger),
-    Column("id", Text),
-    Column("fingerprint", LargeBinary),  # of the unit, metric and id, where there is an id
-    Index("likelier_retries", "fingerprint", unique=True),
+    _key("unit"),
+    _key("metric"),
+    _key("id"),
+    _filled("value", Double),
+    _filled("time", BigInteger),
+    _filled("received_at", BigInteger),
+    sqlite_with_rowid=False,
+)
+
+# A row for every id of a person who has several. One of those ids stands for the person.
+aliases = Table(
+    "likelier_aliases",
+    metadata,
+    _key("unit"),
+    _filled("person", _ID),
+    Index("likelier_people", "person"),
+    sqlite_with_rowid=False,
+)
+
+# How many facts there are, so that a change shows without reading them. Writers keep to different
+# slots, so that they need not wait for one another.
+counts = Table(
+    "likelier_counts",
+    metadata,
+    _key("subject"),
+    _key("name"),
+    _key("period", Integer),
+    _key("slot", Integer),
+    _filled("total", BigInteger),
+    sqlite_with_rowid=False,
 )

@@ -1,33 +1,45 @@
 """The calls under /api. Each handler's docstring is its summary in the OpenAPI document."""
 
+import asyncio
 import tempfile
-from collections.abc import Iterator
+from collections.abc import AsyncIterator
 from functools import partial
-from typing import IO, Any
+from pathlib import Path
+from typing import IO, Any, Literal
 
+import msgspec
+from anyio import to_thread
 from starlette.requests import Request
-from starlette.responses import StreamingResponse
+from starlette.responses import Response, StreamingResponse
 
-from likelier.live import experiments
-from likelier.live.export import exported
-from likelier.live.ledger import Ledger
+from likelier.live import experiments, history, people
 from likelier.live.messages import (
+    Alias,
     Assigned,
+    Change,
     Choice,
     Described,
     Events,
+    Name,
+    Person,
+    RefusalError,
+    Removed,
     Settings,
     Status,
     Tracked,
     Visit,
 )
-from likelier.live.results import Snapshot
-from likelier.live.web.routes import Route, Service, key_of
+from likelier.live.service import Service
+from likelier.live.web.routes import Route, key_of, parameter
+
+_Part = Literal["units", "events", "config"] | None
+_FILES = {"units": "{}.csv", "events": "{}-events.csv", "config": "{}.toml"}
+_EVENT = {"unit": Name, "metric": Name, "id": Name | None}
 
 
 async def health(service: Service, request: Request, body: None) -> dict[str, str]:
     """Tell whether the store answers."""
-    await service.read(lambda ledger: ledger.find([""]))
+    await service.read(lambda catalog: catalog.find([""]))
     return {"status": "ok"}
 
 
@@ -39,6 +51,27 @@ async def assign(service: Service, request: Request, visit: Visit) -> Assigned:
 async def track(service: Service, request: Request, events: Events) -> Tracked:
     """Store one event or a list: all of them, or none."""
     return await service.committer.track(events if isinstance(events, list) else [events])
+
+
+async def alias(service: Service, request: Request, pair: Alias) -> Person:
+    """Take two ids as one unit, from now on and in all results."""
+    return await service.committer.alias(pair)
+
+
+async def forget_unit(service: Service, request: Request, body: None) -> Removed:
+    """Delete a unit's assignments and events, under all its ids."""
+    unit = parameter(request.path_params["unit"], "unit", Name)
+    return await service.committer.alone(lambda x: people.forget(x, unit, request.user))
+
+
+async def remove_event(service: Service, request: Request, body: None) -> Removed:
+    """Delete an event. With no id, delete the unit's events of that name that have none."""
+    if strange := request.query_params.keys() - _EVENT.keys():
+        raise RefusalError(422, f"There is no parameter {min(strange)[:100]!r}.")
+    unit, metric, label = (parameter(request.query_params.get(x), x, y) for x, y in _EVENT.items())
+    return await service.committer.alone(
+        lambda x: people.remove_event(x, unit, metric, label, request.user)
+    )
 
 
 async def list_experiments(service: Service, request: Request, body: None) -> list[Described]:
@@ -57,7 +90,8 @@ async def get_experiment(service: Service, request: Request, body: None) -> Desc
 async def put_experiment(service: Service, request: Request, settings: Settings) -> Described:
     """Create an experiment, or change one as far as its data allows."""
     key = key_of(request, is_new=True)
-    return await service.committer.alone(lambda ledger: experiments.put(ledger, key, settings))
+    await service.analysts.try_out(msgspec.json.encode(settings).decode())
+    return await service.committer.alone(lambda x: experiments.put(x, key, settings, request.user))
 
 
 async def pause(service: Service, request: Request, body: None) -> Described:
@@ -71,7 +105,7 @@ async def resume(service: Service, request: Request, body: None) -> Described:
 
 
 async def conclude(service: Service, request: Request, choice: Choice) -> Described:
-    """Give everyone one variant from now on, and count no more events."""
+    """Give everyone one variant from now on, and count no later events."""
     return await _move(service, request, "concluded", choice.variant)
 
 
@@ -80,31 +114,58 @@ async def archive(service: Service, request: Request, body: None) -> Described:
     return await _move(service, request, "archived")
 
 
-async def results(service: Service, request: Request, body: None) -> Any:
+async def get_history(service: Service, request: Request, body: None) -> list[Change]:
+    """Tell who changed an experiment, how, and when."""
+    return await service.read(partial(history.entries, key=key_of(request)))
+
+
+async def results(service: Service, request: Request, body: None) -> Response:
     """Give the verdict and the figures, counting all that was acknowledged."""
-    snapshot = await service.read(partial(Snapshot, key=key_of(request)))
-    return await service.analysed(
-        lambda: snapshot.result().to_dict() | {"command": snapshot.command()}
-    )
+    segments = request.query_params.getlist("segment")
+    answer = await service.result("results:as_json", key_of(request), segments)
+    return Response(answer, media_type="application/json")
 
 
 async def export(service: Service, request: Request, body: None) -> StreamingResponse:
-    """Give a row for each unit, as CSV. The results' `command` analyses it."""
-    key = key_of(request)
+    """Give a row for each unit as CSV, or another part. The results' `command` analyses them."""
+    part = parameter(request.query_params.get("part"), "part", _Part) or "units"
+    snapshot = await service.snapshot(key := key_of(request))
+    # A slow download must hold no connection to the store. Once open, the file needs no name.
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "export")
+        await _while_wanted(
+            request, service.analysts.run("export", "export:write_export", snapshot, part, path)
+        )
+        file = path.open("rb")
+    saved_as = {"Content-Disposition": f'attachment; filename="{_FILES[part].format(key)}"'}
+    return StreamingResponse(
+        _sent(file), 200, saved_as, "text/plain" if part == "config" else "text/csv"
+    )
 
-    def spooled(ledger: Ledger) -> IO[bytes]:
-        # A slow download must not hold a connection. The file has no name, and goes when closed.
-        file = tempfile.TemporaryFile()  # noqa: SIM115
-        file.writelines(map(str.encode, exported(ledger.connection, ledger.experiment(key))))
-        file.seek(0)
-        return file
 
-    def sent(file: IO[bytes]) -> Iterator[bytes]:
-        with file:
-            yield from iter(partial(file.read, 2**16), b"")
+async def _while_wanted(request: Request, work: Any) -> None:
+    """Do some work, unless the client leaves first."""
 
-    saved_as = {"Content-Disposition": f'attachment; filename="{key}.csv"'}
-    return StreamingResponse(sent(await service.read(spooled)), 200, saved_as, "text/csv")
+    async def departure() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+
+    tasks = working, _ = [*map(asyncio.ensure_future, (work, departure()))]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+    if working.cancelled():
+        raise RefusalError(408, "The client has left.")
+    working.result()
+
+
+async def _sent(file: IO[bytes]) -> AsyncIterator[bytes]:
+    with file:
+        while block := await to_thread.run_sync(file.read, 2**20):
+            yield block
 
 
 async def _move(
@@ -112,7 +173,7 @@ async def _move(
 ) -> Described:
     key = key_of(request)
     return await service.committer.alone(
-        lambda ledger: experiments.move(ledger, key, status, choice)
+        lambda x: experiments.move(x, key, status, choice, request.user)
     )
 
 
@@ -120,15 +181,27 @@ _ONE = "/api/experiments/{key}"
 ROUTES = [
     Route("POST", "/api/assign", assign, "client", Visit, Assigned),
     Route("POST", "/api/track", track, "client", Events, Tracked),
+    Route("POST", "/api/alias", alias, "client", Alias, Person),
     Route("GET", "/health", health, None, None, dict[str, str]),
-    Route("GET", "/api/experiments", list_experiments, "admin", None, list[Described]),
-    Route("GET", _ONE, get_experiment, "admin", None, Described),
+    Route("DELETE", "/api/units/{unit:path}", forget_unit, "admin", None, Removed),
+    Route("DELETE", "/api/events", remove_event, "admin", None, Removed, query=_EVENT),
+    Route("GET", "/api/experiments", list_experiments, "reader", None, list[Described]),
+    Route("GET", _ONE, get_experiment, "reader", None, Described),
     Route("PUT", _ONE, put_experiment, "admin", Settings, Described),
     *(
         Route("POST", f"{_ONE}/{x.__name__}", x, "admin", None, Described)
         for x in (pause, resume, archive)
     ),
     Route("POST", f"{_ONE}/conclude", conclude, "admin", Choice, Described),
-    Route("GET", f"{_ONE}/results", results, "admin", None, dict[str, Any]),
-    Route("GET", f"{_ONE}/export", export, "admin", None, "text/csv"),
+    Route("GET", f"{_ONE}/history", get_history, "reader", None, list[Change]),
+    Route(
+        "GET",
+        f"{_ONE}/results",
+        results,
+        "reader",
+        None,
+        dict[str, Any],
+        query={"segment": Name | None},
+    ),
+    Route("GET", f"{_ONE}/export", export, "reader", None, "text/csv", query={"part": _Part}),
 ]

@@ -1,34 +1,32 @@
-"""The application, and the server that runs it."""
+"""The application."""
 
-import gc
-import json
-import os
-import socket
-from collections.abc import AsyncIterator, Callable, Sequence
+import asyncio
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
+from urllib.parse import quote
 
-import uvicorn
 from starlette import routing
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
 
-from likelier.errors import InputError
+from likelier.live.service import Service
 from likelier.live.store import Store
 from likelier.live.web import api, dashboard, ofrep
+from likelier.live.web.monitoring import Monitor
 from likelier.live.web.openapi import document
-from likelier.live.web.routes import Service, as_json
-
-_SETTINGS = "LIKELIER_WORKER"  # in the environment, which other users cannot read
-_GRACE = 20  # seconds, for the requests in flight at a stop
+from likelier.live.web.routes import as_json
 
 
 def application(store: Store, origins: Sequence[str] = ()) -> Starlette:
     """The service on a store that is up to date."""
-    service, calls = Service(store, store.tokens()[0]), [*api.ROUTES, *ofrep.ROUTES]
+    service, monitor = Service(store), Monitor()
+    calls = [*api.ROUTES, *ofrep.ROUTES, monitor.route]
     routes = [
-        routing.Route(x.path, x.endpoint(service), methods=[x.method])
+        routing.Route(x.path, x.endpoint(service, monitor.observer(x)), methods=[x.method])
         for x in (*calls, *dashboard.ROUTES)
     ]
     described = document(calls)
@@ -43,52 +41,26 @@ def application(store: Store, origins: Sequence[str] = ()) -> Starlette:
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
+        warming = asyncio.create_task(service.analysts.warm_up())
         yield
-        store.engine.dispose()
+        warming.cancel()
+        service.close()
 
-    return Starlette(routes=routes, middleware=[cors] if origins else [], lifespan=lifespan)
-
-
-def worker() -> Starlette:
-    """The application in one of `serve`'s processes."""
-    location, origins = json.loads(os.environ[_SETTINGS])
-    app = application(Store(location), origins)
-    gc.freeze()  # or each full collection would walk every module, and stall requests for 40 ms
+    app = Starlette(
+        routes=routes,
+        middleware=[cors] if origins else [],
+        exception_handlers={404: _not_found},
+        lifespan=lifespan,
+    )
+    app.router.redirect_slashes, app.state.service = False, service
     return app
 
 
-def serve(
-    location: str,
-    host: str,
-    port: int,
-    workers: int,
-    origins: list[str],
-    say: Callable[[str], object],
-) -> None:
-    """Bring the store up to date, and serve until told to stop."""
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        socket.create_server((host, port), family=family).close()
-    except (OSError, OverflowError) as error:
-        raise InputError(
-            f"Cannot listen on {host}, port {port}: {error}. Try another --port."
-        ) from None
-    store = Store(location)
-    store.migrate()
-    tokens, new = store.tokens()
-    store.engine.dispose()
-    for role in new:
-        say(f"The {role} token is {tokens[role]}. `likelier tokens` shows it again.")
-    say(f"Serving {store.name}. The dashboard's password is the admin token.")
-    os.environ[_SETTINGS] = json.dumps([location, origins])
-    uvicorn.run(
-        f"{__name__}:worker",
-        factory=True,
-        host=host,
-        port=port,
-        workers=workers,
-        access_log=False,
-        proxy_headers=False,
-        server_header=False,
-        timeout_graceful_shutdown=_GRACE,
-    )
+async def _not_found(request: Request, _: Exception) -> Response:
+    """A trailing slash gets a relative redirect, which keeps whatever a proxy has put in front."""
+    path: str = request.scope["path"]
+    last = path.removesuffix("/").rpartition("/")[2]
+    if not (path.endswith("/") and last.strip(".")):
+        return as_json({"error": "There is no such call. /openapi.json lists them."}, 404)
+    query = f"?{request.url.query}" if request.url.query else ""
+    return RedirectResponse(f"../{quote(last, safe='')}{query}")

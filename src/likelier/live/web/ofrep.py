@@ -1,5 +1,6 @@
 """OpenFeature's remote evaluation protocol. A flag is an experiment, and its value a variant."""
 
+from contextlib import suppress
 from hashlib import blake2b
 from typing import Any
 
@@ -8,9 +9,20 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from likelier.live.assignment import assign
-from likelier.live.ledger import Ledger
-from likelier.live.messages import Assigned, Evaluation, Flag, Flags, Id, RefusalError, Visit
-from likelier.live.web.routes import Route, Service, as_json, key_of
+from likelier.live.catalog import Catalog
+from likelier.live.messages import (
+    Assigned,
+    Attribute,
+    Attributes,
+    Evaluation,
+    Flag,
+    Flags,
+    Id,
+    RefusalError,
+    Visit,
+)
+from likelier.live.service import Service
+from likelier.live.web.routes import Route, as_json, key_of
 
 _NO_UNIT = "The context needs a targetingKey, which names the unit."
 
@@ -18,16 +30,21 @@ _NO_UNIT = "The context needs a targetingKey, which names the unit."
 async def evaluate_flag(service: Service, request: Request, evaluation: Evaluation) -> Flag:
     """Give a unit its variant, and record that it saw it."""
     key = key_of(request)
-    return _flag(key, await service.committer.assign(Visit(key, _unit(evaluation))))
+    return _flag(
+        key,
+        await service.committer.assign(
+            Visit(key, _unit(evaluation), attributes=_attributes(evaluation))
+        ),
+    )
 
 
 async def evaluate_flags(service: Service, request: Request, evaluation: Evaluation) -> Response:
     """Give the variant that a unit would get in each experiment. This enrols nobody."""
     unit = _unit(evaluation)
 
-    def previews(ledger: Ledger) -> Flags:
-        visits = [Visit(live.key, unit) for live in ledger.listed()]
-        answers = zip(visits, assign(ledger, visits, enrol=False), strict=True)
+    def previews(catalog: Catalog) -> Flags:
+        visits = [Visit(live.key, unit) for live in catalog.listed()]
+        answers = zip(visits, assign(catalog, visits, None), strict=True)
         return Flags(
             [_flag(visit.experiment, x) for visit, x in answers if isinstance(x, Assigned)]
         )
@@ -39,9 +56,18 @@ async def evaluate_flags(service: Service, request: Request, evaluation: Evaluat
 
 
 def _unit(evaluation: Evaluation) -> Id:
-    if evaluation.context is None or evaluation.context.targeting_key is None:
+    if (unit := (evaluation.context or {}).get("targetingKey")) is None:
         raise RefusalError(400, _NO_UNIT)
-    return evaluation.context.targeting_key
+    return msgspec.convert(unit, Id)  # type: ignore[no-any-return]
+
+
+def _attributes(evaluation: Evaluation) -> Attributes:
+    """A context is shared with other flags, so what cannot be an attribute is passed over."""
+    attributes = {}
+    for name, value in (evaluation.context or {}).items():
+        with suppress(msgspec.ValidationError):
+            attributes[name] = msgspec.convert(value, Attribute)
+    return attributes
 
 
 def _flag(key: str, assigned: Assigned) -> Flag:

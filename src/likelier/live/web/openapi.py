@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from likelier.live.messages import Key
+from likelier.live.messages import Key, Name
 from likelier.live.web.routes import Route
 
 _REFUSALS = {
@@ -19,6 +19,8 @@ def document(routes: list[Route]) -> dict[str, Any]:
     """OpenAPI 3.1."""
     types = [
         Key,
+        Name,
+        *dict.fromkeys(x for route in routes for x in route.query.values()),
         *dict.fromkeys(
             x for route in routes for x in (route.body, route.reply) if x and not isinstance(x, str)
         ),
@@ -39,15 +41,22 @@ def document(routes: list[Route]) -> dict[str, Any]:
         operation: dict[str, Any] = {
             "operationId": route.handler.__name__,
             "summary": route.handler.__doc__,
-            "description": f"Needs the {route.role} token." if route.role else "Needs no token.",
+            "description": f"Needs a {route.role} token." if route.role else "Needs no token.",
             "security": [{"token": []}] if route.role else [],
             "responses": replies | {status: {"description": x} for status, x in _REFUSALS.items()},
         }
-        paths[route.path][route.method.lower()] = operation
-        if "{key}" in route.path:
-            operation["parameters"] = [
-                {"name": "key", "in": "path", "required": True, "schema": schemas[Key]}
-            ]
+        paths[path := route.path.replace(":path}", "}")][route.method.lower()] = operation
+        operation["parameters"] = [
+            *(
+                {"name": name, "in": "path", "required": True, "schema": schemas[kind]}
+                for name, kind in (("key", Key), ("unit", Name))
+                if f"{{{name}}}" in path
+            ),
+            *(
+                {"name": name, "in": "query", "required": kind is Name, "schema": schemas[kind]}
+                for name, kind in route.query.items()
+            ),
+        ]
         if route.body:
             operation["requestBody"] = {"required": True, **content(route.body)}
     return {

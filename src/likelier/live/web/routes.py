@@ -2,87 +2,24 @@
 
 import asyncio
 import base64
-import hmac
-import logging
-import re
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 from sqlalchemy.exc import SQLAlchemyError
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from likelier.errors import InputError
-from likelier.live.commits import Committer
-from likelier.live.ledger import Ledger, unknown
-from likelier.live.messages import MOST_BYTES, Key, RefusalError
-from likelier.live.store import Store, cause
+from likelier.live.catalog import unknown
+from likelier.live.messages import MOST_BYTES, Key, RefusalError, Role, as_settings
+from likelier.live.service import Service
 
-Done = TypeVar("Done")
-
-_BODY_SECONDS, _READ_SECONDS = 30, 5
-_READERS = 4  # at once, which leaves a connection for writing
-_OPTION = re.compile(r"(?<![\w'-])--([a-z-]+)")
-_log = logging.getLogger("likelier")
-
-
-class Service:
-    """What the routes work with."""
-
-    def __init__(self, store: Store, tokens: dict[str, str]) -> None:
-        self.store, self.committer = store, Committer(store)
-        self._tokens = {role: token.encode() for role, token in tokens.items()}
-        self._analysing, self._logged_at = asyncio.Lock(), 0.0
-        self._readers = asyncio.Semaphore(_READERS)
-
-    async def read(self, look: Callable[[Ledger], Done]) -> Done:
-        """Look at the store as it stands."""
-
-        def looked() -> Done:
-            with self.store.reading() as connection:
-                return look(Ledger(connection))
-
-        try:
-            await asyncio.wait_for(self._readers.acquire(), _READ_SECONDS)
-        except TimeoutError:
-            raise RefusalError(503, "Too many reads are waiting. Try again shortly.") from None
-        try:
-            return await run_in_threadpool(looked)
-        finally:
-            self._readers.release()
-
-    async def analysed(self, work: Callable[[], Done]) -> Done:
-        """Compute or draw one thing at a time, so that assignment keeps its turn."""
-        async with self._analysing:
-            return await run_in_threadpool(work)
-
-    def check_token(self, request: Request, role: str) -> None:
-        """Refuse a request that lacks the role's token. A browser may log in to a page."""
-        scheme, _, text = request.headers.get("authorization", "").partition(" ")
-        token = text.strip().encode("latin-1") if scheme.lower() == "bearer" else b""
-        if role == "reader" and scheme.lower() == "basic":
-            with suppress(ValueError):
-                token = base64.b64decode(text).partition(b":")[2]
-        is_admin, is_client = (
-            hmac.compare_digest(token, self._tokens[x]) for x in ("admin", "client")
-        )
-        if is_admin or (is_client and role == "client"):
-            return
-        if is_client and scheme.lower() == "bearer":
-            raise RefusalError(403, "The client token can only assign and track.")
-        raise RefusalError(401, "Send a token, as Authorization: Bearer TOKEN.")
-
-    def unavailable(self, error: Exception) -> RefusalError:
-        """The refusal for a store that failed, which is logged at most once a second."""
-        if time.monotonic() - self._logged_at > 1:
-            self._logged_at = time.monotonic()
-            _log.error("The store failed: %s", cause(error))
-        return RefusalError(503, "The store is not available. Try again shortly.")
+_BODY_SECONDS = 30
+_ONLY = {"client": "can only assign, track and alias", "reader": "can only read"}
 
 
 def plain_refusal(request: Request, refusal: RefusalError) -> dict[str, Any]:
@@ -97,37 +34,64 @@ class Route:
     method: str
     path: str
     handler: Callable[[Service, Request, Any], Awaitable[Any]]
-    role: str | None  # client, admin, or reader for the admin's pages
+    role: Role | None  # that it is for, beside the admin
     body: Any = None
     reply: Any = None  # a message's type, or a media type
     refusal: Callable[[Request, RefusalError], dict[str, Any]] = plain_refusal
     malformed: int = 422
+    query: dict[str, Any] = field(default_factory=dict)  # its parameters' types
+    is_page: bool = False  # for which a browser may log in
 
-    def endpoint(self, service: Service) -> Callable[[Request], Awaitable[Response]]:
-        """The function that Starlette calls."""
+    def endpoint(
+        self, service: Service, observe: Callable[[int, float], None]
+    ) -> Callable[[Request], Awaitable[Response]]:
+        """The function that Starlette calls. `observe` is told each reply's status and seconds."""
         decoder = None if self.body is None else msgspec.json.Decoder(self.body)
 
         async def respond(request: Request) -> Response:
+            begun = time.perf_counter()
             try:
                 if self.role:
-                    service.check_token(request, self.role)
+                    request.scope["user"] = await self._token_name(service, request)
                 body = decoder.decode(await _body(request)) if decoder else None
                 reply = await self.handler(service, request, body)
-                return reply if isinstance(reply, Response) else as_json(reply)
+                response = reply if isinstance(reply, Response) else as_json(reply)
             except RefusalError as error:
-                refusal = error
+                response = self._refused(request, error)
             except (msgspec.DecodeError, InputError, UnicodeError, RecursionError) as error:
-                refusal = RefusalError(self.malformed, _OPTION.sub(_as_setting, str(error)[:500]))
+                refusal = RefusalError(self.malformed, as_settings(str(error)[:500]))
                 refusal.__cause__ = error
+                response = self._refused(request, refusal)
             except (SQLAlchemyError, OSError) as error:
-                refusal = service.unavailable(error)
-            challenge = 'Basic realm="likelier"' if self.role == "reader" else "Bearer"
-            extra = {401: {"WWW-Authenticate": challenge}, 503: {"Retry-After": "1"}}
-            return as_json(
-                self.refusal(request, refusal), refusal.status, extra.get(refusal.status)
-            )
+                service.log_failure("The store", error)
+                response = self._refused(
+                    request, RefusalError(503, "The store is not available. Try again shortly.")
+                )
+            observe(response.status_code, time.perf_counter() - begun)
+            return response
 
         return respond
+
+    async def _token_name(self, service: Service, request: Request) -> str:
+        """Refuse a request whose token is not for this call."""
+        scheme, _, text = request.headers.get("authorization", "").partition(" ")
+        token, is_bearer = b"", scheme.lower() == "bearer"
+        if is_bearer:
+            token = text.strip().encode("latin-1")
+        elif self.is_page and scheme.lower() == "basic":
+            with suppress(ValueError):
+                token = base64.b64decode(text).partition(b":")[2]
+        bearer = await service.bearer(token) if token else None
+        if bearer and bearer.role in ("admin", self.role):
+            return bearer.name
+        if bearer and is_bearer:
+            raise RefusalError(403, f"A {bearer.role} token {_ONLY[bearer.role]}.")
+        raise RefusalError(401, "Send a token, as Authorization: Bearer TOKEN.")
+
+    def _refused(self, request: Request, refusal: RefusalError) -> Response:
+        challenge = 'Basic realm="likelier"' if self.is_page else "Bearer"
+        extra = {401: {"WWW-Authenticate": challenge}, 503: {"Retry-After": "1"}}
+        return as_json(self.refusal(request, refusal), refusal.status, extra.get(refusal.status))
 
 
 def as_json(content: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
@@ -146,8 +110,12 @@ def key_of(request: Request, is_new: bool = False) -> str:
     return key
 
 
-def _as_setting(option: re.Match[str]) -> str:
-    return option[1].replace("-", "_")
+def parameter(given: str | None, name: str, type: Any) -> Any:
+    """A parameter of the path or the query, which must be of its type."""
+    try:
+        return msgspec.convert(given, type)
+    except msgspec.ValidationError as error:
+        raise RefusalError(422, f"The parameter {name}: {error}.") from None
 
 
 async def _body(request: Request) -> bytes:

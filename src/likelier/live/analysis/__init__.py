@@ -1,0 +1,1 @@
+"""What is worked out from an experiment's facts, in processes apart from the requests."""

@@ -1,0 +1,115 @@
+"""The processes that serve the application."""
+
+import asyncio
+import gc
+import json
+import multiprocessing
+import os
+import signal
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+import uvicorn
+from starlette.applications import Starlette
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from likelier.errors import InputError
+from likelier.live import tokens
+from likelier.live.store import Store
+from likelier.live.web.app import application
+
+_SETTINGS = "LIKELIER_WORKER"  # in the environment, which other users cannot read
+_GRACE = 20  # seconds, for the requests in flight at a stop
+_KEEP_ALIVE = 75  # longer than a load balancer's 60, so that it is the one to close
+
+
+class _Protocol(HttpToolsProtocol):
+    """Uvicorn waits for ever for a request to begin, or for its headers to end."""
+
+    patience = 5.0  # seconds. A connection is closed when two looks in a row find it stalled.
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._looking = self.loop.call_later(self.patience, self._look, ())
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._looking.cancel()
+        super().connection_lost(exc)
+
+    def _look(self, stalled_after: object) -> None:
+        is_between_requests = self.cycle is None or self.cycle.response_complete
+        is_stalled = is_between_requests and self.timeout_keep_alive_task is None
+        if is_stalled and stalled_after is self.cycle:
+            self.transport.close()
+        else:
+            self._looking = self.loop.call_later(
+                self.patience, self._look, self.cycle if is_stalled else ()
+            )
+
+
+def worker() -> Starlette:
+    """The application in one of `serve`'s processes."""
+    location, origins = json.loads(os.environ[_SETTINGS])
+    app = application(Store(location), origins)
+    if parent := multiprocessing.parent_process():
+
+        def end_with_parent() -> None:
+            parent.join()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+        threading.Thread(target=end_with_parent, daemon=True).start()
+    gc.freeze()  # or each full collection would walk every module, and stall requests for 40 ms
+    return app
+
+
+def serve(
+    location: str,
+    host: str,
+    port: int,
+    workers: int,
+    origins: list[str],
+    say: Callable[[str], object],
+) -> None:
+    """Bring the store up to date, and serve until told to stop."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, port), family=family).close()
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {error}. Try another --port."
+        ) from None
+    store = Store(location)
+    store.migrate()
+    with store.writing() as transaction:
+        made = tokens.settle(transaction)
+    store.close()
+    for role, token in made.items():
+        say(f"The {role} token is {token}. `likelier tokens` shows it again.")
+    say(f"Serving {store.name}. The dashboard's password is an admin's or a reader's token.")
+    os.environ[_SETTINGS] = json.dumps([location, origins])
+    _allow_many_connections()
+    uvicorn.run(
+        f"{__name__}:worker",
+        factory=True,
+        host=host,
+        port=port,
+        workers=workers,
+        http=_Protocol,
+        ws="none",
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=_KEEP_ALIVE,
+        timeout_graceful_shutdown=_GRACE,
+    )
+
+
+def _allow_many_connections() -> None:
+    """A process often starts with room for 1,024 open files, though it may have far more."""
+    with suppress(ImportError, ValueError, OSError):
+        import resource  # noqa: PLC0415 - Windows has none
+
+        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))

@@ -1,0 +1,538 @@
+BEGIN TRANSACTION;
+CREATE TABLE likelier_assignments (
+	unit TEXT NOT NULL, 
+	experiment TEXT NOT NULL, 
+	variant INTEGER NOT NULL, 
+	period INTEGER NOT NULL, 
+	probability DOUBLE NOT NULL, 
+	assigned_at BIGINT NOT NULL, 
+	PRIMARY KEY (unit, experiment)
+)
+ WITHOUT ROWID
+
+;
+INSERT INTO "likelier_assignments" VALUES('7','archived',0,1,0.5,1799088687554093);
+INSERT INTO "likelier_assignments" VALUES('7','bandit',1,1,0.5,1799088687291510);
+INSERT INTO "likelier_assignments" VALUES('7','paused',0,1,0.75,1799088687689555);
+INSERT INTO "likelier_assignments" VALUES('7','ramp',0,1,0.5,1799088687144621);
+INSERT INTO "likelier_assignments" VALUES('7','shipped',0,1,0.5,1799088687428612);
+INSERT INTO "likelier_assignments" VALUES('7','windowed',1,1,0.5,1799088687822062);
+INSERT INTO "likelier_assignments" VALUES('7.0','archived',1,1,0.5,1799088687549435);
+INSERT INTO "likelier_assignments" VALUES('7.0','bandit',1,1,0.5,1799088687286575);
+INSERT INTO "likelier_assignments" VALUES('7.0','paused',0,1,0.75,1799088687685075);
+INSERT INTO "likelier_assignments" VALUES('7.0','ramp',0,1,0.5,1799088687140240);
+INSERT INTO "likelier_assignments" VALUES('7.0','shipped',0,1,0.5,1799088687424680);
+INSERT INTO "likelier_assignments" VALUES('7.0','windowed',1,1,0.5,1799088687817929);
+INSERT INTO "likelier_assignments" VALUES('NA','archived',0,1,0.5,1799088687544309);
+INSERT INTO "likelier_assignments" VALUES('NA','bandit',0,1,0.5,1799088687281511);
+INSERT INTO "likelier_assignments" VALUES('NA','paused',0,1,0.75,1799088687680901);
+INSERT INTO "likelier_assignments" VALUES('NA','ramp',1,1,0.5,1799088687133280);
+INSERT INTO "likelier_assignments" VALUES('NA','shipped',0,1,0.5,1799088687420425);
+INSERT INTO "likelier_assignments" VALUES('NA','windowed',1,1,0.5,1799088687813530);
+INSERT INTO "likelier_assignments" VALUES('naïve','archived',1,1,0.5,1799088687558240);
+INSERT INTO "likelier_assignments" VALUES('naïve','bandit',1,1,0.5,1799088687296337);
+INSERT INTO "likelier_assignments" VALUES('naïve','paused',0,1,0.75,1799088687694232);
+INSERT INTO "likelier_assignments" VALUES('naïve','ramp',0,1,0.5,1799088687149463);
+INSERT INTO "likelier_assignments" VALUES('naïve','shipped',0,1,0.5,1799088687432943);
+INSERT INTO "likelier_assignments" VALUES('naïve','windowed',1,1,0.5,1799088687825828);
+INSERT INTO "likelier_assignments" VALUES('u0','archived',1,1,0.5,1799088687562419);
+INSERT INTO "likelier_assignments" VALUES('u0','bandit',1,1,0.5,1799088687300450);
+INSERT INTO "likelier_assignments" VALUES('u0','paused',1,1,0.25,1799088687700254);
+INSERT INTO "likelier_assignments" VALUES('u0','ramp',0,1,0.5,1799088687154322);
+INSERT INTO "likelier_assignments" VALUES('u0','shipped',1,1,0.5,1799088687437232);
+INSERT INTO "likelier_assignments" VALUES('u0','windowed',1,1,0.5,1799088687829614);
+INSERT INTO "likelier_assignments" VALUES('u1','archived',1,1,0.5,1799088687566803);
+INSERT INTO "likelier_assignments" VALUES('u1','bandit',1,1,0.5,1799088687305170);
+INSERT INTO "likelier_assignments" VALUES('u1','paused',0,1,0.75,1799088687705074);
+INSERT INTO "likelier_assignments" VALUES('u1','ramp',0,1,0.5,1799088687159158);
+INSERT INTO "likelier_assignments" VALUES('u1','shipped',1,1,0.5,1799088687442009);
+INSERT INTO "likelier_assignments" VALUES('u1','windowed',0,1,0.5,1799088687833456);
+INSERT INTO "likelier_assignments" VALUES('u10','archived',1,1,0.5,1799088687605310);
+INSERT INTO "likelier_assignments" VALUES('u10','bandit',1,2,0.5,1799088687347162);
+INSERT INTO "likelier_assignments" VALUES('u10','paused',1,1,0.25,1799088687744850);
+INSERT INTO "likelier_assignments" VALUES('u10','ramp',1,1,0.5,1799088687204059);
+INSERT INTO "likelier_assignments" VALUES('u10','shipped',1,1,0.5,1799088687477845);
+INSERT INTO "likelier_assignments" VALUES('u10','windowed',0,1,0.5,1799088687869288);
+INSERT INTO "likelier_assignments" VALUES('u11','archived',1,1,0.5,1799088687609868);
+INSERT INTO "likelier_assignments" VALUES('u11','bandit',1,2,0.5,1799088687351030);
+INSERT INTO "likelier_assignments" VALUES('u11','paused',0,1,0.75,1799088687749297);
+INSERT INTO "likelier_assignments" VALUES('u11','ramp',0,1,0.5,1799088687208960);
+INSERT INTO "likelier_assignments" VALUES('u11','shipped',0,1,0.5,1799088687482425);
+INSERT INTO "likelier_assignments" VALUES('u11','windowed',0,1,0.5,1799088687873102);
+INSERT INTO "likelier_assignments" VALUES('u12','archived',0,1,0.5,1799088687614995);
+INSERT INTO "likelier_assignments" VALUES('u12','bandit',1,2,0.5,1799088687354707);
+INSERT INTO "likelier_assignments" VALUES('u12','paused',0,1,0.75,1799088687754188);
+INSERT INTO "likelier_assignments" VALUES('u12','ramp',1,1,0.5,1799088687213614);
+INSERT INTO "likelier_assignments" VALUES('u12','shipped',1,1,0.5,1799088687486602);
+INSERT INTO "likelier_assignments" VALUES('u12','windowed',0,1,0.5,1799088687877260);
+INSERT INTO "likelier_assignments" VALUES('u13','archived',0,1,0.5,1799088687620079);
+INSERT INTO "likelier_assignments" VALUES('u13','bandit',1,2,0.5,1799088687359154);
+INSERT INTO "likelier_assignments" VALUES('u13','paused',0,1,0.75,1799088687757901);
+INSERT INTO "likelier_assignments" VALUES('u13','ramp',1,1,0.5,1799088687218211);
+INSERT INTO "likelier_assignments" VALUES('u13','shipped',0,1,0.5,1799088687490747);
+INSERT INTO "likelier_assignments" VALUES('u13','windowed',1,1,0.5,1799088687881490);
+INSERT INTO "likelier_assignments" VALUES('u14','archived',0,1,0.5,1799088687624497);
+INSERT INTO "likelier_assignments" VALUES('u14','bandit',1,2,0.5,1799088687363319);
+INSERT INTO "likelier_assignments" VALUES('u14','paused',1,1,0.25,1799088687762008);
+INSERT INTO "likelier_assignments" VALUES('u14','ramp',1,1,0.5,1799088687222957);
+INSERT INTO "likelier_assignments" VALUES('u14','shipped',1,1,0.5,1799088687494721);
+INSERT INTO "likelier_assignments" VALUES('u14','windowed',1,1,0.5,1799088687885878);
+INSERT INTO "likelier_assignments" VALUES('u15','archived',1,1,0.5,1799088687628540);
+INSERT INTO "likelier_assignments" VALUES('u15','bandit',0,2,0.5,1799088687367470);
+INSERT INTO "likelier_assignments" VALUES('u15','paused',1,1,0.25,1799088687766592);
+INSERT INTO "likelier_assignments" VALUES('u15','ramp',0,1,0.5,1799088687228558);
+INSERT INTO "likelier_assignments" VALUES('u15','shipped',0,1,0.5,1799088687498642);
+INSERT INTO "likelier_assignments" VALUES('u15','windowed',0,1,0.5,1799088687889162);
+INSERT INTO "likelier_assignments" VALUES('u16','archived',0,1,0.5,1799088687633340);
+INSERT INTO "likelier_assignments" VALUES('u16','bandit',0,3,4.99999999999999944488e-01,1799088687374157);
+INSERT INTO "likelier_assignments" VALUES('u16','paused',1,1,0.25,1799088687771530);
+INSERT INTO "likelier_assignments" VALUES('u16','ramp',1,1,0.5,1799088687234036);
+INSERT INTO "likelier_assignments" VALUES('u16','shipped',0,1,0.5,1799088687502169);
+INSERT INTO "likelier_assignments" VALUES('u16','windowed',0,1,0.5,1799088687892934);
+INSERT INTO "likelier_assignments" VALUES('u17','archived',0,1,0.5,1799088687638182);
+INSERT INTO "likelier_assignments" VALUES('u17','bandit',1,3,0.5,1799088687378817);
+INSERT INTO "likelier_assignments" VALUES('u17','paused',0,1,0.75,1799088687775298);
+INSERT INTO "likelier_assignments" VALUES('u17','ramp',0,1,0.5,1799088687239040);
+INSERT INTO "likelier_assignments" VALUES('u17','shipped',0,1,0.5,1799088687506061);
+INSERT INTO "likelier_assignments" VALUES('u17','windowed',1,1,0.5,1799088687896474);
+INSERT INTO "likelier_assignments" VALUES('u18','archived',1,1,0.5,1799088687642875);
+INSERT INTO "likelier_assignments" VALUES('u18','bandit',0,3,4.99999999999999944488e-01,1799088687384206);
+INSERT INTO "likelier_assignments" VALUES('u18','paused',0,1,0.75,1799088687779203);
+INSERT INTO "likelier_assignments" VALUES('u18','ramp',0,1,0.5,1799088687244483);
+INSERT INTO "likelier_assignments" VALUES('u18','shipped',0,1,0.5,1799088687509842);
+INSERT INTO "likelier_assignments" VALUES('u18','windowed',1,1,0.5,1799088687900354);
+INSERT INTO "likelier_assignments" VALUES('u19','archived',1,1,0.5,1799088687647760);
+INSERT INTO "likelier_assignments" VALUES('u19','bandit',1,3,0.5,1799088687389133);
+INSERT INTO "likelier_assignments" VALUES('u19','paused',1,1,0.25,1799088687783597);
+INSERT INTO "likelier_assignments" VALUES('u19','ramp',0,1,0.5,1799088687248937);
+INSERT INTO "likelier_assignments" VALUES('u19','shipped',0,1,0.5,1799088687514065);
+INSERT INTO "likelier_assignments" VALUES('u19','windowed',1,1,0.5,1799088687903757);
+INSERT INTO "likelier_assignments" VALUES('u2','archived',0,1,0.5,1799088687571374);
+INSERT INTO "likelier_assignments" VALUES('u2','bandit',0,1,0.5,1799088687309549);
+INSERT INTO "likelier_assignments" VALUES('u2','paused',1,1,0.25,1799088687709449);
+INSERT INTO "likelier_assignments" VALUES('u2','ramp',1,1,0.5,1799088687164328);
+INSERT INTO "likelier_assignments" VALUES('u2','shipped',0,1,0.5,1799088687445957);
+INSERT INTO "likelier_assignments" VALUES('u2','windowed',0,1,0.5,1799088687836909);
+INSERT INTO "likelier_assignments" VALUES('u20','archived',1,1,0.5,1799088687652423);
+INSERT INTO "likelier_assignments" VALUES('u20','bandit',0,3,4.99999999999999944488e-01,1799088687393372);
+INSERT INTO "likelier_assignments" VALUES('u20','paused',0,1,0.75,1799088687787626);
+INSERT INTO "likelier_assignments" VALUES('u20','ramp',1,1,0.5,1799088687253590);
+INSERT INTO "likelier_assignments" VALUES('u20','shipped',1,1,0.5,1799088687517874);
+INSERT INTO "likelier_assignments" VALUES('u20','windowed',1,1,0.5,1799088687907881);
+INSERT INTO "likelier_assignments" VALUES('u21','archived',0,1,0.5,1799088687657198);
+INSERT INTO "likelier_assignments" VALUES('u21','bandit',0,3,4.99999999999999944488e-01,1799088687397593);
+INSERT INTO "likelier_assignments" VALUES('u21','paused',0,1,0.75,1799088687792133);
+INSERT INTO "likelier_assignments" VALUES('u21','ramp',0,1,0.5,1799088687258348);
+INSERT INTO "likelier_assignments" VALUES('u21','shipped',1,1,0.5,1799088687521935);
+INSERT INTO "likelier_assignments" VALUES('u21','windowed',1,1,0.5,1799088687911772);
+INSERT INTO "likelier_assignments" VALUES('u22','archived',1,1,0.5,1799088687662188);
+INSERT INTO "likelier_assignments" VALUES('u22','bandit',0,3,4.99999999999999944488e-01,1799088687401835);
+INSERT INTO "likelier_assignments" VALUES('u22','paused',1,1,0.25,1799088687796398);
+INSERT INTO "likelier_assignments" VALUES('u22','ramp',0,1,0.5,1799088687263804);
+INSERT INTO "likelier_assignments" VALUES('u22','shipped',0,1,0.5,1799088687525921);
+INSERT INTO "likelier_assignments" VALUES('u22','windowed',0,1,0.5,1799088687915358);
+INSERT INTO "likelier_assignments" VALUES('u23','archived',1,1,0.5,1799088687667784);
+INSERT INTO "likelier_assignments" VALUES('u23','bandit',0,3,4.99999999999999944488e-01,1799088687406491);
+INSERT INTO "likelier_assignments" VALUES('u23','paused',0,1,0.75,1799088687800623);
+INSERT INTO "likelier_assignments" VALUES('u23','ramp',1,1,0.5,1799088687268007);
+INSERT INTO "likelier_assignments" VALUES('u23','shipped',1,1,0.5,1799088687529911);
+INSERT INTO "likelier_assignments" VALUES('u23','windowed',0,1,0.5,1799088687919029);
+INSERT INTO "likelier_assignments" VALUES('u24','archived',1,1,0.5,1799088687672666);
+INSERT INTO "likelier_assignments" VALUES('u24','bandit',1,3,0.5,1799088687410321);
+INSERT INTO "likelier_assignments" VALUES('u24','paused',1,1,0.25,1799088687804670);
+INSERT INTO "likelier_assignments" VALUES('u24','ramp',0,1,0.5,1799088687271953);
+INSERT INTO "likelier_assignments" VALUES('u24','shipped',0,1,0.5,1799088687534410);
+INSERT INTO "likelier_assignments" VALUES('u24','windowed',1,1,0.5,1799088687922501);
+INSERT INTO "likelier_assignments" VALUES('u25','archived',0,1,0.5,1799088687676683);
+INSERT INTO "likelier_assignments" VALUES('u25','bandit',0,3,4.99999999999999944488e-01,1799088687414101);
+INSERT INTO "likelier_assignments" VALUES('u25','paused',0,1,0.75,1799088687809133);
+INSERT INTO "likelier_assignments" VALUES('u25','ramp',1,1,0.5,1799088687276801);
+INSERT INTO "likelier_assignments" VALUES('u25','shipped',0,1,0.5,1799088687538994);
+INSERT INTO "likelier_assignments" VALUES('u25','windowed',1,1,0.5,1799088687926592);
+INSERT INTO "likelier_assignments" VALUES('u3','archived',1,1,0.5,1799088687576065);
+INSERT INTO "likelier_assignments" VALUES('u3','bandit',0,1,0.5,1799088687313456);
+INSERT INTO "likelier_assignments" VALUES('u3','paused',0,1,0.75,1799088687713737);
+INSERT INTO "likelier_assignments" VALUES('u3','ramp',0,1,0.5,1799088687169741);
+INSERT INTO "likelier_assignments" VALUES('u3','shipped',0,1,0.5,1799088687449685);
+INSERT INTO "likelier_assignments" VALUES('u3','windowed',0,1,0.5,1799088687840549);
+INSERT INTO "likelier_assignments" VALUES('u4','archived',1,1,0.5,1799088687580753);
+INSERT INTO "likelier_assignments" VALUES('u4','bandit',0,1,0.5,1799088687317385);
+INSERT INTO "likelier_assignments" VALUES('u4','paused',1,1,0.25,1799088687717524);
+INSERT INTO "likelier_assignments" VALUES('u4','ramp',0,1,0.5,1799088687174562);
+INSERT INTO "likelier_assignments" VALUES('u4','shipped',0,1,0.5,1799088687453581);
+INSERT INTO "likelier_assignments" VALUES('u4','windowed',0,1,0.5,1799088687844070);
+INSERT INTO "likelier_assignments" VALUES('u5','archived',1,1,0.5,1799088687585146);
+INSERT INTO "likelier_assignments" VALUES('u5','bandit',0,1,0.5,1799088687321860);
+INSERT INTO "likelier_assignments" VALUES('u5','paused',0,1,0.75,1799088687721874);
+INSERT INTO "likelier_assignments" VALUES('u5','ramp',1,1,0.5,1799088687179642);
+INSERT INTO "likelier_assignments" VALUES('u5','shipped',0,1,0.5,1799088687457757);
+INSERT INTO "likelier_assignments" VALUES('u5','windowed',1,1,0.5,1799088687847623);
+INSERT INTO "likelier_assignments" VALUES('u6','archived',0,1,0.5,1799088687589358);
+INSERT INTO "likelier_assignments" VALUES('u6','bandit',1,2,0.5,1799088687330804);
+INSERT INTO "likelier_assignments" VALUES('u6','paused',0,1,0.75,1799088687726237);
+INSERT INTO "likelier_assignments" VALUES('u6','ramp',1,1,0.5,1799088687184749);
+INSERT INTO "likelier_assignments" VALUES('u6','shipped',0,1,0.5,1799088687461638);
+INSERT INTO "likelier_assignments" VALUES('u6','windowed',0,1,0.5,1799088687851365);
+INSERT INTO "likelier_assignments" VALUES('u7','archived',0,1,0.5,1799088687593253);
+INSERT INTO "likelier_assignments" VALUES('u7','bandit',0,2,0.5,1799088687334917);
+INSERT INTO "likelier_assignments" VALUES('u7','paused',0,1,0.75,1799088687730903);
+INSERT INTO "likelier_assignments" VALUES('u7','ramp',0,1,0.5,1799088687189690);
+INSERT INTO "likelier_assignments" VALUES('u7','shipped',1,1,0.5,1799088687465776);
+INSERT INTO "likelier_assignments" VALUES('u7','windowed',1,1,0.5,1799088687855544);
+INSERT INTO "likelier_assignments" VALUES('u8','archived',0,1,0.5,1799088687597135);
+INSERT INTO "likelier_assignments" VALUES('u8','bandit',1,2,0.5,1799088687339107);
+INSERT INTO "likelier_assignments" VALUES('u8','paused',1,1,0.25,1799088687735679);
+INSERT INTO "likelier_assignments" VALUES('u8','ramp',1,1,0.5,1799088687194868);
+INSERT INTO "likelier_assignments" VALUES('u8','shipped',1,1,0.5,1799088687469862);
+INSERT INTO "likelier_assignments" VALUES('u8','windowed',1,1,0.5,1799088687859862);
+INSERT INTO "likelier_assignments" VALUES('u9','archived',1,1,0.5,1799088687601060);
+INSERT INTO "likelier_assignments" VALUES('u9','bandit',1,2,0.5,1799088687343544);
+INSERT INTO "likelier_assignments" VALUES('u9','paused',0,1,0.75,1799088687740591);
+INSERT INTO "likelier_assignments" VALUES('u9','ramp',1,1,0.5,1799088687199207);
+INSERT INTO "likelier_assignments" VALUES('u9','shipped',0,1,0.5,1799088687473762);
+INSERT INTO "likelier_assignments" VALUES('u9','windowed',1,1,0.5,1799088687864910);
+CREATE TABLE likelier_clock (
+	now BIGINT NOT NULL
+);
+INSERT INTO "likelier_clock" VALUES(1799088689121558);
+CREATE TABLE likelier_events (
+	unit TEXT NOT NULL, 
+	metric TEXT NOT NULL, 
+	value DOUBLE NOT NULL, 
+	received_at BIGINT NOT NULL, 
+	id TEXT, 
+	fingerprint BLOB
+);
+INSERT INTO "likelier_events" VALUES('u0','signup',7.75,1799088687105399,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u14','signup',7.5,1799088687105399,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u23','signup',3.25,1799088687105399,'0.02834747652200631',X'AB2A8B7B3EB89266324746CE516FBABA');
+INSERT INTO "likelier_events" VALUES('u21','signup',6.0,1799088687105399,'0.762280082457942',X'2CFC395112EC04E841E69A45C674DCA7');
+INSERT INTO "likelier_events" VALUES('u20','signup',0.0,1799088687105399,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('7','signup',4.25,1799088687105399,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u4','signup',3.5,1799088687105399,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('naïve','signup',1.5,1799088687105399,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('NA','order',3.25,1799088687113376,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u25','order',0.25,1799088687113376,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u24','order',7.0,1799088687113376,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u16','order',8.75,1799088687113376,'0.2308665415409843',X'3A5DE5DDA12257018F88654467DE11D5');
+INSERT INTO "likelier_events" VALUES('u13','order',3.5,1799088687113376,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u23','order',4.5,1799088687113376,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u8','order',6.5,1799088687113376,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u17','order',8.75,1799088687113376,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('naïve','order',8.0,1799088687117987,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u1','order',6.75,1799088687117987,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u16','order',3.0,1799088687117987,'0.5875806061435594',X'DAF231E47A5F30D0B69BEDA014E658B0');
+INSERT INTO "likelier_events" VALUES('u19','order',7.75,1799088687117987,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u5','order',8.0,1799088687117987,'0.8532879504153567',X'5F36B8E654CF5BD53B4214606D260EF0');
+INSERT INTO "likelier_events" VALUES('u25','order',7.5,1799088687117987,'0.7974042475543028',X'66BEC42B62B7A3B4718A3C856C0356E6');
+INSERT INTO "likelier_events" VALUES('u22','order',6.5,1799088687117987,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u6','order',5.75,1799088687117987,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u18','visit',8.0,1799088687122541,'0.1636982971499742',X'ECCEAA02C398EE9F226299829CD07C32');
+INSERT INTO "likelier_events" VALUES('u20','visit',6.25,1799088687122541,'0.7327658089218658',X'C6614DD6C2CD3962830DF5B536FAFCDF');
+INSERT INTO "likelier_events" VALUES('u17','visit',7.5,1799088687122541,'0.703382088603836',X'9D11B544C6C30E15C91061BC3A18371E');
+INSERT INTO "likelier_events" VALUES('u19','visit',9.75,1799088687122541,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u7','visit',6.25,1799088687122541,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('7','visit',2.5,1799088687122541,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u10','visit',0.0,1799088687122541,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u23','visit',8.5,1799088687122541,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u13','visit',4.25,1799088687127613,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u3','visit',9.5,1799088687127613,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u8','visit',0.0,1799088687127613,'0.8569491268730604',X'F87AD3CE24E72343ED582188474AB8B1');
+INSERT INTO "likelier_events" VALUES('u12','visit',8.0,1799088687127613,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u7','visit',8.25,1799088687127613,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u14','visit',3.25,1799088687127613,'0.05612329752074041',X'9887AF4B5E9A8ADA5FF31A54CE972B2C');
+INSERT INTO "likelier_events" VALUES('u21','visit',5.75,1799088687127613,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u10','visit',3.0,1799088687127613,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u9','signup',8.5,1799088687930953,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u11','signup',9.75,1799088687930953,'0.5998551847634835',X'DF36D181B17BBFDFC0D4BBC0FE2A64F4');
+INSERT INTO "likelier_events" VALUES('u22','signup',3.5,1799088687930953,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u7','signup',8.75,1799088687930953,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u25','signup',1.25,1799088687930953,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u23','signup',4.0,1799088687930953,'0.9435702537977213',X'87945DB60AF5931AE46D8A2A276298A2');
+INSERT INTO "likelier_events" VALUES('NA','signup',1.0,1799088687930953,'0.0166906301155596',X'345A2110A81CF5E46FF5B072BD01E322');
+INSERT INTO "likelier_events" VALUES('u13','signup',0.0,1799088687930953,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u4','order',4.5,1799088687940643,'0.1596255246938475',X'EE1E62FEA847D063B6BD49565CB30A5F');
+INSERT INTO "likelier_events" VALUES('u3','order',8.25,1799088687940643,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u25','order',4.25,1799088687940643,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('naïve','order',4.5,1799088687940643,'0.3220017663873259',X'38D2AA58BAB18871D7887C7E249937E4');
+INSERT INTO "likelier_events" VALUES('u21','order',7.5,1799088687940643,'0.31200492670057045',X'ABC195BDC2ADF94FDF0A83292678D477');
+INSERT INTO "likelier_events" VALUES('u15','order',5.25,1799088687940643,'0.18803930475131292',X'D6AF7452BD3A5ABAC3B30CE5C3909B00');
+INSERT INTO "likelier_events" VALUES('u1','order',1.5,1799088687940643,'0.730152230785161',X'E3068A2C56BE420C0096F9E1B53FC85E');
+INSERT INTO "likelier_events" VALUES('u7','order',3.25,1799088687940643,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u9','order',2.5,1799088687948646,'0.506309313164471',X'9D74290DEBBC41194F8E9C86F063DCB4');
+INSERT INTO "likelier_events" VALUES('u22','order',6.75,1799088687948646,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('NA','order',3.5,1799088687948646,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u3','order',10.0,1799088687948646,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u23','order',8.25,1799088687948646,'0.5238954398669781',X'A0668BD8AF6A0069DEB654ADE816F97A');
+INSERT INTO "likelier_events" VALUES('u8','order',0.25,1799088687948646,'0.5758459627880567',X'F0C54EBE76626C3EC4E256B05FFF61AC');
+INSERT INTO "likelier_events" VALUES('u0','order',5.0,1799088687948646,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('7.0','order',6.75,1799088687948646,'0.29860594962301334',X'BAA91503E644632538B7FA845BB8EFD7');
+INSERT INTO "likelier_events" VALUES('u2','visit',2.5,1799088687956534,'0.25235810227983535',X'B12D12E270C155E3CB715F4F97AD3037');
+INSERT INTO "likelier_events" VALUES('u24','visit',0.0,1799088687956534,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('7.0','visit',0.5,1799088687956534,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u5','visit',3.25,1799088687956534,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('7','visit',9.0,1799088687956534,'0.8279131566567798',X'A6F674BB766FB868800F0E26D060D0AA');
+INSERT INTO "likelier_events" VALUES('u21','visit',9.75,1799088687956534,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u22','visit',6.0,1799088687956534,'0.0990253627729546',X'36D7411387D8FD5A8CF7579AFEC1C06F');
+INSERT INTO "likelier_events" VALUES('u19','visit',9.0,1799088687956534,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u9','visit',8.0,1799088687963867,'0.3253456548759963',X'53C84BA8F565D5ADC693DA9401A91C8B');
+INSERT INTO "likelier_events" VALUES('u14','visit',6.25,1799088687963867,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u2','visit',0.25,1799088687963867,'0.8575367430429213',X'90492DF1550AF8C2088EFBE34B861570');
+INSERT INTO "likelier_events" VALUES('u11','visit',9.0,1799088687963867,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('naïve','visit',5.25,1799088687963867,'0.2665354510728647',X'3DA4BF089A5221DC5B12BA5A27E3E57E');
+INSERT INTO "likelier_events" VALUES('u17','visit',1.5,1799088687963867,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u8','visit',8.75,1799088687963867,'0.8823932024664636',X'A9777611DE94343EDCF4F10762AFA704');
+INSERT INTO "likelier_events" VALUES('u5','visit',8.5,1799088687963867,'0.9855082298257978',X'6AB643EF763E1B4768C29816A3F0D880');
+INSERT INTO "likelier_events" VALUES('u1','order',5.0,1799088687971204,'once',X'F1C176E0865EB0C87D48D5189F5C9EF7');
+INSERT INTO "likelier_events" VALUES('u3','signup',8.5,1799088689093059,'0.7591161827164402',X'A472AF68EF511176885C4F5D72CAEFE5');
+INSERT INTO "likelier_events" VALUES('7','signup',9.5,1799088689093059,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u19','signup',4.0,1799088689093059,'0.34028523500198804',X'1B8D8281CB9D4E53BEC844755D9A5975');
+INSERT INTO "likelier_events" VALUES('7.0','signup',4.5,1799088689093059,'0.9439948991237769',X'1B1238DE5E1670B0A64AB79FA84B6843');
+INSERT INTO "likelier_events" VALUES('u24','signup',7.75,1799088689093059,'0.5511704740692165',X'6B908A97678DF6A1E07638F747834145');
+INSERT INTO "likelier_events" VALUES('u0','signup',1.5,1799088689093059,'0.4065989261358486',X'7F20220C396C25A93AAA660E5CDA7931');
+INSERT INTO "likelier_events" VALUES('u1','signup',6.0,1799088689093059,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u23','signup',2.25,1799088689093059,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u6','order',8.75,1799088689101100,'0.08174326235239371',X'E5E82631843B3FCB71909DB7F87EC908');
+INSERT INTO "likelier_events" VALUES('naïve','order',4.25,1799088689101100,'0.2955526081058891',X'010292389BBA32DB0DA792F6C41F6FB3');
+INSERT INTO "likelier_events" VALUES('u15','order',8.5,1799088689101100,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u14','order',7.25,1799088689101100,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u21','order',1.5,1799088689101100,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u8','order',4.5,1799088689101100,'0.670411639023931',X'23C61A12C16CE32C66270382B0E011F1');
+INSERT INTO "likelier_events" VALUES('7','order',1.25,1799088689101100,'0.8261199883003537',X'4CBC940A21142F1899F39AA1769229E5');
+INSERT INTO "likelier_events" VALUES('u22','order',0.5,1799088689101100,'0.7855121343445666',X'A72C692FA4A8FA9ED5EAA12FB69E4EEA');
+INSERT INTO "likelier_events" VALUES('u14','order',2.5,1799088689107961,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u9','order',1.5,1799088689107961,'0.9646937949827109',X'388789BFF10891A2ED7D19D35B76D46C');
+INSERT INTO "likelier_events" VALUES('u1','order',8.5,1799088689107961,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('naïve','order',4.5,1799088689107961,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u10','order',7.5,1799088689107961,'0.2076146204177305',X'14094299B93E78BD33991087CF832D09');
+INSERT INTO "likelier_events" VALUES('u23','order',5.0,1799088689107961,'0.010506151518672291',X'0322BFEDBC5DA03199D177B3A83B47B6');
+INSERT INTO "likelier_events" VALUES('u17','order',4.5,1799088689107961,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u3','order',5.0,1799088689107961,'0.31328086106892794',X'119C8ACCAC6BD0E952B0E7F7F0E4EE65');
+INSERT INTO "likelier_events" VALUES('7','visit',9.75,1799088689114646,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u25','visit',8.5,1799088689114646,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u6','visit',7.5,1799088689114646,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u15','visit',4.0,1799088689114646,'0.2078369059214079',X'09E79A5029A77E75F381DD8C38A7E212');
+INSERT INTO "likelier_events" VALUES('u10','visit',3.0,1799088689114646,'0.08136876538378779',X'BBF5A34F25CFED81E825C411E00F94D4');
+INSERT INTO "likelier_events" VALUES('naïve','visit',4.25,1799088689114646,'0.7532866854064333',X'037F92869830ACC967B11DC9DF49ACE1');
+INSERT INTO "likelier_events" VALUES('u4','visit',1.25,1799088689114646,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u2','visit',5.25,1799088689114646,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u8','visit',3.75,1799088689121558,'0.5442254141821842',X'720C022604170D7B8039E1239BD79C5E');
+INSERT INTO "likelier_events" VALUES('u5','visit',9.25,1799088689121558,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('7.0','visit',1.25,1799088689121558,'0.020374028446252357',X'7DF1044FEE846A1616819A416B0C5BA8');
+INSERT INTO "likelier_events" VALUES('u6','visit',3.75,1799088689121558,'0.2680638175547476',X'3B468AC0BDDAAFAA5DB4F2B398E9960B');
+INSERT INTO "likelier_events" VALUES('u1','visit',1.0,1799088689121558,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u22','visit',0.25,1799088689121558,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u14','visit',4.5,1799088689121558,NULL,NULL);
+INSERT INTO "likelier_events" VALUES('u24','visit',5.5,1799088689121558,'0.8626489777797094',X'C2357FF26135BA24C07D3B22449E7E71');
+CREATE TABLE likelier_experiments (
+	"key" TEXT NOT NULL, 
+	settings TEXT NOT NULL, 
+	status TEXT NOT NULL, 
+	salt TEXT NOT NULL, 
+	period INTEGER NOT NULL, 
+	created_at BIGINT NOT NULL, 
+	choice TEXT, 
+	PRIMARY KEY ("key")
+);
+INSERT INTO "likelier_experiments" VALUES('ramp','{"variants":["A","B"],"metric":"signup","other_metrics":["revenue:order","ratio:order.value/visit"]}','running','875f5ed410946eb320fea8fab50b0626',1,1799088687034277,NULL);
+INSERT INTO "likelier_experiments" VALUES('bandit','{"variants":["A","B"],"metric":"mean:order","policy":"thompson","period_units":10}','running','c619f5ea6166d5f97fe5a0450fb42988',4,1799088687058357,NULL);
+INSERT INTO "likelier_experiments" VALUES('windowed','{"variants":["A","B"],"metric":"count:visit","window":"1s"}','running','ced04e21d5fa81a61cd02b41683eafe8',1,1799088687066061,NULL);
+INSERT INTO "likelier_experiments" VALUES('shipped','{"variants":["A","B"],"metric":"revenue:order","guardrails":["signup"]}','concluded','43668ca989b704ae29ae61b685d9671c',1,1799088687072963,'B');
+INSERT INTO "likelier_experiments" VALUES('archived','{"variants":["A","B"],"metric":"signup"}','archived','95bab084530d7b510741bc0f56be1e0f',1,1799088687084466,'A');
+INSERT INTO "likelier_experiments" VALUES('paused','{"variants":["A","B"],"metric":"signup","split":{"A":3.0,"B":1.0}}','paused','fde33a0eefd8ad445a9ad25c80e6ec42',1,1799088687095292,NULL);
+CREATE TABLE likelier_outcomes (
+	unit TEXT NOT NULL, 
+	experiment TEXT NOT NULL, 
+	measure INTEGER NOT NULL, 
+	variant INTEGER NOT NULL, 
+	value DOUBLE NOT NULL, 
+	PRIMARY KEY (unit, experiment, measure)
+)
+ WITHOUT ROWID
+
+;
+INSERT INTO "likelier_outcomes" VALUES('NA','archived',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u25','archived',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u7','archived',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u11','archived',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u22','archived',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u23','archived',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u9','archived',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u7','bandit',0,0,3.25);
+INSERT INTO "likelier_outcomes" VALUES('NA','bandit',0,0,3.5);
+INSERT INTO "likelier_outcomes" VALUES('u25','bandit',0,0,4.25);
+INSERT INTO "likelier_outcomes" VALUES('u4','bandit',0,0,4.5);
+INSERT INTO "likelier_outcomes" VALUES('u22','bandit',0,0,7.25);
+INSERT INTO "likelier_outcomes" VALUES('u21','bandit',0,0,9.0);
+INSERT INTO "likelier_outcomes" VALUES('u23','bandit',0,0,13.25);
+INSERT INTO "likelier_outcomes" VALUES('u15','bandit',0,0,13.75);
+INSERT INTO "likelier_outcomes" VALUES('u3','bandit',0,0,23.25);
+INSERT INTO "likelier_outcomes" VALUES('7','bandit',0,1,1.25);
+INSERT INTO "likelier_outcomes" VALUES('u9','bandit',0,1,4.0);
+INSERT INTO "likelier_outcomes" VALUES('u17','bandit',0,1,4.5);
+INSERT INTO "likelier_outcomes" VALUES('u8','bandit',0,1,4.75);
+INSERT INTO "likelier_outcomes" VALUES('u0','bandit',0,1,5.0);
+INSERT INTO "likelier_outcomes" VALUES('7.0','bandit',0,1,6.75);
+INSERT INTO "likelier_outcomes" VALUES('u10','bandit',0,1,7.5);
+INSERT INTO "likelier_outcomes" VALUES('u6','bandit',0,1,8.75);
+INSERT INTO "likelier_outcomes" VALUES('u14','bandit',0,1,9.75);
+INSERT INTO "likelier_outcomes" VALUES('naïve','bandit',0,1,13.25);
+INSERT INTO "likelier_outcomes" VALUES('u1','bandit',0,1,15.0);
+INSERT INTO "likelier_outcomes" VALUES('7','paused',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('7.0','paused',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('NA','paused',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u1','paused',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u11','paused',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u23','paused',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u25','paused',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u3','paused',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u7','paused',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u9','paused',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u0','paused',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u19','paused',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u22','paused',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u24','paused',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('7','ramp',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('7.0','ramp',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u0','ramp',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u1','ramp',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u11','ramp',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u19','ramp',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u22','ramp',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u24','ramp',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u3','ramp',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u7','ramp',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('NA','ramp',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u23','ramp',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u25','ramp',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u9','ramp',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('7','ramp',1,0,1.25);
+INSERT INTO "likelier_outcomes" VALUES('u7','ramp',1,0,3.25);
+INSERT INTO "likelier_outcomes" VALUES('u17','ramp',1,0,4.5);
+INSERT INTO "likelier_outcomes" VALUES('u4','ramp',1,0,4.5);
+INSERT INTO "likelier_outcomes" VALUES('u0','ramp',1,0,5.0);
+INSERT INTO "likelier_outcomes" VALUES('7.0','ramp',1,0,6.75);
+INSERT INTO "likelier_outcomes" VALUES('u22','ramp',1,0,7.25);
+INSERT INTO "likelier_outcomes" VALUES('u21','ramp',1,0,9.0);
+INSERT INTO "likelier_outcomes" VALUES('naïve','ramp',1,0,13.25);
+INSERT INTO "likelier_outcomes" VALUES('u15','ramp',1,0,13.75);
+INSERT INTO "likelier_outcomes" VALUES('u1','ramp',1,0,15.0);
+INSERT INTO "likelier_outcomes" VALUES('u3','ramp',1,0,23.25);
+INSERT INTO "likelier_outcomes" VALUES('NA','ramp',1,1,3.5);
+INSERT INTO "likelier_outcomes" VALUES('u9','ramp',1,1,4.0);
+INSERT INTO "likelier_outcomes" VALUES('u25','ramp',1,1,4.25);
+INSERT INTO "likelier_outcomes" VALUES('u8','ramp',1,1,4.75);
+INSERT INTO "likelier_outcomes" VALUES('u10','ramp',1,1,7.5);
+INSERT INTO "likelier_outcomes" VALUES('u6','ramp',1,1,8.75);
+INSERT INTO "likelier_outcomes" VALUES('u14','ramp',1,1,9.75);
+INSERT INTO "likelier_outcomes" VALUES('u23','ramp',1,1,13.25);
+INSERT INTO "likelier_outcomes" VALUES('7','ramp',2,0,1.25);
+INSERT INTO "likelier_outcomes" VALUES('u7','ramp',2,0,3.25);
+INSERT INTO "likelier_outcomes" VALUES('u17','ramp',2,0,4.5);
+INSERT INTO "likelier_outcomes" VALUES('u4','ramp',2,0,4.5);
+INSERT INTO "likelier_outcomes" VALUES('u0','ramp',2,0,5.0);
+INSERT INTO "likelier_outcomes" VALUES('7.0','ramp',2,0,6.75);
+INSERT INTO "likelier_outcomes" VALUES('u22','ramp',2,0,7.25);
+INSERT INTO "likelier_outcomes" VALUES('u21','ramp',2,0,9.0);
+INSERT INTO "likelier_outcomes" VALUES('naïve','ramp',2,0,13.25);
+INSERT INTO "likelier_outcomes" VALUES('u15','ramp',2,0,13.75);
+INSERT INTO "likelier_outcomes" VALUES('u1','ramp',2,0,15.0);
+INSERT INTO "likelier_outcomes" VALUES('u3','ramp',2,0,23.25);
+INSERT INTO "likelier_outcomes" VALUES('NA','ramp',2,1,3.5);
+INSERT INTO "likelier_outcomes" VALUES('u9','ramp',2,1,4.0);
+INSERT INTO "likelier_outcomes" VALUES('u25','ramp',2,1,4.25);
+INSERT INTO "likelier_outcomes" VALUES('u8','ramp',2,1,4.75);
+INSERT INTO "likelier_outcomes" VALUES('u10','ramp',2,1,7.5);
+INSERT INTO "likelier_outcomes" VALUES('u6','ramp',2,1,8.75);
+INSERT INTO "likelier_outcomes" VALUES('u14','ramp',2,1,9.75);
+INSERT INTO "likelier_outcomes" VALUES('u23','ramp',2,1,13.25);
+INSERT INTO "likelier_outcomes" VALUES('u1','ramp',3,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u11','ramp',3,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u15','ramp',3,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u17','ramp',3,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u19','ramp',3,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u21','ramp',3,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u4','ramp',3,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('7','ramp',3,0,2.0);
+INSERT INTO "likelier_outcomes" VALUES('7.0','ramp',3,0,2.0);
+INSERT INTO "likelier_outcomes" VALUES('naïve','ramp',3,0,2.0);
+INSERT INTO "likelier_outcomes" VALUES('u22','ramp',3,0,2.0);
+INSERT INTO "likelier_outcomes" VALUES('u24','ramp',3,0,2.0);
+INSERT INTO "likelier_outcomes" VALUES('u10','ramp',3,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u25','ramp',3,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u9','ramp',3,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u14','ramp',3,1,2.0);
+INSERT INTO "likelier_outcomes" VALUES('u6','ramp',3,1,2.0);
+INSERT INTO "likelier_outcomes" VALUES('u8','ramp',3,1,2.0);
+INSERT INTO "likelier_outcomes" VALUES('u2','ramp',3,1,3.0);
+INSERT INTO "likelier_outcomes" VALUES('u5','ramp',3,1,3.0);
+INSERT INTO "likelier_outcomes" VALUES('u9','shipped',0,0,2.5);
+INSERT INTO "likelier_outcomes" VALUES('NA','shipped',0,0,3.5);
+INSERT INTO "likelier_outcomes" VALUES('u25','shipped',0,0,4.25);
+INSERT INTO "likelier_outcomes" VALUES('naïve','shipped',0,0,4.5);
+INSERT INTO "likelier_outcomes" VALUES('u4','shipped',0,0,4.5);
+INSERT INTO "likelier_outcomes" VALUES('u15','shipped',0,0,5.25);
+INSERT INTO "likelier_outcomes" VALUES('7.0','shipped',0,0,6.75);
+INSERT INTO "likelier_outcomes" VALUES('u22','shipped',0,0,6.75);
+INSERT INTO "likelier_outcomes" VALUES('u3','shipped',0,0,18.25);
+INSERT INTO "likelier_outcomes" VALUES('u8','shipped',0,1,0.25);
+INSERT INTO "likelier_outcomes" VALUES('u7','shipped',0,1,3.25);
+INSERT INTO "likelier_outcomes" VALUES('u0','shipped',0,1,5.0);
+INSERT INTO "likelier_outcomes" VALUES('u1','shipped',0,1,6.5);
+INSERT INTO "likelier_outcomes" VALUES('u21','shipped',0,1,7.5);
+INSERT INTO "likelier_outcomes" VALUES('u23','shipped',0,1,8.25);
+INSERT INTO "likelier_outcomes" VALUES('NA','shipped',1,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u11','shipped',1,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u22','shipped',1,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u25','shipped',1,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u9','shipped',1,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u23','shipped',1,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u7','shipped',1,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u11','windowed',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u22','windowed',0,0,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u2','windowed',0,0,2.0);
+INSERT INTO "likelier_outcomes" VALUES('7','windowed',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('7.0','windowed',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('naïve','windowed',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u14','windowed',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u17','windowed',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u19','windowed',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u21','windowed',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u24','windowed',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u8','windowed',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u9','windowed',0,1,1.0);
+INSERT INTO "likelier_outcomes" VALUES('u5','windowed',0,1,2.0);
+CREATE TABLE likelier_periods (
+	experiment TEXT NOT NULL, 
+	number INTEGER NOT NULL, 
+	started_at BIGINT NOT NULL, 
+	earlier_units BIGINT NOT NULL, 
+	shares TEXT NOT NULL, 
+	units TEXT NOT NULL, 
+	sums TEXT NOT NULL, 
+	PRIMARY KEY (experiment, number)
+);
+INSERT INTO "likelier_periods" VALUES('ramp',1,1799088687034277,0,'[0.5, 0.5]','[16, 14]','{"1,0": [4, 4000000000000, 4000000000000000000000000], "0,0": [10, 10000000000000, 10000000000000000000000000], "0,1": [12, 106750000000000, 1386937500000000000000000000], "0,2": [12, 12, 106750000000000, 17000000000000, 1386937500000000000000000000, 103750000000000000000000000, 27000000000000000000000000], "1,1": [8, 55750000000000, 472312500000000000000000000], "1,2": [8, 8, 55750000000000, 15000000000000, 472312500000000000000000000, 62250000000000000000000000, 33000000000000000000000000]}');
+INSERT INTO "likelier_periods" VALUES('bandit',1,1799088687058357,0,'[0.5, 0.5]','[5, 5]','{"1,0": [5, 41250000000000, 472687500000000000000000000], "0,0": [3, 31250000000000, 573062500000000000000000000]}');
+INSERT INTO "likelier_periods" VALUES('windowed',1,1799088687066061,0,'[0.5, 0.5]','[12, 18]','{"1,0": [11, 12000000000000, 14000000000000000000000000], "0,0": [3, 4000000000000, 6000000000000000000000000]}');
+INSERT INTO "likelier_periods" VALUES('shipped',1,1799088687072963,0,'[0.5, 0.5]','[20, 10]','{"0,1": [5, 5000000000000, 5000000000000000000000000], "1,1": [2, 2000000000000, 2000000000000000000000000], "0,0": [9, 56250000000000, 528812500000000000000000000], "1,0": [6, 30750000000000, 202187500000000000000000000]}');
+INSERT INTO "likelier_periods" VALUES('archived',1,1799088687084466,0,'[0.5, 0.5]','[13, 17]','{"0,0": [3, 3000000000000, 3000000000000000000000000], "1,0": [4, 4000000000000, 4000000000000000000000000]}');
+INSERT INTO "likelier_periods" VALUES('paused',1,1799088687095292,0,'[0.75, 0.25]','[19, 11]','{"0,0": [10, 10000000000000, 10000000000000000000000000], "1,0": [4, 4000000000000, 4000000000000000000000000]}');
+INSERT INTO "likelier_periods" VALUES('bandit',2,1799088687321860,10,'[0.5, 0.5]','[2, 8]','{"0,0": [2, 17000000000000, 199625000000000000000000000], "1,0": [5, 34750000000000, 266437500000000000000000000]}');
+INSERT INTO "likelier_periods" VALUES('bandit',3,1799088687367470,20,'[0.49999999999999994, 0.5]','[7, 3]','{"0,0": [4, 33750000000000, 327187500000000000000000000], "1,0": [1, 4500000000000, 20250000000000000000000000]}');
+INSERT INTO "likelier_periods" VALUES('bandit',4,1799088687414101,30,'[0.5, 0.5000000000000001]','[0, 0]','{}');
+CREATE TABLE likelier_tokens (
+	role TEXT NOT NULL, 
+	token TEXT NOT NULL, 
+	PRIMARY KEY (role)
+);
+INSERT INTO "likelier_tokens" VALUES('client','gTv7JjC3jF3zHXcQZk4amnzZ98HWBpWdR6qe0guv2_8');
+INSERT INTO "likelier_tokens" VALUES('admin','u0H-nEjJK17qpRMYHRlY6SzrV2pKywu2FLx72FaxH8Q');
+CREATE TABLE likelier_version (
+	version_num VARCHAR(32) NOT NULL, 
+	CONSTRAINT likelier_version_pkc PRIMARY KEY (version_num)
+);
+INSERT INTO "likelier_version" VALUES('1');
+CREATE INDEX likelier_extremes ON likelier_outcomes (experiment, measure, variant, value);
+CREATE UNIQUE INDEX likelier_retries ON likelier_events (fingerprint);
+COMMIT;
