@@ -28,7 +28,7 @@ from likelier.live.messages import Event, Visit
 from likelier.live.store import Store
 from likelier.live.tracking import track
 
-SECONDS, MILLION = 8, 1_000_000
+SECONDS, ROUNDS, MILLION = 3, 3, 1_000_000
 ANALYSED = {
     "variants": ["A", "B", "C"],
     "metric": "signup",
@@ -84,22 +84,34 @@ def load(client, call, units="new"):
             ["wrk", *options, f"{client.base_url}/api/{call}"], text=True
         )
     assert "Non-2xx" not in said and "Socket errors" not in said, said
-    return float(re.search(r"Requests/sec:\s+(\S+)", said)[1]), re.search(r"99%\s+(\S+)", said)[1]
+    return float(re.search(r"Requests/sec:\s+(\S+)", said)[1]), 1000 * seconds(
+        re.search(r"99%\s+(\S+)", said)[1]
+    )
 
 
 def peak(pid):
     return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
-def row(label, figures, process, beside):
+def seconds(text):
+    number, unit = re.fullmatch(r"([\d.]+)(\w+)", text).groups()
+    return float(number) * {"us": 1e-6, "ms": 1e-3, "s": 1}[unit]
+
+
+def row(label, call, served, bare):
+    """Take turns with the bare endpoint, so that a busy moment on the machine favours neither."""
+    client, process = served
+    turns = [(*load(client, call, f"new{x}"), load(bare, "assign")[0]) for x in range(ROUNDS)]
+    rate, wait, beside = map(statistics.median, zip(*turns, strict=True))
+    share = statistics.median(own / others for own, _, others in turns)
     cells = (
-        label,
-        f"{figures[0]:,.0f}",
-        f"{figures[0] / beside:.0%}",
-        figures[1],
+        f"{rate:,.0f}",
+        f"{beside:,.0f}",
+        f"{share:.0%}",
+        f"{wait:.0f} ms",
         f"{peak(process.pid):.0f} MB",
     )
-    print(f"| {' | '.join(cells)} |", flush=True)
+    print(f"| {label} | {' | '.join(cells)} |", flush=True)
 
 
 @contextmanager
@@ -139,10 +151,10 @@ def database(url):
             admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
-def both_calls(label, location, beside, policy="even"):
-    with service(location, policy=policy) as (client, process):
-        row(f"{label}: first assignments", load(client, "assign"), process, beside)
-        row(f"{label}: their events", load(client, "track"), process, beside)
+def both_calls(label, location, bare, policy="even"):
+    with service(location, policy=policy) as served:
+        row(f"{label}: first assignments", "assign", served, bare)
+        row(f"{label}: their events", "track", served, bare)
 
 
 def timed(client, path):
@@ -156,7 +168,7 @@ def fresh(client, key):
     return timed(client, f"{key}/results?segment=country")
 
 
-def large(label, location, beside):
+def large(label, location, bare):
     """Results of three experiments in one store, and assignments while they are worked out."""
     sizes, lines = {"small": 10_000, "million": MILLION, "hero": 5 * MILLION}, []
     with service(location) as (client, _):
@@ -165,11 +177,11 @@ def large(label, location, beside):
             fill(location, key, size)
     with service(location, **ANALYSED) as (client, process):
         for key, size in sizes.items():
-            seconds = statistics.median(fresh(client, key) for _ in range(3))
+            wait = statistics.median(fresh(client, key) for _ in range(3))
             children = Path(f"/proc/{process.pid}/task").glob("*/children")
             memory = max(peak(pid) for each in children for pid in each.read_text().split())
             again = timed(client, f"{key}/results?segment=country")
-            cells = f"{size:,}", f"{seconds:.2f} s", f"{memory:,.0f} MB", f"{1000 * again:.0f} ms"
+            cells = f"{size:,}", f"{wait:.2f} s", f"{memory:,.0f} MB", f"{1000 * again:.0f} ms"
             lines.append(f"| {label} | {' | '.join(cells)} |")
         lines = [
             f"{x} {timed(client, f'{key}/export'):.2f} s |"
@@ -182,28 +194,31 @@ def large(label, location, beside):
                 fresh(client, "million")
 
         (reader := threading.Thread(target=read)).start()
-        figures = load(client, "assign")
+        row(
+            f"{label}, 6 million units: assignments beside results",
+            "assign",
+            (client, process),
+            bare,
+        )
         done.set()
         reader.join()
-        row(f"{label}, 6 million units: assignments beside results", figures, process, beside)
     return lines
 
 
 def main():
-    print("| Load | A second | Of bare | 99th percentile | Peak memory |\n|---|--:|--:|--:|--:|")
+    print("| Load | A second | Bare | Of bare | 99th percentile | Peak memory |")
+    print("|---|--:|--:|--:|--:|--:|")
     plain = ["uvicorn", "--app-dir", str(Path(__file__).parent), "bare:app", "--no-access-log"]
-    with running(*plain) as (client, process):
-        figures = load(client, "assign")
-        row("A bare Starlette endpoint", figures, process, beside := figures[0])
-    with tempfile.TemporaryDirectory(dir=Path(__file__).parent) as folder:  # on a real disk
-        both_calls("SQLite", Path(folder, "even.db"), beside)
-        both_calls("SQLite, `thompson`", Path(folder, "bandit.db"), beside, "thompson")
-        lines = large("SQLite", Path(folder, "large.db"), beside)
-    if url := os.environ.get("LIKELIER_TEST_POSTGRES"):
-        with database(url) as location:
-            both_calls("PostgreSQL", location, beside)
-        with database(url) as location:
-            lines += large("PostgreSQL", location, beside)
+    with running(*plain) as (bare, _):
+        with tempfile.TemporaryDirectory(dir=Path(__file__).parent) as folder:  # on a real disk
+            both_calls("SQLite", Path(folder, "even.db"), bare)
+            both_calls("SQLite, `thompson`", Path(folder, "bandit.db"), bare, "thompson")
+            lines = large("SQLite", Path(folder, "large.db"), bare)
+        if url := os.environ.get("LIKELIER_TEST_POSTGRES"):
+            with database(url) as location:
+                both_calls("PostgreSQL", location, bare)
+            with database(url) as location:
+                lines += large("PostgreSQL", location, bare)
     print("\n| Store | Units | A fresh result | Its memory | Again | An export |")
     print("|---|--:|--:|--:|--:|--:|", *lines, sep="\n")
 

@@ -56,7 +56,7 @@ def test_the_same_facts_as_files_give_the_same_result(api, seed, aliases, deleti
         shown = api.assign_many(
             wave, key, lambda x: {"country": country[x], "email": "kept nowhere"}
         )
-        first |= {x: (-days, x, variant) for x, variant in shown.items()}
+        first |= {x: (-days, variant, x) for x, variant in shown.items()}
         api.go_back(4 * DAY if days == 5 else DAY)
     now = datetime.now(UTC)
     sent = [
@@ -74,6 +74,10 @@ def test_the_same_facts_as_files_give_the_same_result(api, seed, aliases, deleti
     api.track_many(sent[:700])
     api.track_many(sent[500:])
     for one, other in random.choice(ids, (aliases, 2)).tolist():
+        if (
+            country[one] != country[other]
+        ):  # of two ids that came at one moment, either is the first
+            continue
         api.alias(one, other)
         person |= dict.fromkeys(both := person[one] | person[other], both)
     for unit, name, label in [[*events][x] for x in random.integers(len(events), size=deletions)]:
@@ -99,10 +103,12 @@ def test_the_same_facts_as_files_give_the_same_result(api, seed, aliases, deleti
             "country": country[x],
             "time": now + timedelta(days),
         }
-        for days, x, variant in earliest
+        for days, variant, x in earliest
     )
     later = {tuple(x.values()) for x in sent[:700]}
-    arrivals = sorted(events.values(), key=lambda x: (tuple(x.values()) not in later, x["unit"]))
+    arrivals = sorted(
+        events.values(), key=lambda x: (tuple(x.values()) not in later, x["time"], x["value"])
+    )
     log = pl.DataFrame(x | {"unit": min(person[x["unit"]])} for x in arrivals)
     log = log.unique(["unit", "metric", "id"], keep="first").select(
         "metric", "value", "time", user_id="unit"

@@ -87,7 +87,9 @@ def _known(
         if row.experiment is not None:
             own = Assignment(*list[Any](row)[2:])
             first = known.setdefault((own.experiment, person), own)
-            known[own.experiment, person] = min(first, own, key=attrgetter("assigned_at", "unit"))
+            known[own.experiment, person] = min(
+                first, own, key=attrgetter("assigned_at", "variant")
+            )
     return people, known
 
 

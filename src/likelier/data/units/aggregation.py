@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import narwhals as nw
 import polars as pl
@@ -22,13 +22,19 @@ from likelier.data.units.attribution import Attribution, counted
 from likelier.data.units.events import Events
 from likelier.data.units.ids import Ids, with_ids
 from likelier.data.units.query import Query, in_one_spelling
-from likelier.data.units.windows import until_export, with_open_windows
+from likelier.data.units.windows import data_end, until_export, with_open_windows
 from likelier.errors import InputError
 
 _SHORT = 25_000  # rows: so few need no quick way, and show most repeated ids and variants
 _PART, _MOST_PARTS = 600_000, 32  # rows; each part costs a scan of them all
 _COPIES = "copies of this row"
 _MOST_PICKED = 6  # variants, past which grouping is quicker than picking each out
+
+
+class _Steps(NamedTuple):
+    rows: Table
+    events: list[Table]  # each beside its unit
+    units: Table
 
 
 class Aggregation:
@@ -40,24 +46,33 @@ class Aggregation:
         self.tables: list[Table] = []  # all the lines, and all the events, where they were needed
         self.joined: list[list[Any]] = []  # spellings of variants, the one that was kept first
         self._ranks = any(field.rules.quantile for field in query.fields)
-        self._can_part = isinstance(lines, LocalLines) and not (logs or query.capped or self._ranks)
+        # A cap and a quantile need all units at once.
+        self._can_part = isinstance(lines, LocalLines) and not (query.capped or self._ranks)
+        self._can_batch = self._can_part and not logs
         self._most = MOST_FINEST if lines.columns.surveyed else MOST_GROUPS
         self._other_times: list[Table] = []  # of events that no metric is of
         self._many_repeat = False
-        sums = self._in_batches(lines) if self._can_part and isinstance(lines, LocalLines) else None
+        self._alike: dict[str, list[list[Any]]] = {}
+        sums = (
+            self._in_batches(lines) if self._can_batch and isinstance(lines, LocalLines) else None
+        )
         self.sums = self._whole() if sums is None else sums
         if "day" in self.sums:
             self.sums = self.sums.with_columns(as_days(self.sums["day"], query.request))
 
+    def units(self) -> Table:
+        """Every unit that counts, with its values. The whole table must have been read."""
+        return counted(self._steps(self.tables).units)
+
     def values(self, field: Field) -> Table:
         """Every `value` that a quantile is of, with its keys, and its unit if that has many."""
-        units, unit = counted(self.units), [*self.query.experiment, "unit"]
+        units, unit = counted(self._last.units), [*self.query.experiment, "unit"]
         labelled = [x.key for x in self.query.fields]
         keys = [key for key in self.query.keys if key not in (*labelled, "kept")]
         repeats = field.logged or self.sums["rows"].sum() > self.sums["units"].sum()
         if field.combine or not repeats:
             return units.select(*keys, value=field.key).drop_nulls("value")
-        rows = self._attributed[field.logged.table] if field.logged else counted(self._rows)
+        rows = self._last.events[field.logged.table] if field.logged else counted(self._last.rows)
         rows = rows.select(*unit, value=field.key).drop_nulls("value")
         return staged(joinable(rows).join(joinable(units.select(*{*keys, *unit})), on=unit))
 
@@ -122,12 +137,18 @@ class Aggregation:
     def _whole(self) -> pl.DataFrame:
         self.tables = self._aligned(self._tables())
         lines, alone = self.tables[0], []
-        if self._can_part and not self._many_repeat and len(rows := collected(lines)) > _SHORT:
+        if self._can_batch and not self._many_repeat and len(rows := collected(lines)) > _SHORT:
             # Often few units have several rows, and only those need combining.
             is_alone = rows["unit"].is_unique() & rows["unit"].is_not_null()
             lines = nw.from_native(rows.filter(~is_alone).lazy())
             alone = [self._of_batch(rows.filter(is_alone))]
-        self._combined = lines
+        self._combined, request = lines, self.query.request
+        if self.logs and "time" in self.lines.columns.labels:
+            self._end = (
+                None
+                if request.as_of is not None
+                else held(data_end(self.tables + self._other_times, request))
+            )
         sums = self._summed(lines, {})
         # A unit with "A" in one row and "a" in the next is in one variant.
         forms = {"variant": lambda label: folded(name_of(label)), "by": name_of}
@@ -142,11 +163,12 @@ class Aggregation:
 
     def _summed(self, lines: Table, alike: dict[str, list[list[Any]]]) -> pl.DataFrame:
         parts: list[pl.DataFrame]
+        tables, self._alike = [lines, *self.tables[1:]], alike
         if self._can_part:
-            plans = (self._plan(part, alike).to_native() for part in _by_unit(collected(lines)))
+            plans = (self._plan(part).to_native() for part in _by_unit([*map(collected, tables)]))
             parts = [plan.collect(engine="in-memory") for plan in plans]
         else:
-            parts = [collected(self._plan(lines, alike))]
+            parts = [collected(self._plan(tables))]
         if len(longest := max(parts, key=len)) > self._most:  # and so cut short
             check_limits(
                 longest, {x: y for x, y in self.lines.columns.labels.items() if x in longest}
@@ -154,20 +176,26 @@ class Aggregation:
             check_combinations(len(longest))
         return pl.concat(parts)
 
-    def _plan(self, lines: Table, alike: dict[str, list[list[Any]]]) -> Table:
-        query, request = self.query, self.query.request
-        units = rows = query.rows(until_export(lines, request))
+    def _plan(self, tables: list[Table]) -> Table:
+        self._last = steps = self._steps(tables)
+        return self.query.sums(steps.units).head(self._most + 1)
+
+    def _steps(self, tables: list[Table]) -> _Steps:
+        query, request, attributed = self.query, self.query.request, []
+        units = rows = query.rows(until_export(tables[0], request))
         if self.has_units:
-            units = staged(query.units(staged(rows), alike))
-        self._rows, self._attributed = in_one_spelling(rows, alike), []
-        for log, events in zip(self.logs, self.tables[1:], strict=True):
+            units = staged(
+                query.units(staged(rows), self._alike, _are_distinct(tables[0], self._many_repeat))
+            )
+        for log, events in zip(self.logs, tables[1:], strict=True):
             attribution = Attribution(log, until_export(events, request), units, query)
             units = staged(attribution.units())
-            self._attributed.append(attribution.events)
+            attributed.append(attribution.events)
         if self.logs and "time" in self.lines.columns.labels:
-            units = staged(with_open_windows(units, self.tables + self._other_times, request))
-        self.units = units = held(units) if self._ranks else units
-        return query.sums(units).head(self._most + 1)
+            units = staged(with_open_windows(units, self._end, request))
+        return _Steps(
+            in_one_spelling(rows, self._alike), attributed, held(units) if self._ranks else units
+        )
 
     def _tables(self) -> list[Table]:
         readers = [self.lines, *(log.lines for log in self.logs)]
@@ -226,11 +254,23 @@ class Aggregation:
         return [table.with_columns(unit=unit_id(table)) for table in tables]
 
 
-def _by_unit(rows: pl.DataFrame) -> Iterator[Table]:
-    """Parts that share no unit. Small ones are grouped faster, as they stay in the cache."""
-    count = min(len(rows) // _PART + 1, _MOST_PARTS)
-    part = (rows["unit"].hash() % count).cast(pl.UInt8)
-    return (nw.from_native(rows.filter(part == each).lazy()) for each in range(count))
+def _by_unit(frames: list[pl.DataFrame]) -> Iterator[list[Table]]:
+    """Parts that share no unit. Small ones take less memory, and stay in the cache."""
+    count = min(sum(map(len, frames)) // _PART + 1, _MOST_PARTS)
+    parts = [(frame["unit"].hash() % count).cast(pl.UInt8) for frame in frames]
+    for each in range(count):
+        yield [
+            nw.from_native(x.filter(own == each).lazy())
+            for x, own in zip(frames, parts, strict=True)
+        ]
+
+
+def _are_distinct(lines: Table, many_repeat: bool) -> bool:
+    """Whether each line is plainly a unit of its own, so that none needs combining."""
+    if many_repeat or not lines.implementation.is_polars():
+        return False
+    ids = collected(lines.select("unit"))["unit"]
+    return ids.n_unique() == len(ids)
 
 
 def _alike(sums: pl.DataFrame, key: str, form: Callable[[Any], str]) -> list[list[Any]]:

@@ -96,7 +96,7 @@ class Query:
                 lines = lines.with_columns(**{x: nw.when(~lacking).then(x) for x in parts})
         return lines
 
-    def units(self, rows: Table, alike: dict[str, list[list[Any]]]) -> Table:
+    def units(self, rows: Table, alike: dict[str, list[list[Any]]], are_distinct: bool) -> Table:
         """One line for each unit and variant, with the number of variants that the unit was in.
 
         `alike` has the spellings that are one variant or experiment.
@@ -109,6 +109,8 @@ class Query:
             tallies["untimed"] = tally(nw.col("time").is_null())
         labels = [*self._of_units, *self._surveyed]
         rows = rows.with_columns(**tallies, **{x: _label(x, rows) for x in labels})
+        if are_distinct:
+            return in_one_spelling(rows, alike).with_columns(variants=nw.lit(1))
         ways = self.ways([field for field in self.fields if not field.logged])
         ways |= dict.fromkeys(self._of_units, "first") | dict.fromkeys(tallies, "total") | kept
         ways |= dict.fromkeys(self._surveyed, "min")

@@ -18,7 +18,6 @@ from likelier.data.lines import collected, lines_of
 from likelier.data.request import Request
 from likelier.data.sources import Source
 from likelier.data.units.aggregation import Aggregation
-from likelier.data.units.attribution import counted
 from likelier.data.units.events import Events, Logs
 from likelier.data.units.findings import Findings
 from likelier.data.units.quantiles import Quantiles, quantile_parts
@@ -182,7 +181,7 @@ class Rows:
             values[field.key] = (
                 value if most_open is None else nw.when(nw.col("open") <= most_open).then(value)
             )
-        return collected(counted(self._aggregation.units).select("unit", **values))
+        return collected(self._aggregation.units().select("unit", **values))
 
     def valued(self, field: Field) -> pl.Expr:
         """How many of a group's units have a value."""

@@ -1,7 +1,7 @@
 """Where the data end, and so whose window has closed."""
 
 from datetime import UTC, datetime, timedelta
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import add
 
 import narwhals as nw
@@ -41,14 +41,16 @@ def until_export(table: Table, request: Request) -> Table:
     return table.filter((as_moment(table) <= nw.lit(end)).fill_null(True))
 
 
-def with_open_windows(units: Table, clocks: list[Table], request: Request) -> Table:
-    """Units with the data's `end`, and with how many of the windows are `open` then.
+def data_end(clocks: list[Table], request: Request) -> Table:
+    """One row with the `end` that the tables' times show. The assignments come first."""
+    return _end(clocks[0], clocks[1:], next(iter(request.window_ends), None))
 
-    The times of the `clocks`, the assignments first, show where the data end.
-    """
+
+def with_open_windows(units: Table, seen_end: Table | None, request: Request) -> Table:
+    """Units with the data's `end`, seen or else stated, and how many windows are `open` then."""
     windows, end = request.window_ends, nw.col("end")
-    if request.as_of is None:
-        units = units.join(_end(clocks[0], clocks[1:], next(iter(windows), None)), how="cross")
+    if seen_end is not None:
+        units = units.join(seen_end, how="cross")
     else:
         stated = _stated_end(request.as_of, units.collect_schema()["time"], request)
         units = units.with_columns(end=nw.lit(stated))
@@ -61,7 +63,12 @@ def with_open_windows(units: Table, clocks: list[Table], request: Request) -> Ta
 
 def _stated_end(given: object, dtype: nw.dtypes.DType, options: FileOptions) -> datetime | float:
     """`as_of`, on the clock of times of this type. A bare date is that day's first moment."""
-    text = pl.Series([str(given)])
+    return _parsed_end(str(given), dtype, FileOptions(dates=options.dates))
+
+
+@lru_cache(maxsize=8)  # each part of a large table asks again
+def _parsed_end(given: str, dtype: nw.dtypes.DType, options: FileOptions) -> datetime | float:
+    text = pl.Series([given])
     (moment,) = (
         [text.cast(pl.Float64, strict=False)] if dtype.is_numeric() else read_times([text], options)
     )

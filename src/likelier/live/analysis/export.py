@@ -23,12 +23,12 @@ def write_export(snapshot: Snapshot, part: Part, path: Path) -> None:
     if part == "config":
         path.write_text(team_file(snapshot), encoding="utf-8")
         return
-    facts = read_facts(snapshot)
+    facts = read_facts(snapshot, with_ids=True)
     if part == "units":
         table = _units(snapshot, facts)
     else:
         table = facts.events.with_columns(unit=facts.ids.gather(facts.events["unit"]))
-    texts = table.select(pl.selectors.string() | pl.selectors.enum())
+    texts = table.select(pl.selectors.string(include_categorical=True) | pl.selectors.enum())
     table = table.with_columns(_inert(column.cast(pl.String)) for column in texts)
     whole = (x for x in table if x.dtype.is_float() and ((x % 1 == 0) & (x.abs() < 1e15)).all())
     table = table.with_columns(column.cast(pl.Int64) for column in whole)

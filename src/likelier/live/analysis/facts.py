@@ -1,9 +1,11 @@
 """An experiment's assignments and events, read from the store as tables that `analyze` takes."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -13,8 +15,10 @@ from likelier.analysis.result import Check
 from likelier.errors import count_of
 from likelier.live.messages import SKEW
 from likelier.live.snapshot import Snapshot
-from likelier.live.store import Reader, Store
+from likelier.live.store import Store
 from likelier.live.store.schema import aliases, assignments, events
+
+Reader = Callable[[sa.Select[Any], dict[str, Any]], pl.DataFrame]  # given the columns' types
 
 _TIME = pl.Datetime("us", "UTC")
 _ASSIGNED = {"id": pl.String, "variant": pl.UInt8, "period": pl.Int32, "assigned_at": pl.Int64}
@@ -33,17 +37,19 @@ class Facts:
 
     assigned: pl.DataFrame
     events: pl.DataFrame
-    ids: pl.Series  # of each unit, as it was first assigned
+    ids: pl.Series  # of each unit as it was first assigned, if they were asked for
     checks: list[Check] = field(default_factory=list)
 
 
-def read_facts(snapshot: Snapshot) -> Facts:
+def read_facts(snapshot: Snapshot, with_ids: bool = False) -> Facts:
     """The facts, with each person's ids taken as one."""
     design, checks = snapshot.design, list[Check]()
-    with _reader(snapshot.location) as read:
-        assigned = _assigned(snapshot, read)
+    read = partial(_read, Store(snapshot.location) if snapshot.location else None)
+    with ThreadPoolExecutor(1) as beside:  # each query sees all that was acknowledged
+        coming = beside.submit(_assigned, snapshot, read, with_ids)
         members = _members(snapshot, read)
-        logged = _logged(snapshot, read, members)
+        logged, assigned = _logged(snapshot, read, members), coming.result()
+    del coming  # which would keep the ids in memory
     unassigned = snapshot.events.total() - len(logged)
     assigned, owners = _people(assigned, members, checks)
     logged = logged.join(owners, on="id").drop("id")
@@ -55,16 +61,19 @@ def read_facts(snapshot: Snapshot) -> Facts:
             f"Left out {count_of(unassigned, 'event')} of units that are not in this experiment."
         )
         checks.append(Check("events_left_out", "note", message))
-    return Facts(_described(snapshot, assigned), logged, assigned["id"], checks)
+    return Facts(
+        _described(snapshot, assigned),
+        logged,
+        assigned.get_column("written", default=pl.Series()),
+        checks,
+    )
 
 
-@contextmanager
-def _reader(location: str | None) -> Iterator[Reader]:
-    if location is None:
-        yield lambda _, types: pl.DataFrame(schema=types)
-        return
-    with Store(location).frames() as read:
-        yield read
+def _read(store: Store | None, query: sa.Select[Any], types: dict[str, Any]) -> pl.DataFrame:
+    """An `id` is read as a hash of 64 bits, which takes a quarter of the memory."""
+    batches = chain([pl.DataFrame(schema=types)], store.batches(query) if store else [])
+    hashed = pl.selectors.by_name("id", require_all=False).hash()
+    return pl.concat(batch.cast(pl.Schema(types)).with_columns(hashed) for batch in batches)
 
 
 def _is_enrolled(snapshot: Snapshot) -> sa.ColumnElement[bool]:
@@ -73,12 +82,14 @@ def _is_enrolled(snapshot: Snapshot) -> sa.ColumnElement[bool]:
     )
 
 
-def _assigned(snapshot: Snapshot, read: Reader) -> pl.DataFrame:
+def _assigned(snapshot: Snapshot, read: Reader, with_ids: bool) -> pl.DataFrame:
     own, types = assignments.c, dict[str, Any](_ASSIGNED)
     query = sa.select(own.unit.label("id"), own.variant, own.period, own.assigned_at)
     if snapshot.design.settings.segments:
         query = query.add_columns(sa.func.coalesce(own.attributes, "{}").label("attributes"))
-        types["attributes"] = pl.Categorical
+        types["attributes"] = pl.Categorical()
+    if with_ids:
+        query, types["written"] = query.add_columns(own.unit.label("written")), pl.String
     return read(query.where(_is_enrolled(snapshot)), types)
 
 
@@ -91,11 +102,10 @@ def _of_people(snapshot: Snapshot) -> sa.Select[Any]:
 
 
 def _members(snapshot: Snapshot, read: Reader) -> pl.DataFrame:
-    types = {"id": pl.String, "person": pl.String}
     # With no aliases, there is no need to look at each unit.
-    if read(sa.select(aliases.c.unit).limit(1), {"unit": pl.String}).is_empty():
-        return pl.DataFrame(schema=types)
-    return read(_of_people(snapshot), types)
+    has_any = len(read(sa.select(aliases.c.unit).limit(1), {"unit": pl.String}))
+    query = _of_people(snapshot)
+    return read(query if has_any else query.limit(0), {"id": pl.String, "person": pl.String})
 
 
 def _logged(snapshot: Snapshot, read: Reader, members: pl.DataFrame) -> pl.DataFrame:
@@ -116,7 +126,7 @@ def _logged(snapshot: Snapshot, read: Reader, members: pl.DataFrame) -> pl.DataF
         people, people.c.id == own.unit
     )
     shared = read(query, _LOGGED | {"person": pl.String, "label": pl.String})
-    shared = shared.sort(pl.col("time") + pl.col("delay"), "id").unique(
+    shared = shared.sort(pl.col("time") + pl.col("delay"), "time", "value").unique(
         ["person", "event", "label"], keep="first"
     )
     return pl.concat([logged.join(members, on="id", how="anti"), shared.select(*_LOGGED)])
@@ -132,7 +142,7 @@ def _people(
     if members.is_empty():
         assigned = assigned.with_row_index("unit")
         return assigned, assigned.select("id", "unit")
-    several = assigned.join(members, on="id").sort("assigned_at", "id")
+    several = assigned.join(members, on="id").sort("assigned_at", "variant", "id")
     if torn := len(
         several.group_by("person").agg(pl.n_unique("variant")).filter(pl.col("variant") > 1)
     ):
@@ -203,13 +213,13 @@ def _described(snapshot: Snapshot, assigned: pl.DataFrame) -> pl.DataFrame:
         "assigned_at": assigned["assigned_at"].cast(_TIME),
     }
     if names := design.settings.segments:
-        written = assigned["attributes"].cast(pl.String)
-        records = {text: json.loads(text) for text in written.unique()}
+        written = assigned["attributes"].unique()
+        records = [*map(json.loads, written)]
+        places = pl.int_range(len(written), dtype=pl.UInt32, eager=True)
+        place = assigned["attributes"].to_physical().replace_strict(written.to_physical(), places)
         for name in names:
-            cells = {text: _as_cell(record.get(name)) for text, record in records.items()}
-            columns[name] = (
-                written.replace_strict(cells, return_dtype=pl.String) if cells else written
-            )
+            cells = [_as_cell(record.get(name)) for record in records]
+            columns[name] = pl.Series(cells, dtype=pl.Categorical).gather(place)
     return pl.DataFrame(columns)
 
 

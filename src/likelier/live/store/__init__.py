@@ -20,7 +20,6 @@ from likelier.live.store.sqlite import Sqlite
 __all__ = ["Store", "Transaction", "cause"]
 
 Statement = Callable[[Database], sa.Executable]
-Reader = Callable[[sa.Select[Any], dict[str, Any]], pl.DataFrame]
 
 _SLOTS = 16
 
@@ -84,27 +83,21 @@ class Store:
                 yield Transaction(self, connection, self.database.begin(connection, lock))
             self.database.confirm(connection)
 
-    @contextmanager
-    def frames(self) -> Iterator[Reader]:
-        """One moment's view, for queries of many rows. Each is given its columns' types.
+    def batches(self, query: sa.Select[Any]) -> Iterator[pl.DataFrame]:
+        """The rows of a large query, through ADBC.
 
-        The driver has a SQLite of its own, and two in one process would undo each other's locks.
+        That driver has a SQLite of its own, and two in one process would undo each other's locks.
         So this is for a process that opens the store in no other way.
         """
         from adbc_driver_manager import Error  # noqa: PLC0415 - only those processes need it
 
-        def read(query: sa.Select[Any], types: dict[str, Any]) -> pl.DataFrame:
-            dialect = type(self.database.engine.dialect)(paramstyle="named")  # type: ignore[call-arg]
-            # PostgreSQL streams only a query with no parameters.
-            text = query.compile(dialect=dialect, compile_kwargs={"literal_binds": True})
-            with connection.cursor() as cursor:
-                cursor.execute(str(text))
-                batches = (pl.DataFrame(x).cast(types) for x in cursor.fetch_record_batch())  # type: ignore[arg-type]
-                return pl.concat([pl.DataFrame(schema=types), *batches], rechunk=True)
-
+        dialect = type(self.database.engine.dialect)(paramstyle="named")  # type: ignore[call-arg]
+        # PostgreSQL streams only a query with no parameters.
+        text = str(query.compile(dialect=dialect, compile_kwargs={"literal_binds": True}))
         try:
-            with self.database.bulk_connection() as connection:
-                yield read
+            with self.database.bulk_cursor() as cursor:
+                cursor.execute(text)
+                yield from map(pl.DataFrame, cursor.fetch_record_batch())
         except Error as error:
             raise OSError(cause(error)) from None
 

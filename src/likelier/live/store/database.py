@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Literal
 
@@ -49,8 +50,8 @@ class Database(ABC):
         return self.insert(table).from_select(rows.c.keys(), sa.select(rows).where(sa.true()))
 
     @abstractmethod
-    def bulk_connection(self) -> Any:
-        """An ADBC connection, in a transaction that sees one moment."""
+    def bulk_cursor(self) -> AbstractContextManager[Any]:
+        """An ADBC cursor, on a connection of its own."""
 
     @abstractmethod
     def back_up(self, path: Path) -> None:

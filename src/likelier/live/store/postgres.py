@@ -1,5 +1,7 @@
 """A store in PostgreSQL. Nothing is set or prepared beyond a transaction, for a pooler's sake."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -72,17 +74,15 @@ class Postgres(Database):
         table = records.table_valued(*(sa.column(x, kind) for x, kind in types.items()))
         return table.render_derived("given", with_types=True)
 
-    def bulk_connection(self) -> Any:
-        from adbc_driver_postgresql import dbapi  # noqa: PLC0415 - see `Store.frames`
+    @contextmanager
+    def bulk_cursor(self) -> Iterator[Any]:
+        from adbc_driver_postgresql import dbapi  # noqa: PLC0415 - see `Store.batches`
         from psycopg.conninfo import make_conninfo  # noqa: PLC0415 - it is an extra
 
         given = self.engine.dialect.create_connect_args(self._url)[1]
-        connection = dbapi.connect(
-            make_conninfo(**{x: y for x, y in given.items() if x != "context"})
-        )
-        with connection.cursor() as cursor:
-            cursor.executescript("set transaction isolation level repeatable read, read only")
-        return connection
+        location = make_conninfo(**{x: y for x, y in given.items() if x != "context"})
+        with dbapi.connect(location) as connection, connection.cursor() as cursor:
+            yield cursor
 
     def back_up(self, path: Path) -> None:
         raise InputError("Back up a PostgreSQL store with pg_dump.")

@@ -3,7 +3,8 @@
 import os
 import sqlite3
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -60,19 +61,18 @@ class Sqlite(Database):
         )
         return sa.select(*cells).subquery("given")
 
-    def bulk_connection(self) -> Any:
-        from adbc_driver_sqlite import dbapi  # noqa: PLC0415 - see `Store.frames`
+    @contextmanager
+    def bulk_cursor(self) -> Iterator[Any]:
+        from adbc_driver_sqlite import dbapi  # noqa: PLC0415 - see `Store.batches`
 
-        connection = dbapi.connect(self._uri, autocommit=True)
-        with connection.cursor() as cursor:
-            for statement in (
-                f"PRAGMA busy_timeout={1000 * WAIT}",
-                "PRAGMA query_only=ON",
-                "BEGIN",
-            ):
-                cursor.execute(statement)
-                cursor.fetchall()
-        return connection
+        large = {"adbc.sqlite.query.batch_rows": "65536"}
+        with (
+            dbapi.connect(self._uri, autocommit=True) as connection,
+            connection.cursor(adbc_stmt_kwargs=large) as cursor,
+        ):
+            cursor.execute(f"PRAGMA busy_timeout={1000 * WAIT}")
+            cursor.fetchall()
+            yield cursor
 
     def back_up(self, path: Path) -> None:
         if path.exists():

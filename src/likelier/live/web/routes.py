@@ -1,6 +1,5 @@
 """What every route shares: its token, its body's limits, and how a refusal is sent."""
 
-import asyncio
 import base64
 import time
 from collections.abc import Awaitable, Callable
@@ -10,7 +9,7 @@ from typing import Any
 
 import msgspec
 from sqlalchemy.exc import SQLAlchemyError
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import Response
 
 from likelier.errors import InputError
@@ -18,7 +17,6 @@ from likelier.live.catalog import unknown
 from likelier.live.messages import MOST_BYTES, Key, RefusalError, Role, as_settings
 from likelier.live.service import Service
 
-_BODY_SECONDS = 30
 _ONLY = {"client": "can only assign, track and alias", "reader": "can only read"}
 
 
@@ -119,19 +117,13 @@ def parameter(given: str | None, name: str, type: Any) -> Any:
 
 
 async def _body(request: Request) -> bytes:
-    # With request.stream(), which does the same, the service answers a few percent fewer calls.
-    too_large = int(request.headers.get("content-length", 0)) > MOST_BYTES
-    body: bytes = b""
-    try:
-        async with asyncio.timeout(_BODY_SECONDS):
-            while not too_large:
-                message = await request.receive()
-                if message["type"] == "http.disconnect":
-                    raise ClientDisconnect
-                body += bytes(message.get("body", b""))
-                too_large = len(body) > MOST_BYTES
-                if not (too_large or message.get("more_body")):
-                    return body
-    except (TimeoutError, ClientDisconnect):
-        raise RefusalError(408, "The body did not arrive whole.") from None
+    """With request.stream(), which does the same, the service answers a few percent fewer calls."""
+    body, has_more = b"", int(request.headers.get("content-length", 0)) <= MOST_BYTES
+    while has_more and len(body) <= MOST_BYTES:
+        message = await request.receive()
+        if message["type"] == "http.disconnect":
+            raise RefusalError(408, "The body did not arrive whole.")
+        body, has_more = body + bytes(message.get("body", b"")), message.get("more_body", False)
+        if not has_more and len(body) <= MOST_BYTES:
+            return body
     raise RefusalError(413, f"A body has at most {MOST_BYTES:,} bytes.")

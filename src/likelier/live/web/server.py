@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,31 +23,31 @@ from likelier.live.web.app import application
 
 _SETTINGS = "LIKELIER_WORKER"  # in the environment, which other users cannot read
 _GRACE = 20  # seconds, for the requests in flight at a stop
+_LOOK, _BODY_SECONDS = 5, 30  # seconds between looks at a connection, and for a body to arrive
 _KEEP_ALIVE = 75  # longer than a load balancer's 60, so that it is the one to close
 
 
 class _Protocol(HttpToolsProtocol):
-    """Uvicorn waits for ever for a request to begin, or for its headers to end."""
-
-    patience = 5.0  # seconds. A connection is closed when two looks in a row find it stalled.
+    """Uvicorn waits for ever for a request to begin, and for its headers and its body to end."""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._looking = self.loop.call_later(self.patience, self._look, ())
+        self._looking = self.loop.call_later(_LOOK, self._look, self.cycle, 0)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._looking.cancel()
         super().connection_lost(exc)
 
-    def _look(self, stalled_after: object) -> None:
-        is_between_requests = self.cycle is None or self.cycle.response_complete
-        is_stalled = is_between_requests and self.timeout_keep_alive_task is None
-        if is_stalled and stalled_after is self.cycle:
+    def _look(self, seen: object, waited: float) -> None:
+        """`waited` counts the seconds for which the same request has been seen to be incomplete."""
+        cycle = self.cycle
+        is_between = cycle is None or cycle.response_complete
+        is_incomplete = self.timeout_keep_alive_task is None if is_between else cycle.more_body
+        waited = (waited if cycle is seen else 0) + _LOOK if is_incomplete else 0
+        if waited > (_LOOK if is_between else _BODY_SECONDS):
             self.transport.close()
         else:
-            self._looking = self.loop.call_later(
-                self.patience, self._look, self.cycle if is_stalled else ()
-            )
+            self._looking = self.loop.call_later(_LOOK, self._look, cycle, waited)
 
 
 def worker() -> Starlette:
@@ -60,6 +61,7 @@ def worker() -> Starlette:
             os.kill(os.getpid(), signal.SIGTERM)
 
         threading.Thread(target=end_with_parent, daemon=True).start()
+    sys.setswitchinterval(0.0002)  # or the thread that commits waits 5 ms for each of its turns
     gc.freeze()  # or each full collection would walk every module, and stall requests for 40 ms
     return app
 
