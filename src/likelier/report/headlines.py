@@ -1,0 +1,19 @@
+"""A verdict in a few words, for the top of a page or a row of a list."""
+
+from likelier.analysis.result import WAITING, Result
+from likelier.report.page import printable
+
+_ACTIONS = {"winner": "Ship", "leader": "Switch to", "safe": "Choose"}
+
+
+def headline(result: Result) -> str:
+    """What to do, such as "Ship B"."""
+    verdict = result.verdict
+    if verdict.choice is not None:
+        action = "Keep" if verdict.choice == result.control else _ACTIONS[verdict.status]
+        return f"{action} {printable(verdict.choice)}"
+    if verdict.reason == "question":
+        return "A question comes first"
+    if verdict.status == "invalid":
+        return "Do not act on this test"
+    return "Keep the test running" if verdict.reason in WAITING else "There is no verdict"
