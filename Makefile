@@ -7,7 +7,7 @@ FIVE_PAGES := A=28/1055 B=45/1057 C=69/1065 D=58/1039 E=60/1046
 demo: .venv/product
 	$(BIN)/likelier compare $(FIVE_PAGES)
 
-test: .venv/tools
+test: .venv/tools tests/web/node_modules
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/tools
@@ -38,7 +38,7 @@ calibrate: .venv/tools .venv-peers/ready
 	$(if $(DATA),$(BIN)/python calibration/winners_curse.py $(DATA))
 
 pictures: .venv/tools
-	cd docs/images && for example in $(filter-out %live_site.py,$(wildcard examples/*.py)); do \
+	cd docs/images && for example in $(filter-out %shop.py,$(wildcard examples/*.py)); do \
 		MPLBACKEND=Agg ../../$(BIN)/python ../../$$example; done
 	$(BIN)/likelier compare $(FIVE_PAGES) --chart lifts docs/images/lifts.png
 
@@ -50,6 +50,11 @@ pictures: .venv/tools
 .venv/tools: .venv/product
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,mcmc,postgres]'
 	touch $@
+
+# Without npm, the tests that need these skip.
+tests/web/node_modules: tests/web/package.json
+	if command -v npm >/dev/null; then \
+		npm install --prefix tests/web --no-package-lock --ignore-scripts --silent && touch $@; fi
 
 # The peers get an environment of their own, so that their pins cannot change ours.
 .venv-peers/ready: bench/peers.txt

@@ -25,6 +25,7 @@ from likelier.live import counts
 from likelier.live.assignment import assign
 from likelier.live.catalog import Catalog
 from likelier.live.messages import Event, Visit
+from likelier.live.roster import Roster
 from likelier.live.store import Store
 from likelier.live.tracking import track
 
@@ -46,9 +47,18 @@ function request()
   return wrk.format(nil, nil, nil, string.format('%s', unit, count))
 end
 """
-BODIES = {
-    "assign": '{"experiment":"hero","unit":"%s"}',
-    "track": '{"unit":"%s","metric":"signup","id":"%d"}',
+CALLS = {
+    "assign": ("api/assign", '{"experiment":"hero","unit":"%s"}'),
+    "track": ("api/track", '{"unit":"%s","metric":"signup","id":"%d"}'),
+    "plain": (
+        "api/assign",
+        '{"experiment":"hero","unit":"%s","attributes":{"country":"DE","age":30}}',
+    ),
+    "targeted": (
+        "api/assign",
+        '{"experiment":"some","unit":"%s","attributes":{"country":"DE","age":30}}',
+    ),
+    "bulk": ("ofrep/v1/evaluate/flags", '{"context":{"targetingKey":"%s"}}'),
 }
 
 
@@ -77,12 +87,11 @@ def running(*command):
 def load(client, call, units="new"):
     """Requests a second, and the 99th percentile."""
     with tempfile.NamedTemporaryFile("w", suffix=".lua") as script:
-        script.write(SCRIPT % (units, BODIES[call]))
+        path, body = CALLS[call]
+        script.write(SCRIPT % (units, body))
         script.flush()
         options = ["-t1", "-c64", f"-d{SECONDS}s", "--latency", "-s", script.name]
-        said = subprocess.check_output(
-            ["wrk", *options, f"{client.base_url}/api/{call}"], text=True
-        )
+        said = subprocess.check_output(["wrk", *options, f"{client.base_url}/{path}"], text=True)
     assert "Non-2xx" not in said and "Socket errors" not in said, said
     return float(re.search(r"Requests/sec:\s+(\S+)", said)[1]), 1000 * seconds(
         re.search(r"99%\s+(\S+)", said)[1]
@@ -124,7 +133,7 @@ def service(location, **settings):
 
 def fill(location, key, size):
     """So many units with an event for every two, through the service's own writes."""
-    store, draw = Store(str(location)), random.Random(1)
+    store, draw, roster = Store(str(location)), random.Random(1), Roster()
     names, countries = ["signup", "order", "visit", "visit"], ["DE", "FR", "US", "BR", "JP"]
     for first in range(0, size, 10_000):
         units = [f"{x * 2**32 // size:08x}-{key}" for x in range(first, first + 10_000)]
@@ -134,7 +143,7 @@ def fill(location, key, size):
             for x in draw.choices(units, k=5000)
         ]
         with store.writing() as transaction:
-            assign(catalog := Catalog(transaction), visits, added := counts.Added())
+            assign(roster, catalog := Catalog(transaction), visits, added := counts.Added())
             track(catalog, [events], added)
             counts.add(transaction, added)
     store.close()
@@ -155,6 +164,22 @@ def both_calls(label, location, bare, policy="even"):
     with service(location, policy=policy) as served:
         row(f"{label}: first assignments", "assign", served, bare)
         row(f"{label}: their events", "track", served, bare)
+
+
+def traffic(label, location, bare):
+    """Assignments with an audience and a layer, and bulk evaluations of many experiments."""
+    plain = {"variants": ["A", "B", "C"], "metric": "signup"}
+    targeted = {"audience": {"country": ["DE", "FR"], "age": {"min": 18}}, "layer": "top"}
+    with service(location) as served:
+        client = served[0]
+        client.put("/api/experiments/some", json=plain | targeted).raise_for_status()
+        turns = [[load(client, x, f"new{y}")[0] for x in ("targeted", "plain")] for y in range(5)]
+        share = statistics.median(own / other for own, other in turns)
+        print(f"| {label}: an audience and a layer keep {share:.0%} of the speed | | | | | |")
+        for first, count in ((2, 100), (100, 1000)):
+            for key in range(first, count):
+                client.put(f"/api/experiments/{key}", json=plain).raise_for_status()
+            row(f"{label}: bulk evaluations of {count:,} experiments", "bulk", served, bare)
 
 
 def timed(client, path):
@@ -213,10 +238,13 @@ def main():
         with tempfile.TemporaryDirectory(dir=Path(__file__).parent) as folder:  # on a real disk
             both_calls("SQLite", Path(folder, "even.db"), bare)
             both_calls("SQLite, `thompson`", Path(folder, "bandit.db"), bare, "thompson")
+            traffic("SQLite", Path(folder, "traffic.db"), bare)
             lines = large("SQLite", Path(folder, "large.db"), bare)
         if url := os.environ.get("LIKELIER_TEST_POSTGRES"):
             with database(url) as location:
                 both_calls("PostgreSQL", location, bare)
+            with database(url) as location:
+                traffic("PostgreSQL", location, bare)
             with database(url) as location:
                 lines += large("PostgreSQL", location, bare)
     print("\n| Store | Units | A fresh result | Its memory | Again | An export |")

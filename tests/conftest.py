@@ -1,6 +1,7 @@
 import os
 import shutil
 import uuid
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -26,6 +27,13 @@ def browser():
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=quiet)
+
+
+@pytest.fixture
+def node_modules():
+    folder = Path(__file__).with_name("web") / "node_modules"
+    needs(folder.exists(), "npm has not installed tests/web/package.json")
+    return folder
 
 
 @pytest.fixture(scope="session")

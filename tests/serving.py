@@ -13,6 +13,7 @@ import pytest
 from starlette.testclient import TestClient
 
 from likelier.live.messages import Visit
+from likelier.live.watcher import Watcher
 from likelier.live.web.app import application
 
 TOKENS = {"LIKELIER_CLIENT_TOKEN": "client-secret", "LIKELIER_ADMIN_TOKEN": "admin-secret"}
@@ -23,6 +24,13 @@ on_sqlite = pytest.mark.parametrize("location", ["sqlite"], indirect=True)
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as free:
         return free.getsockname()[1]
+
+
+def wait_until(holds):
+    deadline = time.monotonic() + 60
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 class Calls:
@@ -76,15 +84,26 @@ class InProcess(Calls):
 
     def assign_many(self, units, key="hero", attributes=lambda _: None):
         """As one commit of many requests would, with the policy given its time afterwards."""
+        return {unit: x.variant for unit, x in self._assigned(units, key, attributes)}
 
+    def enrol_many(self, units, key="hero"):
+        """The same, of the units that take part."""
+        return {unit: x.variant for unit, x in self._assigned(units, key) if x.enrolled}
+
+    def _assigned(self, units, key, attributes=lambda _: None):
         async def assigned():
             visits = (Visit(key, unit, attributes=attributes(unit)) for unit in units)
             answers = await asyncio.gather(*map(self.service.committer.assign, visits))
             await self.service.settled()
             return answers
 
-        answers = self.http.portal.call(assigned)
-        return {unit: answer.variant for unit, answer in zip(units, answers, strict=True)}
+        return zip(units, self.http.portal.call(assigned), strict=True)
+
+    def look(self):
+        """Let the service look at its experiments, with no rest."""
+        self.execute("update likelier_looks set due_at = 0")
+        while self.http.portal.call(Watcher(self.service).look_round):
+            pass
 
     def track_many(self, events):
         for start in range(0, len(events), 1000):
@@ -106,7 +125,8 @@ class InProcess(Calls):
         older = (
             f"likelier_{x} set {y} = {y} - {seconds * 10**6} " for x in times for y in times[x]
         )
-        self.execute(*(f"update {each}" for each in older))
+        changed = "update likelier_experiments set revision = revision + 1"
+        self.execute(*(f"update {each}" for each in older), changed)
         self.service.analysts._kept.clear()
 
     def __enter__(self):

@@ -10,6 +10,7 @@ from .api.planning import plan as plan
 from .api.sampling import mcmc as mcmc
 from .api.simulating import simulate as simulate
 from .errors import InputError as InputError
+from .live.client import Client as Client
 from .metrics import Category as Category
 from .metrics import Count as Count
 from .metrics import Duration as Duration

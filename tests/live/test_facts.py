@@ -137,7 +137,7 @@ def test_a_metric_that_is_added_or_corrected_counts_the_stored_events(api):
     api.put(other_metrics=["left"])
     assert api.totals(metric=1)[1] > 100
     assert "metric_changed" not in api.checks()
-    api.put(metric="left")
+    api.put(metric="left", other_metrics=None)
     assert (api.results()["verdict"]["choice"], "metric_changed" in api.checks()) == ("B", True)
     api.put(metric="left", lower_is_better=["left"])
     assert api.results()["verdict"]["choice"] == "A"

@@ -1,6 +1,7 @@
 """The service's behaviour, on both stores."""
 
 import json
+import re
 import shlex
 import time
 import uuid
@@ -18,7 +19,7 @@ from serving import ADMIN, CLIENT, TOKENS, InProcess, on_sqlite
 
 import likelier as lk
 from likelier.cli.app import app as command
-from likelier.live import commits
+from likelier.live import batches
 from likelier.live.store import schema
 
 
@@ -53,6 +54,7 @@ def test_units_follow_the_split_and_experiments_are_independent(api):
     )
     assert api.assign("7") == {
         "variant": first[7],
+        "value": first[7],
         "probability": {"A": 0.8, "B": 0.2}[first[7]],
         "period": 1,
         "enrolled": True,
@@ -262,7 +264,7 @@ def test_each_route_needs_its_token(api):
             continue
         for headers in ({}, {"Authorization": "Bearer "}, {"Authorization": "Bearer admin"}):
             assert api.http.request(method, path, headers=headers).status_code == 401
-        is_clients = path.startswith(("/api/assign", "/api/track", "/api/alias", "/ofrep"))
+        is_clients = bool(re.match("/ofrep|/api/(assign|track|alias|preview|report|shipped)", path))
         assert (api.http.request(method, path, headers=CLIENT).status_code == 403) != is_clients
     # A browser sends a page's login with any request, so it must not work for the API.
     login = ("admin", TOKENS["LIKELIER_ADMIN_TOKEN"])
@@ -352,7 +354,7 @@ def test_bad_settings(api, change, cause):
     assert api.call("GET", "/api/experiments") == []
 
 
-def test_a_period_closes_an_hour_after_it_ends_or_with_its_variants(api):
+def test_a_period_closes_with_its_variants(api):
     def status(unit, period):
         body = {"experiment": "hero", "unit": unit, "period": period}
         return api.http.post("/api/assign", json=body, headers=CLIENT).status_code
@@ -361,8 +363,6 @@ def test_a_period_closes_an_hour_after_it_ends_or_with_its_variants(api):
     api.put()
     api.put(split={"A": 9, "B": 1})
     assert (status("u", 1), status("u", 2)) == (409, 200)
-    api.go_back(3601)
-    assert (status("v", 2), status("u", 2), status("v", 3)) == (409, 200, 200)
 
 
 @on_sqlite
@@ -373,7 +373,7 @@ def test_a_body_of_no_stated_length_has_the_same_limit(api):
 
 @on_sqlite
 def test_a_full_queue_asks_for_a_retry(api, monkeypatch):
-    monkeypatch.setattr(commits, "MOST_WAITING", 2)
+    monkeypatch.setattr(batches, "MOST_WAITING", 2)
     reply = api.http.post("/api/track", json=[GOOD] * 3, headers=CLIENT)
     assert (reply.status_code, reply.headers["Retry-After"]) == (503, "1")
 

@@ -67,7 +67,8 @@ def test_a_released_store_opens_whole_after_migrations_that_were_killed(
 
     monkeypatch.setattr("serving.ADMIN", {"Authorization": f"Bearer {released['tokens']['admin']}"})
     with InProcess(store, portal) as api:
-        assert api.call("GET", "/api/experiments?archived=true") == released["listed"]
+        listed = [each | {"stopped": []} for each in released["listed"]]
+        assert api.call("GET", "/api/experiments?archived=true") == listed
         for key, observed in released["observed"].items():
             metrics = api.results(key)["metrics"]
             seen = [[[x["units"], x["observed"]] for x in own["variants"]] for own in metrics]

@@ -437,9 +437,27 @@ def test_generated_requests_get_no_5xx(server, tmp_path):
     assert "Traceback" not in server.log
 
 
-def test_the_example_sites_bandit_learns():
-    example = Path(__file__).parents[2] / "examples" / "live_site.py"
-    said = subprocess.check_output(
-        [sys.executable, example, "--visitors", "1500", "--pause", "0"], text=True
-    )
-    assert float(re.findall(r"Start free (\d+)%", said)[-1]) > 50
+def test_racing_servers_keep_a_layer_and_a_holdout(location):
+    async def race(urls):
+        async with httpx2.AsyncClient(headers=CLIENT, trust_env=False, timeout=30) as http:
+            for unit in range(120):
+                asked = [(url, key) for url in urls for key in ("one", "two")]
+                replies = await asyncio.gather(
+                    *(
+                        http.post(f"{x}/api/assign", json={"experiment": y, "unit": unit})
+                        for x, y in asked
+                    )
+                )
+                answers[unit] = [reply.json() for reply in replies]
+
+    with Server(location) as first, Server(location) as second:
+        first.put("holdout", variants=["held", "new"], split={"held": 20, "new": 80})
+        for key in ("one", "two"):
+            second.put(key, layer="top", traffic="50%", requires={"holdout": "new"})
+        answers = {}
+        asyncio.run(race([first.url, second.url]))
+        assert first.totals("holdout")[0] == 120
+        for unit, (one, two, *again) in answers.items():
+            is_held = first.assign(unit, "holdout")["variant"] == "held"
+            assert ([one, two], one["enrolled"] + two["enrolled"]) == (again, 1 - is_held)
+            assert not is_held or one["variant"] == two["variant"] == "A"

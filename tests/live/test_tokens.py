@@ -53,7 +53,7 @@ def test_a_reader_only_reads(api, command):
     for path, methods in api.http.get("/openapi.json").json()["paths"].items():
         for method in methods:
             reply = api.http.request(method, path.replace("{key}", "hero"), headers=headers)
-            assert reply.status_code == (200 if method == "get" else 403)
+            assert reply.status_code == (200 if method == "get" and "shipped" not in path else 403)
     lines = api.http.get("/metrics", headers=headers).text.splitlines()
     assert 'likelier_units{experiment="hero",status="running"} 1.0' in lines
     assert any(

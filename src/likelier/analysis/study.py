@@ -12,7 +12,7 @@ from likelier.analysis.checks.rows import row_checks
 from likelier.analysis.control import choose_control
 from likelier.analysis.design import read_design
 from likelier.analysis.design.found import Doubt
-from likelier.analysis.design.outcomes import undirected
+from likelier.analysis.design.outcomes import doubted_guardrails, undirected
 from likelier.analysis.evaluation import Aims, Fitted, conclude, fit
 from likelier.analysis.options import VerdictOptions
 from likelier.analysis.result import (
@@ -74,6 +74,18 @@ class Study:
             return replace(result, history=self._history(result)) if with_history else result
         except InputError as error:
             return replace(result, no_history=str(error))
+
+    def harms(self) -> list[tuple[int, str, bool]]:
+        """Each variant that is proven worse on a guardrail, whatever else is wrong with the test.
+
+        With it come the guardrail, and whether its direction is known. If not, either way counts.
+        """
+        doubted, found = frozenset(doubted_guardrails(self._request)), []
+        for flipped in {frozenset[str](), doubted}:
+            fitted = self._fit(self._design.experiment, [], flipped, checks_split=False)
+            for metric in (x for x in fitted.metrics if x.is_guardrail):
+                found += [(x, metric.name, metric.name not in doubted) for x in metric.proven_worse]
+        return sorted(set(found))
 
     def _history(self, final: Result) -> dict[date, Result]:
         """The experiment as it stood on some of its days. What fails it now failed it then."""

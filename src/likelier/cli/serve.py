@@ -38,13 +38,18 @@ def serve(
         list[str] | None,
         Parameter(metavar="URL", help="A site whose pages may call it. Repeat it for more."),
     ] = None,
+    webhook: Annotated[
+        str | None,
+        Parameter(metavar="URL", help="Where to tell of harm, a broken split and a verdict."),
+    ] = None,
 ) -> None:
     """Assign visitors to variants, record what they do, and learn."""
     with _installed():
         from likelier.live.web import server
     workers = whole_number(workers, "--workers", 1, 64)
     origins = [each.rstrip("/") for each in origin or []]
-    server.serve(store, host, port, workers, origins, partial(print, file=sys.stderr, flush=True))
+    say = partial(print, file=sys.stderr, flush=True)
+    server.serve(store, host, port, workers, origins, webhook, say)
 
 
 tokens = App(name="tokens", help="Make, list and revoke the service's tokens.")
@@ -87,10 +92,8 @@ def list_tokens(*, store: Location = _STORE) -> None:
         rows = module.listed(transaction)
     for row in rows:
         time, state = (row.revoked_at, "revoked") if row.revoked_at else (row.created_at, "made")
-        print(
-            f"{row.name:<24} {row.role:<7} {state} {datetime.fromtimestamp(time / 1e6, UTC):%F %R} "
-            "UTC"
-        )
+        when = datetime.fromtimestamp(time / 1e6, UTC)
+        print(f"{row.name:<24} {row.role:<7} {state} {when:%F %R} UTC")
 
 
 @tokens.command
@@ -102,6 +105,14 @@ def revoke(
         module.revoke(transaction, name)
     sleep(module.TRUSTED_FOR)
     print(f"Revoked {name}.")
+
+
+@tokens.command
+def webhook(*, store: Location = _STORE) -> None:
+    """Show the secret that webhooks are signed with."""
+    with _tokens(store) as (module, transaction):
+        module.settle_secrets(transaction)
+        print(module.webhook_secret(transaction))
 
 
 def backup(

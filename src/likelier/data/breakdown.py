@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from likelier.data.cells.numbers import EMPTY
 from likelier.data.cells.times import parse_span
 from likelier.data.experiment import Dating, Days, Experiment
 from likelier.data.fields import Field
 from likelier.data.groups import Groups, Scope, View, Within
 from likelier.data.totals.rows import TotalRows
 from likelier.data.units.rows import Rows
+from likelier.data.words import EMPTY
 from likelier.stats.arrays import Array
 from likelier.stats.counts import Counts
 from likelier.stats.design.clusters import Clusters

@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from likelier.data.cells.numbers import UNNAMED
 from likelier.data.experiment import MOST_VARIANTS, Note
+from likelier.data.words import UNNAMED
 from likelier.errors import InputError, count_of
 from likelier.metrics.category import MOST_CATEGORIES
 

@@ -7,11 +7,12 @@ import narwhals as nw
 import polars as pl
 
 from likelier.data.cells.days import as_days, without_clock
-from likelier.data.cells.numbers import EMPTY, Numbers
+from likelier.data.cells.numbers import Numbers
 from likelier.data.faults import NO_ROWS
 from likelier.data.options import FileOptions
 from likelier.data.sources import Source, column_names
 from likelier.data.sources.engines import collected
+from likelier.data.words import EMPTY
 from likelier.errors import InputError
 
 Kind = Literal["number", "text", "time"]

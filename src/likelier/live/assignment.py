@@ -1,114 +1,134 @@
-"""Which variant a unit gets, and keeps."""
+"""A batch of visits: what is stored of their units, and the enrolment of the new ones."""
 
-from bisect import bisect
-from hashlib import blake2b
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import Any
 
-import msgspec
 import sqlalchemy as sa
 
-from likelier.live.catalog import Catalog, Live, Period, unknown
+from likelier.live.catalog import Catalog, as_microseconds, unknown
 from likelier.live.counts import Added
-from likelier.live.messages import Assigned, RefusalError, Visit
+from likelier.live.messages import Assigned, Attributes, RefusalError, Visit
+from likelier.live.roster import Roster, Served
 from likelier.live.store.database import Database
 from likelier.live.store.schema import aliases, assignments
+from likelier.live.visitors import Assignment, Visitor
 
-
-class Assignment(msgspec.Struct):
-    """A row of the store."""
-
-    experiment: str
-    unit: str
-    variant: int
-    period: int
-    probability: float
-    assigned_at: int
-    attributes: str | None
-
-
-def assign(
-    catalog: Catalog, visits: list[Visit], added: Added | None
-) -> list[Assigned | RefusalError]:
-    """Each visit's variant. Given `added`, new units are enrolled, and counted in it."""
-    found = catalog.find(visit.experiment for visit in visits)
-    people, known = _known(catalog, [(x.experiment, str(x.unit)) for x in visits])
-    new: dict[tuple[str, str], Assignment] = {}
-
-    def answer(visit: Visit) -> Assigned | RefusalError:
-        if (live := found.get(visit.experiment)) is None:
-            return unknown(visit.experiment)
-        unit, names = str(visit.unit), live.design.variants
-        if live.choice is not None:
-            return Assigned(live.choice, 1.0, live.period, False, live.status)
-        person = people.get(unit, unit)
-        if own := known.get((live.key, person)) or new.get((live.key, person)):
-            return Assigned(names[own.variant], own.probability, own.period, True, live.status)
-        if live.status == "paused":
-            return Assigned(names[0], 1.0, live.period, False, live.status)
-        if (period := catalog.open_period(live, visit.period or live.period)) is None:
-            return RefusalError(
-                409, f"Period {visit.period} of {live.key!r} is not open. Evaluate again."
-            )
-        variant = _drawn(live, person, period)
-        chance = period.shares[variant]
-        if added is not None:
-            kept = _kept_attributes(live, visit)
-            new[live.key, person] = Assignment(
-                live.key, unit, variant, period.number, chance, catalog.now, kept
-            )
-        return Assigned(names[variant], chance, period.number, added is not None, live.status)
-
-    answers = list(map(answer, visits))
-    if added is None or not new:
-        return answers
-    rows = sorted(
-        new.values(), key=attrgetter("experiment", "unit")
-    )  # or two commits could deadlock
-    if catalog.transaction.with_rows(_enrolling, rows).rowcount < len(rows):
-        raise RaceError
-    added.update(("units", row.experiment, row.period) for row in rows)
-    return answers
+_EARLIEST = attrgetter("assigned_at", "variant")
 
 
 class RaceError(Exception):
     """Another worker enrolled one of the units meanwhile, so the commit must begin again."""
 
 
-def _known(
-    catalog: Catalog, visits: list[tuple[str, str]]
-) -> tuple[dict[str, str], dict[tuple[str, str], Assignment]]:
-    """The person of each id that has an alias, and each person's first assignment."""
-    people: dict[str, str] = {}
-    known: dict[tuple[str, str], Assignment] = {}
-    asked = [{"experiment": key, "unit": unit} for key, unit in visits]
-    for row in catalog.transaction.with_rows(_looking_up, asked).all():
-        people[row.asked] = person = row.person or row.asked
-        if row.experiment is not None:
-            own = Assignment(*list[Any](row)[2:])
-            first = known.setdefault((own.experiment, person), own)
-            known[own.experiment, person] = min(
-                first, own, key=attrgetter("assigned_at", "variant")
+def assign(
+    roster: Roster, catalog: Catalog, visits: list[Visit], added: Added
+) -> list[Assigned | RefusalError]:
+    """Each visit's variant. New units are enrolled, and counted in `added`."""
+    asked = [(str(x.unit), x.attributes, x.experiment) for x in visits]
+    rows = list[Assignment]()
+
+    def answer(visit: Visit, visitor: Visitor) -> Assigned | RefusalError:
+        if (served := roster.get(visit.experiment)) is None:
+            return unknown(visit.experiment)
+        shown = None
+        if visit.period and not (shown := catalog.period(served.live, visit.period)):
+            return RefusalError(
+                409, f"{served.key!r} has no period {visit.period}. Evaluate again."
             )
-    return people, known
+        if visit.period == 0:  # it was shown no draw
+            return _assigned(served, 0)
+        if visit.time:
+            visitor.time = min(as_microseconds(visit.time), catalog.now)
+        visitor.new = rows
+        return _assigned(served, *visitor.outcome(served, shown, visit.variant or ""))
+
+    answers = list(map(answer, visits, visitors(roster, catalog, asked)))
+    rows.sort(key=attrgetter("experiment", "unit"))  # or two commits could deadlock
+    if rows and catalog.transaction.with_rows(_enrolling, rows).rowcount < len(rows):
+        raise RaceError
+    added.update(("units", row.experiment, row.period) for row in rows)
+    return answers
 
 
-def _looking_up(database: Database) -> Any:
-    given, own, other = (
-        database.rows(experiment=sa.Text, unit=sa.Text),
-        aliases.alias(),
-        aliases.alias(),
-    )
-    is_theirs = (assignments.c.experiment == given.c.experiment) & (
-        assignments.c.unit == sa.func.coalesce(other.c.unit, given.c.unit)
-    )
+def _assigned(
+    served: Served, variant: int, chance: float = 1.0, period: int = 0, is_enrolled: bool = False
+) -> Assigned:
+    name, value, live = served.design.variants[variant], served.design.values[variant], served.live
+    return Assigned(name, value, chance, period or live.period, is_enrolled, live.status)
+
+
+def visitors(
+    roster: Roster, catalog: Catalog, asked: Sequence[tuple[str, Attributes | None, str | None]]
+) -> list[Visitor]:
+    """Units with their attributes, as they are known to one experiment each, or else to all."""
+    roster.refresh(catalog)
+    people = _people(catalog, {unit for unit, _, _ in asked})
+    pairs, everywhere = set[tuple[str, str]](), set[str]()
+    for unit, _, key in asked:
+        ids = people[unit]
+        if key is None:
+            everywhere.update(ids)
+            continue
+        keys = roster.required(key)
+        if len(ids) > 1:
+            keys += [other for each in keys for other in roster.layer_of(each)]
+        pairs.update((x, y) for x in keys for y in ids)
+    person_of = {x: ids[0] for ids in people.values() for x in ids}
+    known: dict[str, dict[str, Assignment]] = defaultdict(dict)
+    for row in sorted(_stored(catalog, roster, pairs, everywhere), key=_EARLIEST):
+        known[person_of[row.unit]].setdefault(row.experiment, row)
+    return [
+        Visitor(roster, unit, people[unit], known[people[unit][0]], attributes or {}, catalog.now)
+        for unit, attributes, _ in asked
+    ]
+
+
+def _people(catalog: Catalog, units: set[str]) -> dict[str, list[str]]:
+    """All the ids of each unit's person, first the one that stands for them."""
+    people = {unit: [unit] for unit in units}
+    rows = list[Any](catalog.transaction.with_rows(_aliased, [{"unit": x} for x in units]))
+    people |= {unit: [person] for unit, person, _ in rows}
+    for unit, person, other in rows:
+        people[unit] += [other] * (other != person)
+    return people
+
+
+def _stored(
+    catalog: Catalog, roster: Roster, pairs: set[tuple[str, str]], everywhere: set[str]
+) -> Iterable[Assignment]:
+    """The assignments of these pairs of experiment and id, and of those ids in any experiment."""
+    rows = list[Any]()
+    if pairs:
+        given = [{"experiment": key, "unit": unit} for key, unit in pairs]
+        rows += catalog.transaction.with_rows(_of_pairs, given).all()
+    if everywhere:
+        keys = [x.key for x in roster.values() if not x.choice or x.design.settings.audience]
+        given = [*({"experiment": x} for x in keys), *({"unit": x} for x in everywhere)]
+        rows += catalog.transaction.with_rows(_of_all, given).all()
+    return (Assignment(*row) for row in rows)
+
+
+def _aliased(database: Database) -> Any:
+    given, own, other = database.rows(unit=sa.Text), aliases.alias(), aliases.alias()
     return (
-        sa.select(given.c.unit.label("asked"), own.c.person, assignments)
-        .select_from(given)
-        .outerjoin(own, own.c.unit == given.c.unit)
-        .outerjoin(other, other.c.person == own.c.person)
-        .outerjoin(assignments, is_theirs)
-        .where(assignments.c.unit.is_not(None) | (other.c.unit == given.c.unit))
+        sa.select(own.c.unit, own.c.person, other.c.unit)
+        .join(other, other.c.person == own.c.person)
+        .where(own.c.unit.in_(sa.select(given.c.unit)))
+    )
+
+
+def _of_pairs(database: Database) -> Any:
+    given, own = database.rows(experiment=sa.Text, unit=sa.Text), assignments.c
+    is_asked = (own.experiment == given.c.experiment) & (own.unit == given.c.unit)
+    return sa.select(assignments).select_from(given).join(assignments, is_asked)
+
+
+def _of_all(database: Database) -> Any:
+    given, own = database.rows(experiment=sa.Text, unit=sa.Text), assignments.c
+    return assignments.select().where(
+        *(database.is_among(own[x], sa.select(given.c[x])) for x in ("experiment", "unit"))
     )
 
 
@@ -116,16 +136,3 @@ def _enrolling(database: Database) -> Any:
     given = database.rows(**{x.name: sa.Text if x.primary_key else x.type for x in assignments.c})
     insert = database.insert_rows(assignments, given).on_conflict_do_nothing()
     return insert.execution_options(preserve_rowcount=True)
-
-
-def _kept_attributes(live: Live, visit: Visit) -> str | None:
-    if not (visit.attributes and (names := live.design.settings.segments)):
-        return None
-    kept = {x: own for x in names if (own := visit.attributes.get(x)) is not None}
-    return msgspec.json.encode(kept).decode() if kept else None
-
-
-def _drawn(live: Live, unit: str, period: Period) -> int:
-    """The same on every host, and unrelated between experiments, since each has its own salt."""
-    digest = blake2b(unit.encode(), digest_size=8, key=live.salt.encode()).digest()
-    return min(bisect(period.ends, int.from_bytes(digest) / 2**64), len(period.ends) - 1)

@@ -1,31 +1,31 @@
 """Experiments and their periods, as one transaction reads and changes them."""
 
 import json
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from itertools import accumulate
+from typing import Self
 
 import sqlalchemy as sa
 
 from likelier.live.design import Configuration, design_of
 from likelier.live.messages import SKEW, RefusalError, Status
+from likelier.live.rollout import SLOTS, Ranges
 from likelier.live.store import Transaction
 from likelier.live.store.schema import experiments, periods
 
-_GRACE = 3600 * 10**6  # after a period ends
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _IS_CURRENT = (periods.c.experiment == experiments.c.key) & (
     periods.c.number == experiments.c.period
 )
-_EXPERIMENTS = sa.select(experiments, periods.c.started_at, periods.c.shares).join(
-    periods, _IS_CURRENT
-)
+_OF_PERIOD = [column for column in periods.c if column.name != "experiment"]
+_EXPERIMENTS = sa.select(experiments, *_OF_PERIOD).join(periods, _IS_CURRENT)
 _BY_KEY = _EXPERIMENTS.where(experiments.c.key.in_(sa.bindparam("keys", expanding=True)))
-_PERIODS = sa.select(periods.c.number, periods.c.started_at, periods.c.shares).where(
-    periods.c.experiment == sa.bindparam("key")
-)
+_PERIODS = sa.select(*_OF_PERIOD).where(periods.c.experiment == sa.bindparam("key"))
+_REVISION = sa.select(sa.func.coalesce(sa.func.max(experiments.c.revision), 0))
 
 
 @dataclass
@@ -41,24 +41,44 @@ class Live:
     created_at: int
     concluded_at: int | None = None
     redefined_at: int | None = None
+    reserved: str = "[]"
+    revision: int = 0
 
     @property
     def design(self) -> Configuration:
         return design_of(self.settings)
 
+    @property
+    def ranges(self) -> Ranges:
+        """The slots of its layer that it has reserved."""
+        return [(start, end) for start, end in json.loads(self.reserved)]
+
 
 @dataclass
 class Period:
-    """A time of fixed shares."""
+    """A time of fixed shares. Variants that were added later have none in it."""
 
     number: int
     started_at: int
     shares: list[float]
+    traffic: int = SLOTS
+    stopped: list[int] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, number: int, started_at: int, shares: str, traffic: int, stopped: str) -> Self:
+        """From its row."""
+        return cls(number, started_at, json.loads(shares), traffic, json.loads(stopped))
 
     @cached_property
     def ends(self) -> list[float]:
-        """The shares, added up."""
-        return list(accumulate(self.shares))
+        """The shares, added up. The last that has one takes what rounding leaves."""
+        last = max(variant for variant, share in enumerate(self.shares) if share)
+        return [*accumulate(self.shares[:last]), math.inf]
+
+    @cached_property
+    def has_challenger(self) -> bool:
+        """Whether any variant but the control is served. If none is, nobody is enrolled."""
+        return any(self.shares[1:])
 
     def age(self, now: int) -> float:
         """One that a wrong clock dated ahead is as old as can be, so that it can end."""
@@ -96,6 +116,23 @@ class Catalog:
         query = _EXPERIMENTS.order_by(experiments.c.created_at.desc(), experiments.c.key)
         return self._read(query if archived else query.where(experiments.c.status != "archived"))
 
+    def related(self) -> list[Live]:
+        """The experiments, archived too, that may have a layer or require another."""
+        return self.mentioning('"layer":', '"requires":')
+
+    def mentioning(self, *texts: str) -> list[Live]:
+        """The experiments whose settings' JSON holds any of these texts."""
+        holds = (experiments.c.settings.contains(x, autoescape=True) for x in texts)
+        return self._read(_EXPERIMENTS.where(sa.or_(*holds)))
+
+    def revision(self) -> int:
+        """A number that grows with each change to any experiment."""
+        return int(self.connection.execute(_REVISION).scalar_one())
+
+    def changed_since(self, revision: int) -> list[Live]:
+        """The experiments that have changed."""
+        return self._read(_EXPERIMENTS.where(experiments.c.revision > revision))
+
     def count(self) -> int:
         """How many experiments are not archived."""
         query = sa.select(sa.func.count()).where(experiments.c.status != "archived")
@@ -107,48 +144,55 @@ class Catalog:
         assert period
         return period
 
-    def open_period(self, live: Live, number: int) -> Period | None:
-        """A period, if a unit that was shown a variant in it can still be enrolled."""
-        if number >= live.period:
-            return self.current(live) if number == live.period else None
+    def period(self, live: Live, number: int) -> Period | None:
+        """One of an experiment's periods, if it has that."""
         if (live.key, number) not in self._periods:
-            found = {x.number: x for x in self.periods(live, [number, number + 1])}
-            is_open = number in found and found[number + 1].age(self.now) < _GRACE
-            self._periods[live.key, number] = found[number] if is_open else None
+            query = _PERIODS.where(periods.c.number == number)
+            row = self.connection.execute(query, {"key": live.key}).first()
+            self._periods[live.key, number] = Period.read(*row) if row else None
         return self._periods[live.key, number]
 
-    def periods(self, live: Live, numbers: list[int] | None = None) -> list[Period]:
-        """An experiment's periods, in order."""
-        query = _PERIODS if numbers is None else _PERIODS.where(periods.c.number.in_(numbers))
-        rows = self.connection.execute(query.order_by(periods.c.number), {"key": live.key})
-        return [Period(number, start, json.loads(shares)) for number, start, shares in rows]
+    def periods(self, live: Live) -> list[Period]:
+        """An experiment's periods, in order, each with a share for every variant."""
+        rows = self.connection.execute(_PERIODS.order_by(periods.c.number), {"key": live.key})
+        found = [Period.read(*row) for row in rows]
+        for period in found:
+            period.shares += [0.0] * (len(live.design.variants) - len(period.shares))
+        return found
 
-    def begin_period(self, live: Live, shares: list[float]) -> None:
+    def begin_period(self, live: Live, shares: list[float], stopped: list[int]) -> None:
         """Give the units from now on these shares."""
         live.period += 1
-        row = {"experiment": live.key, "number": live.period, "started_at": self.now}
-        self.connection.execute(periods.insert(), row | {"shares": json.dumps(shares)})
-        self._periods[live.key, live.period] = Period(live.period, self.now, shares)
+        period = Period(live.period, self.now, shares, live.design.traffic, stopped)
+        texts = {"shares": json.dumps(shares), "stopped": json.dumps(stopped)}
+        self.connection.execute(periods.insert(), {"experiment": live.key} | vars(period) | texts)
+        self._periods[live.key, live.period] = period
         self.save(live)
 
     def clear_periods(self, live: Live) -> None:
         """Remove the periods of an experiment that has no units. Their numbers are not reused."""
         self.connection.execute(periods.delete().where(periods.c.experiment == live.key))
 
+    def add(self, live: Live) -> None:
+        """Write a new experiment's row."""
+        self.connection.execute(experiments.insert(), vars(live))
+        self._experiments[live.key] = live
+
     def save(self, live: Live) -> None:
-        """Write an experiment's row."""
+        """Write an experiment's row, under the exclusive lock."""
+        live.revision = self.revision() + 1
         self.connection.execute(
             experiments.update().where(experiments.c.key == live.key), vars(live)
         )
 
     def _read(self, query: sa.Executable, **given: object) -> list[Live]:
         found = []
-        for *own, started_at, shares in self.connection.execute(query, given).all():
-            found.append(live := Live(*own))
-            self._experiments[live.key] = live
-            self._periods[live.key, live.period] = Period(
-                live.period, started_at, json.loads(shares)
-            )
+        for row in self.connection.execute(query, given).all():
+            stored, period = Live(*row[: -len(_OF_PERIOD)]), Period.read(*row[-len(_OF_PERIOD) :])
+            # One that was read before may have been changed since, and not saved yet.
+            live = self._experiments[stored.key] = self._experiments.get(stored.key) or stored
+            self._periods[live.key, period.number] = period
+            found.append(live)
         return found
 
 

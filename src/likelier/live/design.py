@@ -1,6 +1,7 @@
 """An experiment's settings, checked and read."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import timedelta
 from functools import lru_cache
@@ -13,10 +14,13 @@ from likelier.analysis.team import defined_metric
 from likelier.bandits.options import Tuning, variant_names
 from likelier.bandits.policies import policy_named
 from likelier.data.cells.names import folded, name_of
-from likelier.data.cells.numbers import UNNAMED
 from likelier.data.cells.times import parse_span, parse_window
+from likelier.data.words import UNNAMED
 from likelier.errors import InputError, listed
-from likelier.live.messages import Definition, Settings
+from likelier.live.audience import Audience
+from likelier.live.rollout import slots_of
+from likelier.live.settings import Definition, Settings
+from likelier.live.values import values_of
 from likelier.metrics import KINDS, Duration, Metric, Rate
 from likelier.metrics.parsing import kind_named, parse_metrics
 from likelier.report.exports import inert
@@ -59,7 +63,17 @@ class Configuration:
         lengths = [*map(self.window_of, self.metrics), parse_window(settings.before, "--before")]
         if any(isinstance(length, float) for length in lengths):
             raise InputError("A window needs a unit, as 7d or 36h.")
-        self.first_shares, self.tuning = self._split(), self._tuning()
+        self._shares, self.tuning = self._split(), self._tuning()
+        self.traffic, self.audience = slots_of(settings.traffic), Audience(settings.audience)
+        self.values = values_of(self.variants, settings.values)
+        if unknown := [x for x in settings.overrides.values() if x not in self.variants]:
+            raise InputError(
+                f"overrides names {unknown[0]!r}, and the variants are {listed(self.variants)}."
+            )
+
+    def first_shares(self, stopped: Collection[int] = ()) -> list[float]:
+        """The split, or the equal shares that a policy starts from."""
+        return shares_without(self._shares, stopped)
 
     @property
     def deciding(self) -> str:
@@ -158,7 +172,9 @@ class Configuration:
         if split.keys() != set(self.variants):
             raise InputError("The split must give a share to each variant, and to nothing else.")
         if self.settings.split and self.is_adaptive:
-            raise InputError(f"A split is for the policy even, as {self.policy} sets its own.")
+            raise InputError(
+                f"A split is for the policy even, as {self.policy} sets its own. Set it to null."
+            )
         return [split[name] / sum(split.values()) for name in self.variants]
 
     def _tuning(self) -> Tuning:
@@ -170,7 +186,7 @@ class Configuration:
             )
         if settings.floor and not self.is_adaptive:
             raise InputError(
-                "A floor is for a policy that moves the shares. For even, set a split."
+                "A floor is for a policy that moves the shares. For even, set it to null."
             )
         floor = settings.floor or _EXPLORED / len(self.variants)
         kind = "rate" if self.metrics[self.deciding].kind == "rate" else "mean"
@@ -179,6 +195,12 @@ class Configuration:
         )
         tuning.check_floor(len(self.variants))
         return tuning
+
+
+def shares_without(shares: list[float], stopped: Collection[int]) -> list[float]:
+    """A stopped variant's share goes to the control, so that no other's grows."""
+    kept = [0.0 if variant in stopped else share for variant, share in enumerate(shares)]
+    return [kept[0] + sum(shares[variant] for variant in stopped), *kept[1:]]
 
 
 @lru_cache(maxsize=4096)

@@ -1,79 +1,114 @@
 """Creating experiments, changing them, and ending them."""
 
 import secrets
+from typing import Any
 
 import msgspec
 
-from likelier.live import counts, history
+from likelier.live import counts, history, relations
 from likelier.live.catalog import Catalog, Live, as_datetime
-from likelier.live.design import Configuration
-from likelier.live.messages import Described, RefusalError, Settings, Status
-from likelier.live.store.schema import experiments
+from likelier.live.design import Configuration, shares_without
+from likelier.live.messages import Described, RefusalError, Status
+from likelier.live.settings import Settings, edited
 from likelier.validation import find_name
 
-MOST_EXPERIMENTS, MOST_PERIODS = 1000, 1000  # not archived; after which settings begin no more
+MOST_EXPERIMENTS, MOST_PERIODS = 1000, 1000  # not archived; after which shares change no more
 
-_TRAFFIC = {"variants", "policy", "split", "floor", "epsilon"}
+_SHARES = {"variants", "policy", "split", "floor", "epsilon"}
+_FINAL = _SHARES | {"traffic", "layer"}  # once it is concluded
 
 
-def put(catalog: Catalog, key: str, settings: Settings, token: str) -> Described:
+def put(catalog: Catalog, key: str, edits: dict[str, Any], token: str | None) -> Described:
     """Create an experiment, or change one as far as its data allows."""
-    stored = msgspec.json.encode(settings).decode()
-    live = catalog.find([key]).get(key)
-    if live is None:
+    if (live := catalog.find([key]).get(key)) is None:
         if catalog.count() >= MOST_EXPERIMENTS:
             raise RefusalError(409, f"The limit is {MOST_EXPERIMENTS:,} experiments. Archive some.")
-        live = Live(key, stored, "running", None, secrets.token_hex(16), 0, catalog.now)
-        catalog.connection.execute(experiments.insert(), vars(live))
-        catalog.begin_period(live, live.design.first_shares)
-        history.record(catalog, key, token, "created", settings=settings)
-    elif settings != (old := live.design).settings:
-        live.settings = stored
-        changed = {
-            name: {"from": getattr(old.settings, name), "to": getattr(settings, name)}
-            for name in Settings.__struct_fields__
-            if getattr(old.settings, name) != getattr(settings, name)
-        }
+        live = Live(
+            key, edited(None, edits), "running", None, secrets.token_hex(16), 0, catalog.now
+        )
+        relations.settle(catalog, live)
+        catalog.add(live)
+        catalog.begin_period(live, live.design.first_shares(), [])
+        history.record(catalog, key, token, "created", settings=_told(live.design.settings))
+        return described(catalog, live)
+    old, live.settings = live.design, edited(live.settings, edits)
+    before, after = old.settings, live.design.settings
+    if changed := [
+        x for x in Settings.__struct_fields__ if _encoded(before, x) != _encoded(after, x)
+    ]:
         _change(catalog, live, old, {*changed})
-        history.record(catalog, key, token, "changed", **changed)
+        ends = {
+            x: {"from": getattr(_told(before), x), "to": getattr(_told(after), x)} for x in changed
+        }
+        history.record(catalog, key, token, "changed", **ends)
     return described(catalog, live)
 
 
+def _encoded(settings: Settings, name: str) -> bytes:
+    """As JSON, in which true is not 1."""
+    return msgspec.json.encode(getattr(settings, name), order="sorted")
+
+
+def _told(settings: Settings) -> Settings:
+    """For the history, which names no unit."""
+    overrides = {f"unit {x}": own for x, own in enumerate(settings.overrides.values(), 1)}
+    return msgspec.structs.replace(settings, overrides=overrides)
+
+
 def _change(catalog: Catalog, live: Live, old: Configuration, changed: set[str]) -> None:
-    design, units = live.design, counts.by_period(catalog.transaction, live.key).total()
-    if live.choice is not None and changed & _TRAFFIC:
-        raise RefusalError(
-            409, f"{live.key!r} is {live.status}, so its traffic cannot change. Use a new key."
-        )
-    if "variants" in changed:
-        if units:
-            reason = "variants cannot change once units have been assigned among them"
-            raise RefusalError(409, f"{live.key!r}: {reason}. Use a new key.")
+    design, period = live.design, catalog.current(live)
+    has_units = bool(counts.by_period(catalog.transaction, live.key).total())
+    if live.choice is not None and (final := changed & _FINAL):
+        reason = f"its {min(final)} cannot change"
+        raise RefusalError(409, f"{live.key!r} is {live.status}, so {reason}. Use a new key.")
+    are_replaced = design.variants[: len(old.variants)] != old.variants
+    if has_units and live.choice is None:
+        _check_with_units(live, old, are_replaced)
+    if "layer" in changed:
+        live.reserved = "[]"
+    relations.settle(catalog, live)
+    if are_replaced or "layer" in changed:
         catalog.clear_periods(live)
-    is_redefined = bool(units) and old.criterion != design.criterion
+    is_redefined = has_units and old.criterion != design.criterion
     if is_redefined:
         live.redefined_at = catalog.now
+    stopped = [] if are_replaced else period.stopped
     # A policy starts from equal shares, and has learnt again after one period.
-    if changed & _TRAFFIC or (is_redefined and design.is_adaptive and live.choice is None):
+    if changed & _SHARES or (is_redefined and design.is_adaptive and live.choice is None):
         if live.period >= MOST_PERIODS:
-            raise RefusalError(
-                409, f"The shares of {live.key!r} cannot change, as it has too many periods."
-            )
-        catalog.begin_period(live, design.first_shares)
+            reason = "as it has too many periods"
+            raise RefusalError(409, f"The shares of {live.key!r} cannot change, {reason}.")
+        catalog.begin_period(live, design.first_shares(stopped), stopped)
+    elif design.traffic != old.traffic or "layer" in changed:
+        catalog.begin_period(live, period.shares, stopped)
     catalog.save(live)
 
 
-def move(catalog: Catalog, key: str, status: Status, choice: str | None, token: str) -> Described:
+def _check_with_units(live: Live, old: Configuration, are_replaced: bool) -> None:
+    """Refuse what would move units that are in."""
+    before, after = old.settings, live.design.settings
+    refused = {
+        "variants cannot change, but for new ones at the end of the list,": are_replaced,
+        "layer cannot change": after.layer != before.layer,
+        "requires cannot grow": not after.requires.items() <= before.requires.items(),
+    }
+    for reason in filter(refused.get, refused):
+        raise RefusalError(409, f"{live.key!r}: {reason} once it has units. Use a new key.")
+
+
+def move(
+    catalog: Catalog, key: str, status: Status, choice: str | None, token: str | None
+) -> Described:
     """Pause, resume, conclude or archive. An archived experiment goes on serving its choice."""
     live = catalog.experiment(key)
     before = live.status, live.choice
-    if live.choice is not None and status in ("running", "paused"):
-        reason = "its units have all been shown one variant since"
-        raise RefusalError(409, f"{key!r} is {live.status}, and {reason}. Use a new key.")
-    if status == "concluded":
+    if status in ("running", "paused"):
+        _check_open(live)
+    elif status == "concluded":
         live.choice = find_name(choice, live.design.variants, "variant")
-    elif status == "archived":
-        live.choice = live.choice or live.design.variants[0]
+    elif live.choice is None:
+        relations.check_unneeded(catalog, live)
+        live.choice = live.design.variants[0]
     if live.choice is not None:
         live.concluded_at = live.concluded_at or catalog.now
     live.status = "archived" if live.status == "archived" else status
@@ -84,9 +119,37 @@ def move(catalog: Catalog, key: str, status: Status, choice: str | None, token: 
     return described(catalog, live)
 
 
+def switch(
+    catalog: Catalog, key: str, name: str, is_on: bool, token: str | None, **details: object
+) -> Described:
+    """Stop a variant, or start it again."""
+    live = catalog.experiment(key)
+    design, period = live.design, catalog.current(live)
+    _check_open(live)
+    variant = design.variants.index(name := find_name(name, design.variants, "variant"))
+    if variant == 0 and not is_on:
+        raise RefusalError(
+            409, f"{name!r} is the control, which the units of stopped variants get."
+        )
+    if is_on == (variant in period.stopped):
+        stopped = sorted({variant}.symmetric_difference(period.stopped))
+        shares = design.first_shares(stopped) if is_on else shares_without(period.shares, stopped)
+        catalog.begin_period(live, shares, stopped)
+        action = "variant started" if is_on else "variant stopped"
+        history.record(catalog, key, token, action, variant=name, **details)
+    return described(catalog, live)
+
+
+def _check_open(live: Live) -> None:
+    if live.choice is not None:
+        reason = "its units have all been shown one variant since"
+        raise RefusalError(409, f"{live.key!r} is {live.status}, and {reason}. Use a new key.")
+
+
 def described(catalog: Catalog, live: Live) -> Described:
     """An experiment as the service tells of it."""
-    design, shares = live.design, catalog.current(live).shares
+    design, period = live.design, catalog.current(live)
+    shares = period.shares
     if live.status != "running":
         shares = [float(name == (live.choice or design.variants[0])) for name in design.variants]
     return Described(
@@ -98,6 +161,7 @@ def described(catalog: Catalog, live: Live) -> Described:
         choice=live.choice,
         period=live.period,
         shares=dict(zip(design.variants, shares, strict=True)),
+        stopped=[design.variants[variant] for variant in period.stopped],
         created_at=as_datetime(live.created_at),
         settings=design.settings,
     )

@@ -8,6 +8,7 @@ from likelier.live import counts, history
 from likelier.live.catalog import Catalog
 from likelier.live.counts import CORRECTION, Added
 from likelier.live.messages import Alias, Person, RefusalError, Removed
+from likelier.live.settings import edited
 from likelier.live.store.schema import NO_ID, aliases, assignments, events, experiments
 
 MOST_IDS = 1000
@@ -47,6 +48,11 @@ def forget(catalog: Catalog, unit: str, token: str) -> Removed:
         assignments.delete().where(is_theirs).returning(own.experiment, own.period)
     ).all()
     connection.execute(aliases.delete().where(aliases.c.unit.in_(ids)))
+    for live in catalog.mentioning('"overrides":'):
+        kept = {x: own for x, own in live.design.settings.overrides.items() if x not in ids}
+        if kept != live.design.settings.overrides:
+            live.settings = edited(live.settings, {"overrides": kept})
+            catalog.save(live)
     for key in sorted({key for key, _ in left}):
         history.record(catalog, key, token, "unit forgotten")
     gone: Added = Counter(("units", key, period) for key, period in left)

@@ -3,15 +3,17 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
 
-from likelier.live import tokens
+from likelier.live import notices, tokens
 from likelier.live.analysis.processes import Analysts
 from likelier.live.catalog import Catalog
 from likelier.live.commits import Committer
+from likelier.live.looks import Harm
+from likelier.live.previews import Previews
 from likelier.live.snapshot import Snapshot
 from likelier.live.store import Store, cause
 from likelier.live.store.database import WAIT
@@ -29,11 +31,8 @@ class Service:
     """What the routes work with."""
 
     def __init__(self, store: Store) -> None:
-        self.store, self.committer, self.analysts = (
-            store,
-            Committer(store, self._enrolled),
-            Analysts(),
-        )
+        self.store, self.committer = store, Committer(store, self._enrolled)
+        self.previews, self.analysts = Previews(store), Analysts()
         self._readers, self._logged_at = ThreadPoolExecutor(_READERS), 0.0
         self._bearers: dict[str, tokens.Bearer] = {}
         self._bearers_at = -float("inf")
@@ -78,6 +77,16 @@ class Service:
             self._logged_at = time.monotonic()
             _log.error("%s failed: %s", what, cause(error))
 
+    async def keep_doing(self, what: str, step: Callable[[], Awaitable[object]]) -> None:
+        """Take a step for ever: at once if it says that there is more, and else after a pause."""
+        while True:
+            try:
+                if await step():
+                    continue
+            except Exception as error:
+                self.log_failure(what, error)
+            await asyncio.sleep(1)
+
     async def settled(self) -> None:
         """Wait until the policies have caught up."""
         while self._adapting:
@@ -105,8 +114,8 @@ class Service:
             while key in self._grown:
                 self._grown.remove(key)
                 if _is_due(snapshot := await self.snapshot(key)):
-                    shares = await self.analysts.run("policy", "policy:next_shares", snapshot)
-                    await self.committer.alone(partial(_begin_period, snapshot, shares))
+                    found = await self.analysts.run("policy", "policy:next_shares", snapshot)
+                    await self.committer.alone(partial(_begin_period, snapshot, *found))
                 await asyncio.sleep(_PAUSE)
         except Exception as error:  # the shares stay as they are
             self.log_failure(f"The policy of {key}", error)
@@ -122,7 +131,10 @@ def _is_due(snapshot: Snapshot) -> bool:
     return has_units and period.age(snapshot.now) >= 1e6 * settings.period_seconds
 
 
-def _begin_period(snapshot: Snapshot, shares: list[float], catalog: Catalog) -> None:
+def _begin_period(
+    snapshot: Snapshot, shares: list[float], harms: list[Harm], catalog: Catalog
+) -> None:
     """Unless another worker, or a person, has changed the experiment meanwhile."""
     if (live := catalog.experiment(snapshot.live.key)) == snapshot.live and live.design.is_adaptive:
-        catalog.begin_period(live, shares)
+        catalog.begin_period(live, shares, snapshot.periods[-1].stopped)
+        notices.act_on_harm(catalog, live, harms)

@@ -1,12 +1,13 @@
 """An experiment at one moment: all that an analysis needs to know, apart from the facts."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
-from likelier.live import counts
+from likelier.live import counts, gaps, notices
 from likelier.live.catalog import Catalog, Live, Period
 from likelier.live.design import Configuration
+from likelier.live.gaps import Gap
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,9 @@ class Snapshot:
     events: Counter[str]  # of its names, in the whole store
     corrections: int
     taken: float = 0  # when its reading began, by this process's own steady clock
+    set_aside: list[int] = field(default_factory=list)  # variants that are compared with none
+    other_gaps: list[Gap] = field(default_factory=list)  # than those of its own periods
+    harmful: set[tuple[int, int]] = field(default_factory=set)  # variants, and their starts
 
     @classmethod
     def of(cls, catalog: Catalog, key: str, taken: float = 0) -> Self:
@@ -29,12 +33,15 @@ class Snapshot:
         return cls(
             transaction.store.location,
             live,
-            catalog.periods(live),
+            periods := catalog.periods(live),
             catalog.now,
             counts.by_period(transaction, key),
             counts.by_name(transaction, "events", live.design.events),
             counts.by_name(transaction, "corrections").total(),
             taken,
+            gaps.set_aside(periods),
+            gaps.of_requirements(catalog, live),
+            notices.harmful(catalog, key),
         )
 
     @property
@@ -44,7 +51,7 @@ class Snapshot:
     @property
     def version(self) -> tuple[object, ...]:
         """What changes whenever a fact does."""
-        return self.live, self.units, self.events, self.corrections
+        return self.live, self.units, self.events, self.corrections, self.other_gaps
 
     @property
     def end(self) -> int:
@@ -54,7 +61,19 @@ class Snapshot:
     @property
     def split(self) -> list[float] | None:
         """The shares, unless they differ between the periods that have units."""
-        first, *others = [x.shares for x in self.periods if self.units[x.number]] or [
-            self.periods[-1].shares
-        ]
-        return None if any(shares != first for shares in others) else first
+        filled = [x.shares for x in self.periods if self.units[x.number]]
+        first, *others = filled or [self.design.first_shares()]
+        is_fixed = all(first) and all(shares == first for shares in others)
+        return first if is_fixed and not self.set_aside else None
+
+    @property
+    def gaps(self) -> list[Gap]:
+        """Those that are for every variant."""
+        stopped = {x for period in self.periods for x in period.stopped}.difference(self.set_aside)
+        stops = (gap for variant in stopped for gap in gaps.of_stops(self.periods, variant))
+        found = [*gaps.of_traffic(self.periods), *stops, *self.other_gaps]
+        return [gap for gap in found if gap.start <= self.end]
+
+    def started_again_at(self, variant: int) -> int:
+        """When a variant that is served was last started after a stop, or 0."""
+        return max((gap.end for gap in gaps.of_stops(self.periods, variant)), default=0)

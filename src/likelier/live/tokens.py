@@ -1,21 +1,22 @@
 """Named tokens. The store holds their hashes, and keeps those of revoked ones for good."""
 
+import base64
 import hashlib
 import os
 import re
 import secrets
 from typing import Any, NamedTuple
 
+import sqlalchemy as sa
+
 from likelier.errors import InputError
 from likelier.live.messages import Role
-from likelier.live.store import Transaction
+from likelier.live.store import Transaction, schema
 from likelier.live.store.schema import tokens
 from likelier.validation import find_name
 
-FIRST_ROLES: tuple[Role, ...] = (
-    "client",
-    "admin",
-)  # each has a token of its own name from the start
+# Each has a token of its own name from the start.
+FIRST_ROLES: tuple[Role, ...] = ("client", "admin")
 TRUSTED_FOR = 1.0  # seconds, after which a worker reads the tokens again
 
 
@@ -68,6 +69,7 @@ def revoke(transaction: Transaction, name: str) -> None:
 
 def settle(transaction: Transaction) -> dict[str, str]:
     """Put the environment's tokens in their namesakes' place. Make and return any that lack."""
+    settle_secrets(transaction)
     made: dict[str, str] = {}
     for role in FIRST_ROLES:
         rows, variable = listed(transaction), f"LIKELIER_{role.upper()}_TOKEN"
@@ -80,8 +82,7 @@ def settle(transaction: Transaction) -> dict[str, str]:
         if same and same.role != role:
             raise InputError(
                 f"{variable} holds a {same.role} token. The client token ends up in browsers, so "
-                "it "
-                "cannot be the admin's too."
+                "it cannot be the admin's too."
             )
         if given and not same:
             if any(x.name == role and x.revoked_at is None for x in rows):
@@ -103,3 +104,22 @@ def _add(
         "created_at": transaction.now,
     }
     transaction.connection.execute(tokens.insert(), row | {"secret": token if is_kept else None})
+
+
+def settle_secrets(transaction: Transaction) -> None:
+    """Make the store's own keys, if it lacks them."""
+    adding = transaction.store.database.insert(schema.secrets).on_conflict_do_nothing()
+    for name in ("webhook", "cookie"):
+        key = base64.b64encode(secrets.token_bytes(32)).decode()
+        transaction.connection.execute(adding, {"name": name, "secret": key})
+
+
+def webhook_secret(transaction: Transaction) -> str:
+    """What webhooks are signed with."""
+    return f"whsec_{secret(transaction, 'webhook')}"
+
+
+def secret(transaction: Transaction, name: str) -> str:
+    """One of the store's own keys, in Base64."""
+    query = sa.select(schema.secrets.c.secret).where(schema.secrets.c.name == name)
+    return str(transaction.connection.execute(query).scalar_one())

@@ -25,13 +25,20 @@ _TAKEN_AWAY = re.compile(r"\s-\s*(\w*\(.*?\)|\S+)")
 def undirected(request: Request) -> list[str]:
     """The metrics whose names suggest harm, and that were given no direction."""
     stated = {*request.lower_is_better, *request.higher_is_better}
-    return [x for x, metric in request.metrics.items() if x not in stated and _may_harm(x, metric)]
+    return [x for x, metric in request.metrics.items() if x not in stated and may_harm(x, metric)]
 
 
-def _may_harm(name: str, metric: Metric) -> bool:
-    """A cost that is taken from a gain does not make that gain a harm."""
+def may_harm(name: str, metric: Metric) -> bool:
+    """Whether its names suggest harm. A cost that is taken from a gain does not make that one."""
     texts = (_TAKEN_AWAY.sub("", text) for text in (name, metric.column, metric.event or ""))
     return any(suggests("harm", text) for text in texts)
+
+
+def doubted_guardrails(request: Request) -> list[str]:
+    """Those that were given no direction, and whose names suggest neither."""
+    stated = {*request.lower_is_better, *request.higher_is_better, *undirected(request)}
+    guardrails = [x for x in request.metrics if x in request.guardrails and x not in stated]
+    return [name for name in guardrails if not plainly("good", [name])]
 
 
 def read_directions(found: Found, request: Request) -> None:
@@ -44,9 +51,7 @@ def read_directions(found: Found, request: Request) -> None:
         else:
             message = f"{question.message} Until then, nothing is proven on it."
             found.checks.append(Check(question.code, "warning", message))
-    stated = {*request.lower_is_better, *request.higher_is_better, *unsure}
-    guardrails = [x for x in request.metrics if x in request.guardrails and x not in stated]
-    doubted = [[name] for name in guardrails if not plainly("good", [name])]
+    doubted = [[name] for name in doubted_guardrails(request)]
     if len(doubted) > 1:
         doubted.append([name for (name,) in doubted])
     found.doubts += [Doubt(_which_way(names), {}, frozenset(names)) for names in doubted]

@@ -7,8 +7,8 @@ from typing import Any
 import narwhals as nw
 import polars as pl
 
-from likelier.data.cells.numbers import EMPTY
 from likelier.data.sources.engines import Table, has_patterns, stripped
+from likelier.data.words import EMPTY
 
 _INVISIBLE = re.compile("[\0\u200b\ufeff]")
 

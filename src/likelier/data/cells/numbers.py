@@ -9,27 +9,8 @@ import narwhals as nw
 import polars as pl
 
 from likelier.data.sources.engines import Table, has_patterns, stripped, without_nan, wrong_type
+from likelier.data.words import EMPTY, WORDS
 from likelier.errors import InputError, listed
-
-UNNAMED = [
-    "",
-    "na",
-    "n/a",
-    "#n/a",
-    "<na>",
-    "nan",
-    "null",
-    r"\n",
-    "(null)",
-    "(not set)",
-    "undefined",
-]
-EMPTY = [*UNNAMED, "none", "-", "--"]  # these last can be a variant's name
-NO_TEXT = [word for word in UNNAMED if word != "na"]  # which may be North America
-# With the words that Excel writes in other languages.
-_YES = ["true", "t", "yes", "y", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "vero", "sim"]
-_NO = ["false", "f", "no", "n", "falsch", "nein", "faux", "non", "falso", "não"]
-WORDS = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0) | dict.fromkeys(EMPTY)
 
 _CURRENCY = r"[a-z]{0,2}\p{Sc}|usd|eur|gbp|chf|cad|aud|jpy|inr|brl|sek|nok|dkk|pln|kr\.?|zł|kč"
 _AMOUNT = (

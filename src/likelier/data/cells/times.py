@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from likelier.data.cells.numbers import EMPTY
 from likelier.data.options import FileOptions
+from likelier.data.words import EMPTY
 from likelier.errors import InputError
 
 Length = timedelta | float

@@ -14,10 +14,10 @@ from typing import Protocol
 import narwhals as nw
 from sqlglot import exp
 
-from likelier.data.cells.numbers import NO_TEXT, UNNAMED, WORDS
 from likelier.data.expressions.parsing import fault, find_column, start_of
 from likelier.data.glance import Kind
 from likelier.data.sources.engines import whole_part
+from likelier.data.words import NO_TEXT, UNNAMED, WORDS
 from likelier.errors import InputError
 
 _DAY = 86_400

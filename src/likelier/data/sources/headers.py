@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from statistics import median_high
 from typing import NamedTuple
 
-from likelier.data.cells.numbers import WORDS
 from likelier.data.column_names import plainly
 from likelier.data.experiment import Note
+from likelier.data.words import WORDS
 from likelier.errors import InputError, count_of
 from likelier.validation import words_of
 

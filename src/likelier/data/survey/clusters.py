@@ -12,7 +12,6 @@ import numpy as np
 import polars as pl
 
 from likelier.data.cells.days import as_moments, as_moments_in_engine
-from likelier.data.cells.numbers import EMPTY
 from likelier.data.column_names import plainly, suggests
 from likelier.data.experiment import Dating
 from likelier.data.lines import collected
@@ -22,6 +21,7 @@ from likelier.data.sources import Table, column_names
 from likelier.data.sources.engines import sampled, staged, whole_part
 from likelier.data.sources.samples import MOST_SAMPLED
 from likelier.data.survey.sample import GLANCE, Sample
+from likelier.data.words import EMPTY
 from likelier.stats.arrays import Array
 
 _TEXT = (nw.String, nw.Categorical, nw.Enum)

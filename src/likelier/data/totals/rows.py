@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from likelier.data.cells.days import as_days
-from likelier.data.cells.numbers import UNNAMED
 from likelier.data.column_names import plainly
 from likelier.data.experiment import Experiment
 from likelier.data.faults import MOST_GROUPS, NO_ROWS, Group, one_chance, refuse_empty
@@ -26,6 +25,7 @@ from likelier.data.sources.part import Part
 from likelier.data.totals.grand import mark, marks_of, without_totals
 from likelier.data.totals.running import separate_rows
 from likelier.data.units.sums import category_parts
+from likelier.data.words import UNNAMED
 from likelier.errors import InputError
 from likelier.metrics import LARGEST_VALUE, Column, Measured, Metric, Rate, Revenue, Sums
 from likelier.metrics.base import TotalsRow

@@ -7,13 +7,13 @@ from typing import Any
 import narwhals as nw
 import polars as pl
 
-from likelier.data.cells.numbers import UNNAMED
 from likelier.data.columns import Columns
 from likelier.data.fields import Field
 from likelier.data.request import Request, cap_quantile
 from likelier.data.sources import Table
 from likelier.data.sources.engines import staged, stripped, variance, without_nan
 from likelier.data.units.ids import is_rounded
+from likelier.data.words import UNNAMED
 
 PARTLY_KEPT = 2  # the `kept` of rows that the filter left out, of a unit that stays
 _TEXT = (nw.String, nw.Categorical, nw.Enum)

@@ -7,6 +7,7 @@ from typing import Literal
 import polars as pl
 
 from likelier.data.units.rows import Rows
+from likelier.live.analysis.cutting import STRATA, cut, interruptions
 from likelier.live.analysis.facts import Facts, read_facts
 from likelier.live.analysis.options import broken_down, options_of, team_file
 from likelier.live.design import OWN_COLUMNS
@@ -23,7 +24,7 @@ def write_export(snapshot: Snapshot, part: Part, path: Path) -> None:
     if part == "config":
         path.write_text(team_file(snapshot), encoding="utf-8")
         return
-    facts = read_facts(snapshot, with_ids=True)
+    facts = cut(snapshot, read_facts(snapshot, with_ids=True))
     if part == "units":
         table = _units(snapshot, facts)
     else:
@@ -38,6 +39,7 @@ def write_export(snapshot: Snapshot, part: Part, path: Path) -> None:
 def _units(snapshot: Snapshot, facts: Facts) -> pl.DataFrame:
     """Each unit with its attributes and its values, which are not capped."""
     design, options = snapshot.design, options_of(snapshot)
+    metrics = options["metric"] | options["guardrail"]
     options |= {
         "period": "none",
         "probability": None,
@@ -45,9 +47,7 @@ def _units(snapshot: Snapshot, facts: Facts) -> pl.DataFrame:
         "guardrail": None,
         "cap": None,
     }
-    options["metric"] = {
-        x: replace(own, cap=None, covariates=()) for x, own in design.metrics.items()
-    }
+    options["metric"] = {x: replace(metrics[x], cap=None, covariates=()) for x in design.metrics}
     with broken_down(snapshot, facts, options) as (breakdown, _):
         reader = breakdown.reader
         assert isinstance(reader, Rows)
@@ -55,7 +55,10 @@ def _units(snapshot: Snapshot, facts: Facts) -> pl.DataFrame:
     fields = (x for own in reader.fields.values() for x in own if x.combine)
     columns = {design.columns[x.name, x.role]: values[x.key] for x in fields}
     assigned = facts.assigned.with_columns(unit=facts.ids)
-    return assigned.select(*OWN_COLUMNS, *design.settings.segments, **columns)
+    added = [x for x in (*STRATA.values(), *interruptions(snapshot).values()) if x in assigned]
+    return assigned.select(
+        *OWN_COLUMNS, *design.settings.segments, *dict.fromkeys(added), **columns
+    )
 
 
 def _inert(texts: pl.Series) -> pl.Series:

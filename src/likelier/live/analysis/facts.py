@@ -13,6 +13,7 @@ import sqlalchemy as sa
 
 from likelier.analysis.result import Check
 from likelier.errors import count_of
+from likelier.live.audience import as_text
 from likelier.live.messages import SKEW
 from likelier.live.snapshot import Snapshot
 from likelier.live.store import Store
@@ -51,7 +52,7 @@ def read_facts(snapshot: Snapshot, with_ids: bool = False) -> Facts:
         logged, assigned = _logged(snapshot, read, members), coming.result()
     del coming  # which would keep the ids in memory
     unassigned = snapshot.events.total() - len(logged)
-    assigned, owners = _people(assigned, members, checks)
+    assigned, owners = _people(_not_overridden(snapshot, assigned, members), members, checks)
     logged = logged.join(owners, on="id").drop("id")
     assigned, logged = _on_one_clock(snapshot, assigned, logged, checks)
     logged = logged.with_columns(event=_named(logged["event"], design.events))
@@ -88,6 +89,8 @@ def _assigned(snapshot: Snapshot, read: Reader, with_ids: bool) -> pl.DataFrame:
     if snapshot.design.settings.segments:
         query = query.add_columns(sa.func.coalesce(own.attributes, "{}").label("attributes"))
         types["attributes"] = pl.Categorical()
+    if snapshot.gaps or snapshot.set_aside:
+        query, types["_position"] = query.add_columns(own.position.label("_position")), pl.Int32
     if with_ids:
         query, types["written"] = query.add_columns(own.unit.label("written")), pl.String
     return read(query.where(_is_enrolled(snapshot)), types)
@@ -130,6 +133,17 @@ def _logged(snapshot: Snapshot, read: Reader, members: pl.DataFrame) -> pl.DataF
         ["person", "event", "label"], keep="first"
     )
     return pl.concat([logged.join(members, on="id", how="anti"), shared.select(*_LOGGED)])
+
+
+def _not_overridden(
+    snapshot: Snapshot, assigned: pl.DataFrame, members: pl.DataFrame
+) -> pl.DataFrame:
+    """Without the units that were enrolled, and have been given a variant by name since."""
+    if not (overrides := snapshot.design.settings.overrides):
+        return assigned
+    named = pl.DataFrame({"id": pl.Series([*overrides]).hash()})
+    theirs = members.join(members.join(named, on="id"), on="person", how="semi")
+    return assigned.join(pl.concat([named, theirs.select("id")]), on="id", how="anti")
 
 
 def _people(
@@ -212,21 +226,18 @@ def _described(snapshot: Snapshot, assigned: pl.DataFrame) -> pl.DataFrame:
         "probability": chances.gather(assigned["period"] * count + assigned["variant"]),
         "assigned_at": assigned["assigned_at"].cast(_TIME),
     }
+    if "_position" in assigned:
+        columns["_position"] = assigned["_position"]
     if names := design.settings.segments:
         written = assigned["attributes"].unique()
         records = [*map(json.loads, written)]
         places = pl.int_range(len(written), dtype=pl.UInt32, eager=True)
         place = assigned["attributes"].to_physical().replace_strict(written.to_physical(), places)
         for name in names:
-            cells = [_as_cell(record.get(name)) for record in records]
+            cells = [as_text(record[name]) if name in record else None for record in records]
             columns[name] = pl.Series(cells, dtype=pl.Categorical).gather(place)
     return pl.DataFrame(columns)
 
 
 def _named(places: pl.Series, names: list[str]) -> pl.Series:
     return pl.Series(names, dtype=pl.Enum(names)).gather(places)
-
-
-def _as_cell(attribute: object) -> str | None:
-    """As a file would hold it."""
-    return attribute if attribute is None or isinstance(attribute, str) else json.dumps(attribute)

@@ -3,16 +3,18 @@
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import tomli_w
 
 from likelier.analysis.options import AnalyzeOptions
 from likelier.analysis.reading import read
+from likelier.analysis.study import Study
 from likelier.data.breakdown import Breakdown
 from likelier.data.request import Declared
 from likelier.errors import InputError
+from likelier.live.analysis.cutting import STRATA, cut, interruptions
 from likelier.live.analysis.facts import Facts
 from likelier.live.catalog import as_datetime
 from likelier.live.snapshot import Snapshot
@@ -30,16 +32,33 @@ _OF_EVENTS = {
 
 def options_of(snapshot: Snapshot) -> dict[str, Any]:
     """Those for its tables of assignments and events."""
-    design, settings = snapshot.design, snapshot.design.settings
+    design, settings, metrics = snapshot.design, snapshot.design.settings, _metrics(snapshot)
     return {
         **_of_any_table(snapshot),
         **_OF_EVENTS,
         "as_of": as_datetime(snapshot.end).isoformat(),
-        "metric": {x: own for x, own in design.metrics.items() if x not in design.guardrails},
-        "guardrail": {name: design.metrics[name] for name in design.guardrails},
+        "metric": {x: own for x, own in metrics.items() if x not in design.guardrails},
+        "guardrail": {name: metrics[name] for name in design.guardrails},
         "window": settings.window,
         "before": settings.before,
     }
+
+
+def _metrics(snapshot: Snapshot) -> dict[str, Metric]:
+    """Each with a filter for the units whose window was cut short, if there can be such."""
+    metrics = dict(snapshot.design.metrics)
+    for name, column in interruptions(snapshot).items():
+        own = f"({metrics[name].where}) and " if metrics[name].where else ""
+        metrics[name] = replace(metrics[name], where=f"{own}{column} = 0")
+    return metrics
+
+
+@contextmanager
+def studied(snapshot: Snapshot, facts: Facts, **options: object) -> Iterator[Study]:
+    """The experiment with its design read, less what its gaps cut."""
+    given = options_of(snapshot) | options
+    with broken_down(snapshot, cut(snapshot, facts), given) as (breakdown, parsed):
+        yield Study(breakdown, [], parsed)
 
 
 @contextmanager
@@ -59,7 +78,7 @@ def broken_down(
 def team_file(snapshot: Snapshot) -> str:
     """The options for an export's tables, as TOML."""
     options = _as_exported(options_of(snapshot))
-    metrics = {name: _keys(own) for name, own in snapshot.design.metrics.items()}
+    metrics = {name: _keys(own) for name, own in _metrics(snapshot).items()}
     options |= {key: [*options[key]] for key in ("metric", "guardrail")}
     return tomli_w.dumps(
         {x: y for x, y in options.items() if y not in (None, [])} | {"metrics": metrics}
@@ -91,7 +110,9 @@ def command(snapshot: Snapshot, segments: list[str]) -> str:
 def _of_any_table(snapshot: Snapshot) -> dict[str, Any]:
     design, split = snapshot.design, snapshot.split
     traffic: dict[str, Any] = {"period": "period", "probability": "probability"}
-    if split:
+    if snapshot.set_aside:
+        traffic = STRATA
+    elif split:
         traffic = {"period": "none", "split": dict(zip(design.variants, split, strict=True))}
     return {
         "variant": "variant",

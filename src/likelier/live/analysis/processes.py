@@ -17,7 +17,7 @@ from likelier.live.messages import SKEW, RefusalError
 from likelier.live.snapshot import Snapshot
 
 # Each sort of work has its own turns, so that none starves another.
-_AT_ONCE = {"results": 3, "export": 1, "policy": 1, "trial": 1}
+_AT_ONCE = {"results": 3, "export": 1, "policy": 1, "watch": 1, "trial": 1}
 _MOST_KEPT = 64 * 2**20  # bytes of results
 _LONGEST = 900  # seconds
 
@@ -77,7 +77,7 @@ class Analysts:
         if settings in self._tried:
             return
         live = Live("", settings, "running", None, "", 1, 0)
-        periods = [Period(1, 0, live.design.first_shares)]
+        periods = [Period(1, 0, live.design.first_shares())]
         await self.run(
             "trial",
             "results:as_json",

@@ -9,12 +9,13 @@ import msgspec
 import polars as pl
 
 from likelier.analysis.result import Check, Result
-from likelier.analysis.study import Study
 from likelier.data.faults import LIMITS
+from likelier.live.analysis.cutting import cut
 from likelier.live.analysis.facts import Facts, read_facts
-from likelier.live.analysis.options import broken_down, command, options_of
+from likelier.live.analysis.options import command, studied
+from likelier.live.analysis.stopped import with_stopped
 from likelier.live.catalog import as_datetime
-from likelier.live.messages import as_settings
+from likelier.live.settings import as_settings
 from likelier.live.snapshot import Snapshot
 
 
@@ -25,19 +26,26 @@ class Answer(NamedTuple):
     holds_until: float
 
 
-def analysed(snapshot: Snapshot, segments: list[str]) -> tuple[Result, float]:
+def analysed(
+    snapshot: Snapshot, segments: list[str], with_history: bool = False
+) -> tuple[Result, float]:
     """The result, and the time at which the next window closes."""
     facts = read_facts(snapshot)
+    return result_of(snapshot, facts, segments, with_history), next_closing(snapshot, facts)
+
+
+def result_of(
+    snapshot: Snapshot, facts: Facts, segments: list[str], with_history: bool = False
+) -> Result:
+    """What `analyze` gives, with the checks that only the service can make."""
     segments = [_grouped(facts, name) for name in segments]
-    with broken_down(snapshot, facts, options_of(snapshot) | {"segment": segments}) as (
-        breakdown,
-        options,
-    ):
-        result = Study(breakdown, [], options).result(with_history=False)
+    with studied(snapshot, facts, segment=segments) as study:
+        result = with_stopped(study.result(with_history), snapshot, facts)
     checks = [replace(x, message=as_settings(x.message)) for x in result.checks]
-    checks += [*_redefined(snapshot), *facts.checks]
+    checks += [*_redefined(snapshot), *cut(snapshot, facts).checks]
     checks.sort(key=lambda check: ("error", "warning", "note").index(check.level))
-    return replace(result, checks=checks), _next_closing(snapshot, facts)
+    verdict = replace(result.verdict, summary=as_settings(result.verdict.summary))
+    return replace(result, verdict=verdict, checks=checks)
 
 
 def as_json(snapshot: Snapshot, segments: list[str]) -> Answer:
@@ -66,13 +74,14 @@ def _redefined(snapshot: Snapshot) -> list[Check]:
         return []
     message = (
         f"The deciding metric was changed on {as_datetime(time).date()}, after the test began. If "
-        "it "
-        "was chosen for its result, a proof is less sure than it seems. The history has the change."
+        "it was chosen for its result, a proof is less sure than it seems. The history has the "
+        "change."
     )
     return [Check("metric_changed", "warning", message)]
 
 
-def _next_closing(snapshot: Snapshot, facts: Facts) -> float:
+def next_closing(snapshot: Snapshot, facts: Facts) -> float:
+    """When the next window closes."""
     design, since = snapshot.design, facts.assigned["assigned_at"].to_physical()
     ends = {x for x in map(design.window_of, design.metrics) if isinstance(x, timedelta)}
     closings = (

@@ -45,6 +45,10 @@ class Database(ABC):
     def rows(self, **types: Any) -> sa.FromClause:
         """The parameter `rows`, a JSON list of records, as a table, for one statement."""
 
+    def is_among(self, column: Any, values: sa.Select[Any]) -> Any:
+        """A condition that leads into an index, value by value."""
+        return column.in_(values)
+
     def insert_rows(self, table: sa.Table, rows: sa.FromClause) -> Any:
         """A statement that inserts them. SQLite needs a WHERE before any ON CONFLICT."""
         return self.insert(table).from_select(rows.c.keys(), sa.select(rows).where(sa.true()))

@@ -74,6 +74,9 @@ class Postgres(Database):
         table = records.table_valued(*(sa.column(x, kind) for x, kind in types.items()))
         return table.render_derived("given", with_types=True)
 
+    def is_among(self, column: Any, values: sa.Select[Any]) -> Any:
+        return column == sa.any_(sa.func.array(values.scalar_subquery()))
+
     @contextmanager
     def bulk_cursor(self) -> Iterator[Any]:
         from adbc_driver_postgresql import dbapi  # noqa: PLC0415 - see `Store.batches`

@@ -29,6 +29,8 @@ tokens = Table(
     Column("secret", Text),  # of the two that the first start makes, until they are revoked
 )
 
+secrets = Table("likelier_secrets", metadata, _key("name", Text), _filled("secret", Text))
+
 experiments = Table(
     "likelier_experiments",
     metadata,
@@ -41,6 +43,9 @@ experiments = Table(
     _filled("created_at", BigInteger),
     Column("concluded_at", BigInteger),
     Column("redefined_at", BigInteger),  # when the deciding metric last changed, after launch
+    _filled("reserved", Text),  # its ranges of its layer's slots
+    _filled("revision", BigInteger),  # the latest change to any experiment has the highest
+    Index("likelier_revisions", "revision"),
 )
 
 periods = Table(
@@ -50,6 +55,8 @@ periods = Table(
     _key("number", Integer),
     _filled("started_at", BigInteger),
     _filled("shares", Text),
+    _filled("traffic", Integer),
+    _filled("stopped", Text),
 )
 
 changes = Table(
@@ -63,6 +70,27 @@ changes = Table(
     _filled("details", Text),
 )
 
+# What the service last saw of each experiment's result, and when it may look again.
+looks = Table(
+    "likelier_looks",
+    metadata,
+    _key("experiment", Text),
+    _filled("due_at", BigInteger),
+    Column("facts", Text),
+    Column("summary", Text),
+)
+
+# What people are told, once for each topic.
+notices = Table(
+    "likelier_notices",
+    metadata,
+    _key("experiment", Text),
+    _key("topic", Text),
+    _filled("time", BigInteger),
+    _filled("body", Text),
+    Column("due_at", BigInteger),  # of the next try to send it, until one succeeds
+)
+
 # Each key leads to one experiment's facts without a look at any other's.
 assignments = Table(
     "likelier_assignments",
@@ -72,6 +100,7 @@ assignments = Table(
     _filled("variant", Integer),
     _filled("period", Integer),
     _filled("probability", Double),
+    _filled("position", Integer),
     _filled("assigned_at", BigInteger),
     Column("attributes", Text),
     sqlite_with_rowid=False,

@@ -20,16 +20,19 @@ from likelier.live.messages import (
     Choice,
     Described,
     Events,
-    Name,
     Person,
+    Preview,
     RefusalError,
     Removed,
-    Settings,
+    Report,
+    Shown,
     Status,
     Tracked,
     Visit,
 )
+from likelier.live.previews import Question
 from likelier.live.service import Service
+from likelier.live.settings import Edits, Name, edited
 from likelier.live.web.routes import Route, key_of, parameter
 
 _Part = Literal["units", "events", "config"] | None
@@ -51,6 +54,30 @@ async def assign(service: Service, request: Request, visit: Visit) -> Assigned:
 async def track(service: Service, request: Request, events: Events) -> Tracked:
     """Store one event or a list: all of them, or none."""
     return await service.committer.track(events if isinstance(events, list) else [events])
+
+
+async def preview(service: Service, request: Request, visit: Shown) -> dict[str, Any]:
+    """Give the flags that an experiment requires and then its own. This enrols nobody."""
+    return await service.previews.of(Question(str(visit.unit), visit.attributes, visit.experiment))
+
+
+async def report(service: Service, request: Request, sent: Report) -> Tracked:
+    """Enrol units in the variants that they were shown, and then store their events."""
+    committer = service.committer
+    first: list[asyncio.Future[Any]] = [
+        *map(committer.assign, sent.shown),
+        *map(committer.alias, sent.aliases),
+    ]
+    # One that is refused, as for a period that has gone, must not hold up the rest.
+    for failure in await asyncio.gather(*first, return_exceptions=True):
+        if isinstance(failure, BaseException) and not isinstance(failure, RefusalError):
+            raise failure
+    return await committer.track(sent.events) if sent.events else Tracked(0, 0)
+
+
+async def shipped(service: Service, request: Request, body: None) -> Preview:
+    """Give the flags that are the same for every unit."""
+    return await service.previews.shipped()
 
 
 async def alias(service: Service, request: Request, pair: Alias) -> Person:
@@ -87,11 +114,28 @@ async def get_experiment(service: Service, request: Request, body: None) -> Desc
     return await service.read(lambda x: experiments.described(x, x.experiment(key_of(request))))
 
 
-async def put_experiment(service: Service, request: Request, settings: Settings) -> Described:
-    """Create an experiment, or change one as far as its data allows."""
-    key = key_of(request, is_new=True)
-    await service.analysts.try_out(msgspec.json.encode(settings).decode())
-    return await service.committer.alone(lambda x: experiments.put(x, key, settings, request.user))
+async def put_experiment(service: Service, request: Request, edits: Any) -> Described:
+    """Create an experiment, or change one. A setting that is left out stays; null resets one."""
+    return await edit(
+        service, key_of(request, is_new=True), msgspec.to_builtins(edits), request.user
+    )
+
+
+async def edit(service: Service, key: str, edits: dict[str, Any], token: str) -> Described:
+    """Change settings, once an analysis has shown that it can follow them."""
+    live = (await service.read(lambda catalog: catalog.find([key]))).get(key)
+    await service.analysts.try_out(edited(live.settings if live else None, edits))
+    return await service.committer.alone(lambda x: experiments.put(x, key, edits, token))
+
+
+async def stop(service: Service, request: Request, body: None) -> Described:
+    """Stop a variant: its units get the control."""
+    return await _switch(service, request, is_on=False)
+
+
+async def start(service: Service, request: Request, body: None) -> Described:
+    """Start a variant again: its units get it back."""
+    return await _switch(service, request, is_on=True)
 
 
 async def pause(service: Service, request: Request, body: None) -> Described:
@@ -177,20 +221,34 @@ async def _move(
     )
 
 
+async def _switch(service: Service, request: Request, is_on: bool) -> Described:
+    key, name = key_of(request), parameter(request.path_params["name"], "name", Name)
+    return await service.committer.alone(
+        lambda x: experiments.switch(x, key, name, is_on, request.user)
+    )
+
+
 _ONE = "/api/experiments/{key}"
 ROUTES = [
     Route("POST", "/api/assign", assign, "client", Visit, Assigned),
     Route("POST", "/api/track", track, "client", Events, Tracked),
     Route("POST", "/api/alias", alias, "client", Alias, Person),
+    Route("POST", "/api/preview", preview, "client", Shown, Preview),
+    Route("POST", "/api/report", report, "client", Report, Tracked),
+    Route("GET", "/api/shipped", shipped, "client", None, Preview),
     Route("GET", "/health", health, None, None, dict[str, str]),
     Route("DELETE", "/api/units/{unit:path}", forget_unit, "admin", None, Removed),
     Route("DELETE", "/api/events", remove_event, "admin", None, Removed, query=_EVENT),
     Route("GET", "/api/experiments", list_experiments, "reader", None, list[Described]),
     Route("GET", _ONE, get_experiment, "reader", None, Described),
-    Route("PUT", _ONE, put_experiment, "admin", Settings, Described),
+    Route("PUT", _ONE, put_experiment, "admin", Edits, Described),
     *(
         Route("POST", f"{_ONE}/{x.__name__}", x, "admin", None, Described)
         for x in (pause, resume, archive)
+    ),
+    *(
+        Route("POST", f"{_ONE}/variants/{{name:path}}/{x.__name__}", x, "admin", None, Described)
+        for x in (stop, start)
     ),
     Route("POST", f"{_ONE}/conclude", conclude, "admin", Choice, Described),
     Route("GET", f"{_ONE}/history", get_history, "reader", None, list[Change]),

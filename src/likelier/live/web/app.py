@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -11,17 +13,21 @@ from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import FileResponse, RedirectResponse, Response
 
 from likelier.live.service import Service
 from likelier.live.store import Store
+from likelier.live.watcher import Watcher
 from likelier.live.web import api, dashboard, ofrep
 from likelier.live.web.monitoring import Monitor
 from likelier.live.web.openapi import document
 from likelier.live.web.routes import as_json
+from likelier.live.webhook import send_due
 
 
-def application(store: Store, origins: Sequence[str] = ()) -> Starlette:
+def application(
+    store: Store, origins: Sequence[str] = (), webhook_url: str | None = None
+) -> Starlette:
     """The service on a store that is up to date."""
     service, monitor = Service(store), Monitor()
     calls = [*api.ROUTES, *ofrep.ROUTES, monitor.route]
@@ -31,9 +37,10 @@ def application(store: Store, origins: Sequence[str] = ()) -> Starlette:
     ]
     described = document(calls)
     routes.append(routing.Route("/openapi.json", lambda _: as_json(described)))
+    routes.append(routing.Route("/likelier.js", _script))
     allowed: dict[str, Any] = {
         "allow_methods": ["POST"],
-        "allow_headers": ["Authorization", "If-None-Match"],
+        "allow_headers": ["*"],  # such as those that tracing adds
     }
     cors = Middleware(
         CORSMiddleware, allow_origins=origins, expose_headers=["ETag", "Retry-After"], **allowed
@@ -41,9 +48,16 @@ def application(store: Store, origins: Sequence[str] = ()) -> Starlette:
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        warming = asyncio.create_task(service.analysts.warm_up())
+        work = [
+            service.analysts.warm_up(),
+            service.keep_doing("Watching", Watcher(service).look_round),
+        ]
+        if webhook_url:
+            work.append(service.keep_doing("The webhook", partial(send_due, service, webhook_url)))
+        tasks = [*map(asyncio.create_task, work)]
         yield
-        warming.cancel()
+        for task in tasks:
+            task.cancel()
         service.close()
 
     app = Starlette(
@@ -54,6 +68,12 @@ def application(store: Store, origins: Sequence[str] = ()) -> Starlette:
     )
     app.router.redirect_slashes, app.state.service = False, service
     return app
+
+
+def _script(_: Request) -> Response:
+    """The module that pages import. It holds no secret, so any site may."""
+    headers = {"Access-Control-Allow-Origin": "*", "Cache-Control": "max-age=3600"}
+    return FileResponse(Path(__file__).with_name("likelier.js"), 200, headers, "text/javascript")
 
 
 async def _not_found(request: Request, _: Exception) -> Response:

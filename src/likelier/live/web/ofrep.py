@@ -1,26 +1,14 @@
-"""OpenFeature's remote evaluation protocol. A flag is an experiment, and its value a variant."""
+"""OpenFeature's remote evaluation protocol. A flag is an experiment."""
 
-from contextlib import suppress
 from hashlib import blake2b
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from starlette.requests import Request
 from starlette.responses import Response
 
-from likelier.live.assignment import assign
-from likelier.live.catalog import Catalog
-from likelier.live.messages import (
-    Assigned,
-    Attribute,
-    Attributes,
-    Evaluation,
-    Flag,
-    Flags,
-    Id,
-    RefusalError,
-    Visit,
-)
+from likelier.live.messages import Evaluation, Flag, Flags, Id, RefusalError, Visit
+from likelier.live.previews import Question
 from likelier.live.service import Service
 from likelier.live.web.routes import Route, as_json, key_of
 
@@ -29,27 +17,21 @@ _NO_UNIT = "The context needs a targetingKey, which names the unit."
 
 async def evaluate_flag(service: Service, request: Request, evaluation: Evaluation) -> Flag:
     """Give a unit its variant, and record that it saw it."""
-    key = key_of(request)
-    return _flag(
-        key,
-        await service.committer.assign(
-            Visit(key, _unit(evaluation), attributes=_attributes(evaluation))
-        ),
-    )
+    visit = Visit(key_of(request), _unit(evaluation), attributes=evaluation.context)
+    assigned = await service.committer.assign(visit)
+    is_drawn = assigned.enrolled
+    metadata = {
+        "period": assigned.period if is_drawn else 0,
+        "probability": assigned.probability,
+        "enrolled": is_drawn,
+    }
+    reason: Literal["SPLIT", "STATIC"] = "SPLIT" if is_drawn else "STATIC"
+    return Flag(visit.experiment, assigned.value, assigned.variant, reason, metadata)
 
 
 async def evaluate_flags(service: Service, request: Request, evaluation: Evaluation) -> Response:
     """Give the variant that a unit would get in each experiment. This enrols nobody."""
-    unit = _unit(evaluation)
-
-    def previews(catalog: Catalog) -> Flags:
-        visits = [Visit(live.key, unit) for live in catalog.listed()]
-        answers = zip(visits, assign(catalog, visits, None), strict=True)
-        return Flags(
-            [_flag(visit.experiment, x) for visit, x in answers if isinstance(x, Assigned)]
-        )
-
-    reply = as_json(await service.read(previews))
+    reply = as_json(await service.previews.of(Question(str(_unit(evaluation)), evaluation.context)))
     reply.headers["ETag"] = tag = f'"{blake2b(reply.body, digest_size=16).hexdigest()}"'
     is_known = tag in request.headers.get("if-none-match", "")
     return Response(None, 304, {"ETag": tag}) if is_known else reply
@@ -59,27 +41,6 @@ def _unit(evaluation: Evaluation) -> Id:
     if (unit := (evaluation.context or {}).get("targetingKey")) is None:
         raise RefusalError(400, _NO_UNIT)
     return msgspec.convert(unit, Id)  # type: ignore[no-any-return]
-
-
-def _attributes(evaluation: Evaluation) -> Attributes:
-    """A context is shared with other flags, so what cannot be an attribute is passed over."""
-    attributes = {}
-    for name, value in (evaluation.context or {}).items():
-        with suppress(msgspec.ValidationError):
-            attributes[name] = msgspec.convert(value, Attribute)
-    return attributes
-
-
-def _flag(key: str, assigned: Assigned) -> Flag:
-    metadata = {
-        "period": assigned.period,
-        "probability": assigned.probability,
-        "enrolled": assigned.enrolled,
-    }
-    if assigned.enrolled or assigned.status == "running":
-        return Flag(key, assigned.variant, assigned.variant, "SPLIT", metadata)
-    # SDKs give their own default for a disabled flag, so a paused one is static too.
-    return Flag(key, assigned.variant, assigned.variant, "STATIC", metadata)
 
 
 def _refusal(request: Request, refusal: RefusalError) -> dict[str, Any]:

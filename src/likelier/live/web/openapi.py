@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from likelier.live.messages import Key, Name
+from likelier.live.settings import Key, Name
 from likelier.live.web.routes import Route
 
 _REFUSALS = {
@@ -49,7 +49,7 @@ def document(routes: list[Route]) -> dict[str, Any]:
         operation["parameters"] = [
             *(
                 {"name": name, "in": "path", "required": True, "schema": schemas[kind]}
-                for name, kind in (("key", Key), ("unit", Name))
+                for name, kind in (("key", Key), ("unit", Name), ("name", Name))
                 if f"{{{name}}}" in path
             ),
             *(

@@ -14,8 +14,9 @@ from starlette.responses import Response
 
 from likelier.errors import InputError
 from likelier.live.catalog import unknown
-from likelier.live.messages import MOST_BYTES, Key, RefusalError, Role, as_settings
+from likelier.live.messages import MOST_BYTES, RefusalError, Role
 from likelier.live.service import Service
+from likelier.live.settings import Key, as_settings
 
 _ONLY = {"client": "can only assign, track and alias", "reader": "can only read"}
 
@@ -73,6 +74,8 @@ class Route:
     async def _token_name(self, service: Service, request: Request) -> str:
         """Refuse a request whose token is not for this call."""
         scheme, _, text = request.headers.get("authorization", "").partition(" ")
+        if not scheme and (text := request.headers.get("x-api-key", "")):  # as OFREP also has it
+            scheme = "bearer"
         token, is_bearer = b"", scheme.lower() == "bearer"
         if is_bearer:
             token = text.strip().encode("latin-1")

@@ -17,7 +17,7 @@ from starlette.applications import Starlette
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from likelier.errors import InputError
-from likelier.live import tokens
+from likelier.live import tokens, webhook
 from likelier.live.store import Store
 from likelier.live.web.app import application
 
@@ -52,8 +52,8 @@ class _Protocol(HttpToolsProtocol):
 
 def worker() -> Starlette:
     """The application in one of `serve`'s processes."""
-    location, origins = json.loads(os.environ[_SETTINGS])
-    app = application(Store(location), origins)
+    location, origins, url = json.loads(os.environ[_SETTINGS])
+    app = application(Store(location), origins, url)
     if parent := multiprocessing.parent_process():
 
         def end_with_parent() -> None:
@@ -61,6 +61,9 @@ def worker() -> Starlette:
             os.kill(os.getpid(), signal.SIGTERM)
 
         threading.Thread(target=end_with_parent, daemon=True).start()
+    for descriptor in range(3, 256):  # or a process that analyses would hold the port open
+        with suppress(OSError):
+            os.set_inheritable(descriptor, False)
     sys.setswitchinterval(0.0002)  # or the thread that commits waits 5 ms for each of its turns
     gc.freeze()  # or each full collection would walk every module, and stall requests for 40 ms
     return app
@@ -72,9 +75,12 @@ def serve(
     port: int,
     workers: int,
     origins: list[str],
+    webhook_url: str | None,
     say: Callable[[str], object],
 ) -> None:
     """Bring the store up to date, and serve until told to stop."""
+    if webhook_url is not None:
+        webhook.check_url(webhook_url)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         socket.create_server((host, port), family=family).close()
@@ -90,7 +96,7 @@ def serve(
     for role, token in made.items():
         say(f"The {role} token is {token}. `likelier tokens` shows it again.")
     say(f"Serving {store.name}. The dashboard's password is an admin's or a reader's token.")
-    os.environ[_SETTINGS] = json.dumps([location, origins])
+    os.environ[_SETTINGS] = json.dumps([location, origins, webhook_url])
     _allow_many_connections()
     uvicorn.run(
         f"{__name__}:worker",

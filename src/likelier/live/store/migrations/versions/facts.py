@@ -21,6 +21,15 @@ def upgrade() -> None:
     last_write = connection.scalar(sa.text("select now from likelier_clock")) or 0
     op.add_column("likelier_experiments", sa.Column("concluded_at", sa.BigInteger))
     op.add_column("likelier_experiments", sa.Column("redefined_at", sa.BigInteger))
+    for table, column, kind, default in (
+        ("experiments", "reserved", sa.Text, "[]"),
+        ("experiments", "revision", sa.BigInteger, "0"),
+        ("periods", "traffic", sa.Integer, "1000000"),
+        ("periods", "stopped", sa.Text, "[]"),
+    ):
+        added = sa.Column(column, kind, nullable=False, server_default=default)
+        op.add_column(f"likelier_{table}", added)
+    op.create_index("likelier_revisions", "likelier_experiments", ["revision"])
     concluded = "select key, settings from likelier_experiments where choice is not null"
     for key, settings in connection.execute(sa.text(concluded)).all():
         connection.execute(
@@ -59,6 +68,7 @@ def _facts(is_sqlite: bool) -> None:
         variant=small,
         period=small,
         probability=real,
+        position=small,
         assigned_at=large,
     )
     _table(
@@ -80,11 +90,15 @@ def _facts(is_sqlite: bool) -> None:
         action=text,
         details=text,
     )
+    _table("secrets", {"name": text}, {}, secret=text)
+    _table("looks", {"experiment": text}, {"facts": text, "summary": text}, due_at=large)
+    _table("notices", {"experiment": text, "topic": text}, {"due_at": large}, time=large, body=text)
+    position = "abs(random() % 1000000)" if is_sqlite else "floor(random() * 1000000)"
     no_id = "char(1) || rowid" if is_sqlite else "chr(1) || ctid::text"
     for statement in (
-        """insert into likelier_assignments
-        (experiment, unit, variant, period, probability, assigned_at)
-        select experiment, unit, variant, period, probability, assigned_at
+        f"""insert into likelier_assignments
+        (experiment, unit, variant, period, probability, position, assigned_at)
+        select experiment, unit, variant, period, probability, {position}, assigned_at
         from likelier_old_assignments order by experiment, unit""",
         f"""insert into likelier_events (unit, metric, id, value, time, received_at)
         select unit, metric, coalesce(id, {no_id}), value, received_at, received_at
