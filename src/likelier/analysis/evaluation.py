@@ -128,9 +128,9 @@ def conclude(fitted: Fitted, decisions: Sequence[Decision | None] = ()) -> Resul
         own = experiment.for_metric(metric.name)
         checks += [*metric_checks(metric, options), *coverage_checks(metric, own.units)]
         checks += waiting_checks(metric.name, own, experiment)
-        results.append(
-            metric_result(metric, segment_results(metric, own.segments, unfair), options)
-        )
+        segments = segment_results(metric, own.segments, unfair)
+        covariates = experiment.covariates.get(metric.name, [])
+        results.append(metric_result(metric, segments, covariates, options))
     verdict, cautions = (
         (wording.invalid(errors), [])
         if errors

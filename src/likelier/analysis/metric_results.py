@@ -19,6 +19,7 @@ from likelier.analysis.result import (
     Share,
     VariantResult,
 )
+from likelier.analysis.verdict.guardrails import clearance
 from likelier.metrics import KINDS
 from likelier.stats.classical import confidence_interval, p_value
 from likelier.stats.design.clusters import widened
@@ -26,7 +27,10 @@ from likelier.stats.summaries import Categories, Moments, Summary, observed_mean
 
 
 def metric_result(
-    assessment: Assessment, segments: list[SegmentResult], options: VerdictOptions
+    assessment: Assessment,
+    segments: list[SegmentResult],
+    covariates: list[str],
+    options: VerdictOptions,
 ) -> MetricResult:
     """Every variant's numbers on one metric."""
     everyone, model = range(len(assessment.variants)), assessment.model
@@ -50,6 +54,7 @@ def metric_result(
         periods=assessment.periods.count if assessment.periods else 0,
         quantile=moments.quantile if moments else None,
         variance_saved=moments.saving if moments else None,
+        covariates=covariates,
         margin=str(assessment.margin) if assessment.margin else None,
         face_value=_face_value(assessment),
         model=ModelResult(
@@ -104,6 +109,8 @@ def _variant_result(assessment: Assessment, index: int, future: int | None) -> V
             if future:
                 figures["impact"] = future * difference
                 figures["impact_interval"] = future * low, future * high
+    if assessment.is_guardrail and index != assessment.control:
+        figures["guardrail_status"] = clearance(assessment, index)
     if isinstance(summary, Moments) and summary.counts_buyers and observed is not None:
         buyers = summary.nonzero.item(index)
         figures["buying_rate"] = buyers / units

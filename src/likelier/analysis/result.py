@@ -34,6 +34,7 @@ Reason = Literal[
     "not_analysed",
 ]
 WAITING = ("undecided", "guardrail_pending", "too_little_data", "windows_open")  # for more data
+Clearance = Literal["passed", "undecided", "failed"]  # of a guardrail
 Interval = tuple[float, float]  # equal-tailed, at 95%
 
 NO_DATES = "No column is plainly of dates. Name one with --time."
@@ -105,6 +106,7 @@ class VariantResult:
     buying_rate: float | None = None
     value_per_buyer: float | None = None
     shares: list[Share] | None = None
+    guardrail_status: Clearance | None = None
 
 
 @dataclass(frozen=True)
@@ -165,6 +167,7 @@ class MetricResult:
     periods: int  # that the variants are compared within, or 0
     quantile: float | None  # for that kind
     variance_saved: float | None  # the share of it that covariates took away, if there are any
+    covariates: list[str]
     margin: str | None  # a guardrail's
     face_value: FaceValue | None  # where the figures are pooled
     model: ModelResult = field(repr=False, compare=False, metadata=UNSAVED)
@@ -182,6 +185,7 @@ class Result(Record):
     # As it stood on some earlier days, if that was asked for; or why that cannot be told.
     history: Mapping[date, "Result"] = field(default_factory=dict, compare=False, metadata=UNSAVED)
     no_history: str = field(default="", compare=False, metadata=UNSAVED)
+    stray_dates: Sequence[str] = field(default=(), compare=False, metadata=UNSAVED)  # not in it
 
     def prob_better(
         self, variant: str, other: str, by: float | str = 0, metric: str | None = None

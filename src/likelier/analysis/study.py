@@ -23,6 +23,7 @@ from likelier.analysis.result import (
     SegmentVariant,
     VariantResult,
 )
+from likelier.analysis.verdict.dates import main_span
 from likelier.data.breakdown import Breakdown
 from likelier.data.experiment import Experiment, Note
 from likelier.errors import InputError
@@ -71,7 +72,7 @@ class Study:
         found = self.fitted()
         result = found if isinstance(found, Result) else conclude(found)
         try:
-            return replace(result, history=self._history(result)) if with_history else result
+            return self._with_history(result) if with_history else result
         except InputError as error:
             return replace(result, no_history=str(error))
 
@@ -87,8 +88,8 @@ class Study:
                 found += [(x, metric.name, metric.name not in doubted) for x in metric.proven_worse]
         return sorted(set(found))
 
-    def _history(self, final: Result) -> dict[date, Result]:
-        """The experiment as it stood on some of its days. What fails it now failed it then."""
+    def _with_history(self, final: Result) -> Result:
+        """With the experiment as it stood on some days. What fails it now failed it then."""
         days, looks = self._breakdown.days, {}
         if days is None:
             raise InputError(NO_DATES)
@@ -100,7 +101,10 @@ class Study:
                 "--dates day-first or --dates month-first."
             )
         errors = [check for check in final.checks if check.level == "error"]
-        numbers = days.numbers[(days.units - days.waiting).any(axis=1)].tolist()
+        closed = (days.units - days.waiting).sum(axis=1)
+        every = days.numbers[closed > 0].tolist()
+        first, last = main_span(days.numbers, closed) if every else (0, 0)
+        numbers = [day for day in every if first <= day <= last]
         for day in numbers[:: -math.ceil(len(numbers) / _MOST_LOOKS) or 1][::-1]:
             with suppress(InputError):  # as for a ratio with no denominator yet
                 look = self._breakdown.experiment(
@@ -110,7 +114,8 @@ class Study:
                 looks[date.fromisoformat(days.label(day))] = result
         if len(looks) < 2:
             raise InputError("The rows that count are all of one date.")
-        return looks
+        strays = [days.label(day) for day in every if not first <= day <= last]
+        return replace(final, history=looks, stray_dates=strays)
 
     def _under(self, doubt: Doubt) -> Result | None:
         """The result of another reading, if it can have one."""

@@ -58,6 +58,10 @@ class Breakdown:
         left_out = self.reader.left_out
         details: dict[str, Any] = self._details | {"days": self.days}
         details["filtered_out"] = left_out.variants(self._within, self.variants)
+        details["covariates"] = {
+            name: [x.label for x in fields if x.is_covariate]
+            for name, fields in self.reader.fields_of(self._within, view).items()
+        }
         if self.request.window_ends:
             with_open = self._divided(self.reader.groups, self._within, view)
             details |= {"with_open": with_open, "assigned": with_open.units}

@@ -78,6 +78,7 @@ class Experiment:
     conflicts: int = 0  # units seen in two variants, and left out
     filtered_out: list[str] = field(default_factory=list)  # variants
     caps: dict[str, float] = field(default_factory=dict)  # by metric
+    covariates: dict[str, list[str]] = field(default_factory=dict)  # by metric
     notes: list[Note] = field(default_factory=list)
 
     def __post_init__(self) -> None:

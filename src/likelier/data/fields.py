@@ -43,6 +43,12 @@ class Field:
         return self.role == "covariate"
 
     @property
+    def label(self) -> str:
+        """What a reader would call it."""
+        is_before = self.logged and self.logged.is_before
+        return f"{self.column} before assignment" if is_before else self.column
+
+    @property
     def combine(self) -> str | None:
         """How a unit's rows or events make its value, if anything says so."""
         return self.rules.combine or self.metric.combine

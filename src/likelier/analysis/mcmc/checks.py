@@ -1,11 +1,14 @@
 """What a reader should know before trusting the chains' answers."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from likelier.analysis.mcmc.quantities import Quantity
 from likelier.analysis.mcmc.settings import Run
 from likelier.analysis.result import Check
 from likelier.errors import listed
+
+Outcome = Literal["passed", "failed", "inconclusive"]
 
 _MOST_R_HAT = 1.01
 _LEAST_EFFICIENCY = 0.1  # effective draws for each one kept; a tuned run has 0.4 to 0.9
@@ -44,6 +47,14 @@ def mcmc_checks(quantities: list[Quantity], run: Run, not_pooled: bool) -> Itera
             f"The MCMC estimate is more than {_MOST_ERRORS} standard errors from the exact one for "
             f"{listed(names)}. If that lasts with more --draws and another --seed, one is wrong.",
         )
+
+
+def outcome_of(quantities: list[Quantity], run: Run) -> Outcome:
+    """Whether the chains confirm the exact answers, contradict them, or cannot tell."""
+    if any(_has_mixed(each, run) and _disagrees(each) for each in quantities):
+        return "failed"
+    can_judge = (_has_mixed(x, run) and (x.mixing.ess or 0) >= _ESS_TO_JUDGE for x in quantities)
+    return "passed" if all(can_judge) else "inconclusive"
 
 
 def _has_mixed(quantity: Quantity, run: Run) -> bool:

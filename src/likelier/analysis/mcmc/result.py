@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from likelier.analysis.mcmc.checks import Outcome, outcome_of
 from likelier.analysis.mcmc.quantities import Quantities, Quantity
 from likelier.analysis.mcmc.settings import Run
 from likelier.analysis.records import UNSAVED, Record
@@ -26,6 +27,11 @@ class McmcResult(Record):
     rates: list[Quantity]
     differences: list[Quantity]
     _quantities: Quantities = field(compare=False, metadata=UNSAVED)
+
+    @property
+    def outcome(self) -> Outcome:
+        """Whether the check passed, failed, or is inconclusive."""
+        return outcome_of(self.rates + self.differences, self.run)
 
     @property
     def draws(self) -> Array:

@@ -16,6 +16,7 @@ from likelier.stats.design.arrivals import late_score
 _WEEK = 7
 _CLEAR_CHANGE = 3.3  # a z-score
 _STRAY_GAP, _STRAY_SHARE = 30, 0.01  # days, and the units beyond them
+_ABSURD_GAP, _ABSURD_SHARE = 3650, 0.4  # as where an empty time was saved as 1970
 
 
 def dated(verdict: Verdict, whole: Experiment, deciding: Assessment) -> tuple[Verdict, list[Check]]:
@@ -28,7 +29,7 @@ def dated(verdict: Verdict, whole: Experiment, deciding: Assessment) -> tuple[Ve
             said = ["Keep the test running: too few windows have closed to compare the variants."]
         said.append(f"It waits for {count_of(waiting, 'unit')} whose window is still open.")
     if days and days.are_dates and days.counted.any():
-        first, last = _span(days.numbers, days.counted.sum(axis=1))
+        first, last = main_span(days.numbers, days.counted.sum(axis=1))
         span = " to ".join(dict.fromkeys(map(days.label, (first, last))))
         if days.dating.meaning not in ("assignment", "plain"):
             said.append(f"Its units' {days.dating.column} covers {span}.")
@@ -52,12 +53,13 @@ def waiting_checks(name: str, own: Experiment, whole: Experiment) -> list[Check]
     return [Check("windows_open", "note", message)]
 
 
-def _span(numbers: Array, units: Array) -> tuple[float, float]:
+def main_span(numbers: Array, units: Array) -> tuple[float, float]:
     """The first and last days, less a few units that are dated far from the rest."""
     numbers, share = numbers[units > 0], units[units > 0].cumsum() / units.sum()
     gaps = np.flatnonzero(np.diff(numbers) > _STRAY_GAP)
-    first = gaps[share[gaps] <= _STRAY_SHARE].max(initial=-1) + 1
-    last = gaps[share[gaps] >= 1 - _STRAY_SHARE].min(initial=len(numbers) - 1)
+    stray = np.where(np.diff(numbers)[gaps] > _ABSURD_GAP, _ABSURD_SHARE, _STRAY_SHARE)
+    first = gaps[share[gaps] <= stray].max(initial=-1) + 1
+    last = gaps[share[gaps] >= 1 - stray].min(initial=len(numbers) - 1)
     return numbers[first], numbers[last]
 
 
@@ -68,7 +70,7 @@ def _waiting(units: float, whole: Experiment, verdict: Verdict) -> Check:
         waiting = days.waiting.sum(axis=1)
         # A day's last unit came in at its end.
         closing = days.numbers + math.ceil(whole.window_days) + 1
-        last = _span(closing, waiting)[1]
+        last = main_span(closing, waiting)[1]
         enough = closing[waiting.cumsum() >= (verdict.more_units or math.inf)]
         if verdict.status == "continue" and len(enough) and enough[0] < last:
             message += f" Enough for a verdict should have closed by {days.label(enough[0])}."

@@ -4,6 +4,7 @@ from scipy.special import ndtr
 
 from likelier.analysis.assessment import Assessment
 from likelier.analysis.models import Model, expects_enough
+from likelier.analysis.result import Clearance
 from likelier.errors import InputError
 from likelier.stats.arrays import Array
 from likelier.stats.summaries import Categories, Moments, Totals
@@ -32,6 +33,13 @@ def comparable(name: str, model: Model, units: Array, assume_model: bool) -> lis
 def uncleared(guardrails: list[Assessment], variant: int) -> Assessment | None:
     """The first guardrail that the variant may yet harm by more than its margin."""
     return next((x for x in guardrails if _chance_of_harm(x, variant) >= MOST_HARM), None)
+
+
+def clearance(guardrail: Assessment, variant: int) -> Clearance:
+    """Whether the variant is proven to do harm, is unlikely to pass the margin, or neither."""
+    if variant in guardrail.proven_worse:
+        return "failed"
+    return "undecided" if uncleared([guardrail], variant) else "passed"
 
 
 def _chance_of_harm(guardrail: Assessment, variant: int) -> float:
