@@ -234,6 +234,7 @@ def test_chains():
     gaps = result.draws[..., 1] - result.draws[..., 0]
     ax = drawn(charts.trace, result, "B", "A")
     assert ax.lines[0].get_ydata() == approx(gaps[0])
+    assert drawn(charts.trace, result).lines[0].get_ydata() == approx(gaps[0])
     assert lines(ax)["Mean"][1][0] == approx(gaps.mean())
     ax = drawn(charts.histogram, result, "B", "A")
     assert [x.get_xdata()[0] for x in ax.lines[1:]] == approx(np.quantile(gaps, [0.025, 0.975]))
@@ -286,10 +287,35 @@ def test_names_stay_text_on_the_users_own_axes():
     assert {"_a <script> (control)", r"$\x$ [/red]", "Новый"} <= dict(words(ax)).keys()
 
 
-def test_long_names_that_differ_in_the_middle_stay_apart():
-    names = [f"checkout_redesign_{colour}_button_2025_q1" for colour in ("old", "blue", "green")]
-    ax = drawn(charts.lifts, lk.compare(dict.fromkeys(names, (50, 1000))))
-    assert ["blue" in x.get_text() for x in ax.get_yticklabels()] == [True, False]
+@pytest.mark.parametrize("chart", OF_RESULTS)
+def test_long_names_wrap_and_stay_whole(chart):
+    names = [f"Homepage hero with the {x} offer and a shorter form, desktop" for x in "ab"]
+    ax = drawn(getattr(charts, chart), lk.compare(dict.fromkeys(names, (50, 1000))))
+    shown = " ".join(" ".join(text.split()) for text, _ in words(ax))
+    assert all(name in shown for name in names)
+    assert_legible(ax)
+
+
+def test_long_names_leave_the_axes_of_a_surface_for_its_key():
+    names = [f"Homepage hero with the {x} offer and a shorter form" for x in "ab"]
+    ax = drawn(charts.joint, lk.compare(dict.fromkeys(names, (50, 1000))), surface=True)
+    key = [" ".join(x.get_text().split()) for x in ax.get_figure().legends[0].get_texts()]
+    assert (ax.get_ylabel(), key[0]) == ("the first", f"The first: {names[1]}")
+
+
+def test_a_variant_has_one_colour_in_every_chart():
+    rows = [
+        (date(2025, 3, day), name, 30 + 2 * place, 1000)
+        for day in (1, 2)
+        for place, name in enumerate("ABCDEFG")
+    ]
+    result = lk.analyze(pl.DataFrame(rows, DAYS.columns, orient="row"), history=True)
+    few, every = (
+        {line.get_label(): line.get_color() for line in drawn(chart, result).lines}
+        for chart in (charts.over_time, charts.posteriors)
+    )
+    assert len(few) < len(every)
+    assert few.items() <= every.items()
 
 
 def test_a_variant_that_is_proven_worse_or_ruled_out_is_said_to_be():

@@ -1,7 +1,10 @@
 """Charts by name: `--chart` on the commands that give results, and `likelier chart`."""
 
 import inspect
+import re
 import shlex
+import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,6 +17,7 @@ from likelier.cli.counts import parse_counts
 from likelier.errors import InputError
 from likelier.files import check_writable, write_whole
 from likelier.report.charts.style import WIDTH, image
+from likelier.report.charts.wrapping import MISSING_GLYPHS
 from likelier.validation import Amount, find_name
 
 _CHARTS = {
@@ -58,6 +62,16 @@ class Picture:
 
     def write(self, *result: object) -> None:
         """Draw it, and save it."""
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.filterwarnings("always", MISSING_GLYPHS)
+            self._write(*result)
+        if any(re.match(MISSING_GLYPHS, str(each.message)) for each in caught):
+            note = "Note: some letters are in no installed font, and show as boxes in"
+            print(
+                f"{note} {self._path}. An SVG leaves them to the reader's fonts.", file=sys.stderr
+            )
+
+    def _write(self, *result: object) -> None:
         if self._moves:
             self._chart(*result, *self._given, **self._options).save(self._path)
             return

@@ -24,6 +24,7 @@ from likelier.report.charts.style import (
     canvas,
     finish,
 )
+from likelier.report.page import printable
 from likelier.stats.arrays import Array
 from likelier.validation import find_name
 
@@ -91,7 +92,7 @@ def _stack(
 ) -> list[Artist]:
     """Each variant's share between each two edges. Past six, the lesser variants are one band."""
     named = np.sort(np.argsort(-shares.sum(axis=1), kind="stable")[: len(COLOURS)])
-    labels, bands = np.array(style.shortened(names))[named].tolist(), shares[named]
+    labels, bands = [printable(names[place]) for place in named], shares[named]
     colours = [GREY, *COLOURS] if has_control and named[0] == 0 else COLOURS
     if len(named) < len(names):
         labels.append(f"{len(names) - len(named)} others")

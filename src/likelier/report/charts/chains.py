@@ -1,4 +1,7 @@
-"""Markov chains: of one variant's rate, or with `other` of the difference between two."""
+"""Markov chains: of one variant's rate, or with `other` of the difference between two.
+
+With neither named, a chart is of the result's first pair.
+"""
 
 from collections.abc import Callable
 
@@ -19,8 +22,8 @@ from likelier.report.charts.style import (
     finish,
     nothing,
     scaled,
-    short,
 )
+from likelier.report.page import printable
 from likelier.stats.arrays import Array
 from likelier.validation import find_name
 
@@ -36,7 +39,8 @@ def trace(
         ax.plot(chain, color=colour, linewidth=0.6, alpha=0.7)
     key = _marks(ax.axhline, quantity)
     ax.margins(x=0)
-    scaled(ax.yaxis, True, signed=other is not None)
+    scaled(ax.xaxis, False)
+    scaled(ax.yaxis, True, signed=quantity.other is not None)
     chains = f"Draw, in {min(len(draws), _MOST_CHAINS)} of {len(draws):,} chains"
     return finish(ax, f"Trace of {name}", chains, key)
 
@@ -67,8 +71,9 @@ def histogram(
     (quantity, draws, name), ax = _chosen(result, variant, other), canvas(ax)
     ax.stairs(*np.histogram(draws, 60, density=True), fill=True, color=BLUE, alpha=0.5)
     key = _marks(ax.axvline, quantity)
-    frame(ax, True, signed=other is not None)
-    return finish(ax, f"Draws of {name}", "Rate" if other is None else "Percentage points", key)
+    is_rate = quantity.other is None
+    frame(ax, True, signed=not is_rate)
+    return finish(ax, f"Draws of {name}", "Rate" if is_rate else "Percentage points", key)
 
 
 def _chosen(
@@ -77,12 +82,14 @@ def _chosen(
     if not isinstance(result, McmcResult):
         raise InputError("This chart is of a result from mcmc.")
     names = [rate.variant for rate in result.rates]
+    if variant is None and other is None and result.differences:
+        variant, other = result.differences[0].variant, result.differences[0].other
     name = find_name(variant or result.control, names, "variant")
     draws = result.draws[..., names.index(name)]
     if other is None:
-        return result.rates[names.index(name)], draws, short(name)
+        return result.rates[names.index(name)], draws, printable(name)
     draws = draws - result.draws[..., names.index(find_name(other, names, "variant"))]
-    return result.difference(name, other), draws, f"{short(name, 12)} minus {short(other, 12)}"
+    return result.difference(name, other), draws, printable(f"{name} minus {other}")
 
 
 def _marks(line: Callable[..., Artist], quantity: Quantity) -> list[Artist]:

@@ -13,12 +13,13 @@ from likelier.analysis.result import Result
 from likelier.errors import InputError
 from likelier.report.charts import style
 from likelier.report.charts.curves import draw, frame
+from likelier.report.charts.rows import named_rows
 from likelier.report.charts.style import BLUE, GREY, INK, PALE, RED, Target, canvas, finish, nothing
-from likelier.report.charts.subject import Subject
+from likelier.report.charts.subject import MOST_CURVES, Subject
 from likelier.stats import curves
 from likelier.validation import find_name
 
-_MOST_CURVES, _MOST_FAINT = 7, 60
+_MOST_FAINT = 60
 
 
 def posteriors(result: Result, *, metric: str | None = None, ax: Target = None) -> Axes:
@@ -28,7 +29,7 @@ def posteriors(result: Result, *, metric: str | None = None, ax: Target = None) 
     if subject.posterior is None:
         return nothing(ax, title, subject.why_not)
     ax, shown = canvas(ax), subject.leading(_MOST_FAINT)
-    named = subject.leading(_MOST_CURVES if len(shown) <= _MOST_CURVES else 4)
+    named = subject.leading(MOST_CURVES if len(shown) <= MOST_CURVES else 4)
     faint = [place for place in shown if place not in named]
     pen = {"color": PALE, "linewidth": 1, "label": f"{len(faint)} others"}
     others = [draw(ax, curves.marginal(subject.posterior, x), False, **pen) for x in faint]
@@ -37,7 +38,7 @@ def posteriors(result: Result, *, metric: str | None = None, ax: Target = None) 
         for place, pen in subject.pens(named).items()
     ]
     frame(ax, subject.is_rate)
-    return finish(ax, title + subject.of_all(shown), _better(subject), key + others[:1])
+    return finish(ax, title + subject.caveats(shown), _better(subject), key + others[:1])
 
 
 def difference(
@@ -64,7 +65,7 @@ def difference(
         key.append(ax.fill_between(*curve, where=side, color=colour, alpha=0.45, lw=0, label=label))
     frame(ax, subject.is_rate, [0], signed=True)
     unit = ", in percentage points" if subject.is_rate else ""
-    title = " minus ".join(style.short(name, 18) for name in labels)
+    title = " minus ".join(labels) + subject.caveats()
     return finish(ax, title, f"Difference in {subject.label}{unit}", key)
 
 
@@ -73,16 +74,15 @@ def prob_best(result: Result, *, metric: str | None = None, ax: Target = None) -
     subject, title = Subject(result, metric), "The chance of being the best"
     if not (shown := subject.leading(style.MOST_ROWS)):
         return nothing(ax, title, subject.why_not)
-    ax, chances = canvas(ax, len(shown)), [subject.variants[x].prob_best or 0 for x in shown]
-    colours = [GREY if place == subject.control else BLUE for place in shown]
-    ax.barh(range(len(shown)), chances, 0.6, color=colours)
-    ax.set_xlim(0, 1)
-    ax.set_xticks([0, 0.5, 1], ["0", "50%", "100%"])
+    chances = [subject.variants[x].prob_best or 0 for x in shown]
     out = subject.metric.model.ruled_out
     figures = ["ruled out" if x in out else chance(y) for x, y in zip(shown, chances, strict=True)]
-    style.label_rows(ax, [*map(subject.named, shown)], figures)
-    among = ", of those\nthat no guardrail rules out" if out else ""
-    return finish(ax, title + subject.of_all(shown), f"On {subject.label}{among}")
+    ax, rows = named_rows(ax, [*map(subject.named, shown)], figures)
+    ax.barh(rows, chances, 0.6, color=[GREY if x == subject.control else BLUE for x in shown])
+    ax.set_xlim(0, 1)
+    ax.set_xticks([0, 0.5, 1], ["0", "50%", "100%"])
+    among = ", of those that no guardrail rules out" if out else ""
+    return finish(ax, title + subject.caveats(shown), f"On {subject.label}{among}")
 
 
 def expected_loss(result: Result, *, metric: str | None = None, ax: Target = None) -> Axes:
@@ -92,19 +92,20 @@ def expected_loss(result: Result, *, metric: str | None = None, ax: Target = Non
     if not (shown := [x for x in leading if subject.variants[x].expected_loss is not None]):
         return nothing(ax, title, subject.why_not)
     losses = [subject.variants[place].expected_loss or 0 for place in shown]
-    ax, least = canvas(ax, len(shown)), subject.display.least_loss
+    ax, rows = named_rows(ax, [*map(subject.named, shown)], [*map(subject.display.loss, losses)])
+    least = subject.display.least_loss
     colours = [GREY if place == subject.control else BLUE for place in shown]
-    ax.scatter(np.maximum(losses, least), range(len(shown)), color=colours, zorder=3)
-    ax.grid(axis="y", color=PALE, linewidth=0.6)
+    ax.scatter(np.maximum(losses, least), rows, color=colours, zorder=3)
     ax.set_xscale("log")
+    if any(label.get_text() for label in ax.get_yticklabels()):  # to lead the eye from a name
+        ax.grid(axis="y", color=PALE, linewidth=0.6)
     limit = result.verdict.threshold if subject.metric is result.metrics[0] else None
     key = [ax.axvline(limit, **_threshold(subject, limit))] if limit else []
     ends = [max(loss, least) for loss in losses] + ([limit] if limit else [])
     low, high = np.log10([min(ends), max(ends)])
     ax.set_xlim(10 ** (np.floor(low) - 0.3), 10 ** (np.ceil(high) + 0.3))
     _decades(ax.xaxis, subject, 3)
-    style.label_rows(ax, [*map(subject.named, shown)], [*map(subject.display.loss, losses)])
-    return finish(ax, title + subject.of_all(leading), _loss_label(subject), key)
+    return finish(ax, title + subject.caveats(leading), _loss_label(subject), key)
 
 
 _FIGURES = {
@@ -148,7 +149,7 @@ def over_time(result: Result, figure: str = "prob_best", *, ax: Target = None) -
             ax.axhline(0, color=INK, linewidth=1)
         ax.set_ylim(*((-0.02, 1.02) if figure == "prob_best" else ax.get_ylim()))
         style.scaled(ax.yaxis, subject.is_rate or figure != "estimate", figure == "lift")
-    title = f"{_FIGURES[figure]}, over time{subject.of_all(shown)}"
+    title = f"{_FIGURES[figure]}, over time{subject.caveats(shown)}"
     if figure == "prob_best" and subject.metric.model.ruled_out:
         title += "\n(none once ruled out by a guardrail)"
     return finish(ax, title, "From the units that had come in by each date", key)

@@ -9,8 +9,10 @@ from matplotlib.lines import Line2D
 from likelier.analysis.display import signed_percent
 from likelier.analysis.result import Result, SegmentVariant, VariantResult
 from likelier.report.charts import style
-from likelier.report.charts.style import BLUE, INK, RED, Target, canvas, finish, nothing, short
+from likelier.report.charts.rows import named_rows
+from likelier.report.charts.style import BLUE, INK, RED, Target, finish, nothing
 from likelier.report.charts.subject import Subject
+from likelier.report.page import printable
 
 
 class Row(NamedTuple):
@@ -45,7 +47,7 @@ def lifts(result: Result, *, metric: str | None = None, ax: Target = None) -> Ax
         rows += [Row(_heading(subject))] * (len(subjects) > 1)
         rows += _challengers(subject, shown)
     about = f"Lift in {_heading(subjects[0])}" if len(subjects) == 1 else "Lift"
-    return _draw(ax, rows, subjects[0], about, subjects[0].of_all(shown))
+    return _draw(ax, rows, subjects[0], about, subjects[0].caveats(shown))
 
 
 def segment_lifts(result: Result, *, metric: str | None = None, ax: Target = None) -> Axes:
@@ -56,17 +58,16 @@ def segment_lifts(result: Result, *, metric: str | None = None, ax: Target = Non
     shown = subject.leading(max(style.MOST_ROWS // len(segments), 2))
     rows: list[Row] = []
     is_mixed = len({segment.column for segment in segments}) > 1
-    names = style.shortened([f"{x.column}: " * is_mixed + (x.name or "(empty)") for x in segments])
+    names = [printable(f"{x.column}: " * is_mixed + (x.name or "(empty)")) for x in segments]
     for place in (place for place in shown if place != subject.control):
         rows.append(Row(subject.shown[place]))
         rows += [Row(name, x.variants[place]) for name, x in zip(names, segments, strict=True)]
-    return _draw(
-        ax, rows, subject, f"Lift in {_heading(subject)}", f", by segment{subject.of_all(shown)}"
-    )
+    scope = f", by {'segment' if is_mixed else printable(segments[0].column)}"
+    return _draw(ax, rows, subject, f"Lift in {_heading(subject)}", scope + subject.caveats(shown))
 
 
 def _heading(subject: Subject) -> str:
-    return subject.label + ("\n(lower is better)" if subject.metric.lower_is_better else "")
+    return subject.label + (" (lower is better)" if subject.metric.lower_is_better else "")
 
 
 def _challengers(subject: Subject, shown: list[int]) -> list[Row]:
@@ -79,31 +80,38 @@ def _challengers(subject: Subject, shown: list[int]) -> list[Row]:
 
 
 def _draw(target: Target, rows: list[Row], subject: Subject, about: str, scope: str) -> Axes:
-    title = f"Lift over {short(subject.shown[subject.control], 18)}{scope}"
+    title = f"Lift over {subject.shown[subject.control]}{scope}"
     known = {
         row: x for row, (_, x, _) in enumerate(rows) if x and x.lift is not None and x.lift_interval
     }
     if not known:
-        reason = "The control is too near zero for a lift."
-        return nothing(target, title, reason if subject.known else subject.why_not)
-    ax, figures = canvas(target, len(rows)), ["" if x is None else "none" for _, x, _ in rows]
+        return nothing(target, title, _why_no_lift(rows, subject))
     ends = np.array([x.lift_interval for x in known.values()])
+    figures = ["" if x is None else "none" for _, x, _ in rows]
+    for (row, variant), (low, high) in zip(known.items(), ends, strict=True):
+        figures[row] = signed_percent(variant.lift or 0, (low, high))
+    headings = [row for row, figure in enumerate(figures) if not figure]
+    ax, places = named_rows(target, [row.name for row in rows], figures, headings)
     states = {x: _state(rows[x].is_worse, variant.proven) for x, variant in known.items()}
     ax.axvline(0, color=INK, linewidth=1)
-    for (row, variant), (low, high) in zip(known.items(), ends, strict=True):
-        ax.plot([low, high], [row, row], color=BLUE, linewidth=2, solid_capstyle="butt")
-        ax.plot(variant.lift or 0, row, **_DOTS[states[row]])
-        figures[row] = signed_percent(variant.lift or 0, (low, high))
+    for (row, variant), interval in zip(known.items(), ends, strict=True):
+        ax.plot(interval, places[[row, row]], color=BLUE, linewidth=2, solid_capstyle="butt")
+        ax.plot(variant.lift or 0, places[row], **_DOTS[states[row]])
     if ends.max() > _WIDE and ends.min() > -1:
         _ratio_axis(ax, min(ends.min(), 0), ends.max())
     else:
         style.scaled(ax.xaxis, True, signed=True)
-    style.label_rows(ax, [row.name for row in rows], figures)
-    for label, (_, figured, _) in zip(ax.get_yticklabels(), rows, strict=True):
-        label.set_fontweight("normal" if figured else "bold")
     key = [Line2D([], [], label=x, **dot) for x, dot in _DOTS.items() if x in states.values()]
     key.append(Line2D([], [], color=BLUE, linewidth=2, label="95% interval"))
-    return finish(ax, title, about.replace("\n", " "), key)
+    return finish(ax, title, about, key)
+
+
+def _why_no_lift(rows: list[Row], subject: Subject) -> str:
+    if any(x and x.prob_beats_control is not None for _, x, _ in rows):
+        return "The control is too near zero for a lift."
+    if subject.is_invalid:
+        return "A check failed, so nothing is compared."
+    return "There is not enough data yet." if subject.known else subject.why_not
 
 
 def _state(is_worse: bool, is_better: bool) -> str:

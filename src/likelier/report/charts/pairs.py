@@ -12,10 +12,13 @@ from matplotlib.patches import Patch
 from likelier.analysis.display import chance
 from likelier.analysis.result import Result
 from likelier.errors import InputError
-from likelier.report.charts.style import GREY, RED, Target, canvas, finish, nothing, scaled, short
+from likelier.report.charts.style import GREY, RED, SIZE, Target, canvas, finish, nothing, scaled
 from likelier.report.charts.subject import Subject
+from likelier.report.charts.wrapping import width_of, wrapped
 from likelier.stats import curves
 from likelier.stats.arrays import Array
+
+_SIDE = 3  # inches, along which a name may run
 
 
 def joint(
@@ -90,15 +93,23 @@ def _draw(
         _heat_map(ax, x, y, heights, sign > 0)
     for axis in (ax.xaxis, ax.yaxis):
         scaled(axis, subject.is_rate)
-    ax.set_ylabel(labels[0], color=GREY, labelpad=14 * surface + 4)
+    key = []
+    if surface and max(width_of(label, SIZE) for label in labels) > _SIDE:
+        # A slanted label has no room to wrap, so the key holds the names.
+        named, labels = labels, ["the first", "the second"]
+        key = [
+            Patch(label=f"{x.capitalize()}: {y}", alpha=0)
+            for x, y in zip(labels, named, strict=True)
+        ]
+    ax.set_ylabel(wrapped(labels[0], _SIDE, SIZE), color=GREY, labelpad=14 * surface + 4)
     wrong = chance(1 - result.prob_better(chosen, base, metric=subject.metric.name))
     look: Any = (
         {"color": _WRONG} if surface else {"facecolor": "none", "edgecolor": RED, "hatch": "//"}
     )
-    key = [Patch(label=f"Choosing {short(labels[0], 16)} is wrong: {wrong}", **look)]
+    key += [Patch(label=f"Choosing {labels[0]} is wrong: {wrong}", **look)]
     finish(
         ax,
-        title + ("" if surface else " (darker is more)"),
+        title + ("" if surface else " (darker is more)") + subject.caveats(),
         labels[1],
         key,
     )

@@ -9,6 +9,7 @@ from likelier.analysis.options import named_numbers
 from likelier.analysis.result import Result
 from likelier.report.charts import style
 from likelier.report.charts.curves import draw, frame
+from likelier.report.charts.rows import named_rows
 from likelier.report.charts.style import (
     BLUE,
     GREY,
@@ -35,7 +36,8 @@ def shrinkage(
     subject, title = Subject(result, metric), "Observed and estimated"
     if not (shown := subject.leading(style.MOST_ROWS)):
         return nothing(ax, title, subject.why_not)
-    ax, rows, true = canvas(ax, len(shown)), range(len(shown)), _by_place(truth, subject)
+    true = _by_place(truth, subject)
+    ax, rows = named_rows(ax, [*map(subject.named, shown)])
     variants = [subject.variants[place] for place in shown]
     observed, estimates = np.array([(x.observed, x.estimate) for x in variants], float).T
     ax.hlines(rows, observed, estimates, color=PALE, linewidth=3)
@@ -46,8 +48,7 @@ def shrinkage(
         values = [true.get(place, np.nan) for place in shown]
         key += ax.plot(values, rows, "|", color=RED, markersize=14, markeredgewidth=2, label="True")
     style.scaled(ax.xaxis, subject.is_rate)
-    style.label_rows(ax, [*map(subject.named, shown)])
-    return finish(ax, title + subject.of_all(shown), subject.label, key)
+    return finish(ax, title + subject.caveats(shown), subject.label, key)
 
 
 def pooled_posterior(
@@ -70,7 +71,8 @@ def pooled_posterior(
     true = [value for own, value in _by_place(truth, subject).items() if own == place]
     key += [ax.axvline(value, color=RED, linewidth=1.5, label="True") for value in true]
     frame(ax, subject.is_rate, true)
-    return finish(ax, f"{subject.shown[place]}, pooled and alone", subject.label, key)
+    title = f"{subject.shown[place]}, pooled and alone{subject.caveats()}"
+    return finish(ax, title, subject.label, key)
 
 
 def false_winners(comparisons: int = 26, *, ax: Target = None) -> Axes:

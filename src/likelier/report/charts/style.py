@@ -2,10 +2,8 @@
 
 import io
 import math
-import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
 from itertools import cycle
 from typing import Any
 
@@ -14,18 +12,16 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure, SubFigure
-from matplotlib.font_manager import fontManager
-from matplotlib.text import Text
+from matplotlib.text import Annotation, Text
 from matplotlib.ticker import FuncFormatter, Locator, MaxNLocator
-from rich.cells import cell_len, chop_cells
 
-from likelier.report.page import printable
+from likelier.report.charts.wrapping import MISSING_GLYPHS, fonts, width_of, wrapped
 
 Target = (
     Axes | Figure | SubFigure | None
 )  # an empty figure is given axes, and the height that they need
 
-INK, GREY, PALE = "#222222", "#666666", "#d0d0d0"
+PAPER, INK, GREY, PALE = "#ffffff", "#1c2330", "#5a6474", "#d3d8e0"
 # Okabe and Ito's colours, which stay apart in each kind of colour blindness.
 BLUE, ORANGE, GREEN, RED, PINK, SKY = (
     "#0072b2",
@@ -38,15 +34,15 @@ BLUE, ORANGE, GREEN, RED, PINK, SKY = (
 COLOURS = [BLUE, ORANGE, GREEN, PINK, RED, SKY]
 _DASHES: list[Any] = ["-", (0, (5, 1.5)), (0, (1.5, 1.2)), (0, (5, 1.2, 1.2, 1.2))]  # for print
 
-WIDTH, _HEIGHT, _ROW, _SPARE, _LINE = 6.0, 3.0, 0.26, 0.1, 0.2  # inches
+WIDTH, LINE, _HEIGHT, _EDGES = 6.0, 0.17, 3.0, 0.2  # inches
+_KEY_MARK, _KEY_GAP = 0.7, 0.07  # the room that an entry takes beside its words, and under them
 MOST_ROWS = 40
-_SIZE = 10  # points
-_OTHER_SCRIPTS = ["Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI"]
-_OTHER_SCRIPTS += ["Arial Unicode MS", "WenQuanYi Zen Hei"]
+SIZE = 10  # points
+_SPACING = 1.2  # of lines
 
 
-def canvas(target: Target, rows: int = 0, height: float = _HEIGHT, in_3d: bool = False) -> Axes:
-    """Axes to draw on, tall enough for so many rows if they are new."""
+def canvas(target: Target, height: float = _HEIGHT, in_3d: bool = False) -> Axes:
+    """Axes to draw on, of this height if they are new."""
     if isinstance(target, SubFigure):
         target = target.add_subplot(projection="3d" if in_3d else None)
     elif not isinstance(target, Axes):
@@ -55,94 +51,91 @@ def canvas(target: Target, rows: int = 0, height: float = _HEIGHT, in_3d: bool =
 
             target = pyplot.figure(figsize=(WIDTH, height))
         target.set_layout_engine("constrained")
-        target.set_figheight(
-            1.1 + _ROW * max(rows, 1.5) + _SPARE * min(rows, 6) if rows else height
-        )
+        target.set_figheight(height)
         target = target.add_subplot(projection="3d" if in_3d else None)
         target.set_gid("own")
     if not in_3d:
         target.spines[["top", "right", "left"]].set_visible(False)
         target.spines["bottom"].set_color(GREY)
         target.tick_params(axis="y", length=0)
-    target.tick_params(color=GREY, labelcolor=INK, labelsize=_SIZE)
+    target.tick_params(color=GREY, labelcolor=INK, labelsize=SIZE)
     return target
 
 
 def finish(ax: Axes, title: str, xlabel: str = "", key: Iterable[Artist] = ()) -> Axes:
     """Add the words, and a key under the axes. No text is read as mathematics."""
     figure: Any = ax.get_figure(root=True)
-    # From the figure's edge, since long names push the axes far to the right.
-    if ax.get_gid() == "own":
-        figure.suptitle(title, x=0.01, ha="left", size=_SIZE + 1, weight="bold", wrap=False)
+    is_own, handles = ax.get_gid() == "own", list(key)
+    width = figure.get_figwidth() * (1 if is_own else ax.get_position().width) - _EDGES
+    title = wrapped(title, width, SIZE + 1, bold=True)
+    # This one is centred under the axes, which names and figures push aside.
+    xlabel = wrapped(xlabel, width - _beside(ax) * is_own, SIZE)
+    ax.set_xlabel(xlabel, size=SIZE, color=GREY)
+    look: dict[str, Any] = {"size": SIZE + 1, "weight": "bold", "color": INK}
+    if is_own:
+        figure.suptitle(title, x=0.01, ha="left", wrap=False, **look)
+        grow(figure, LINE * (1.1 * title.count("\n") + xlabel.count("\n")))
     else:
-        ax.set_title(title, loc="left", size=_SIZE + 1, weight="bold")
-    ax.set_xlabel(xlabel, size=_SIZE, color=GREY)
-    if handles := list(key):
-        labels = [str(handle.get_label()) for handle in handles]
-        columns = min(
-            max(int(figure.get_figwidth() * 11 // (max(map(cell_len, labels)) + 7)), 1), 4
-        )
-        layout = {"ncols": columns, "frameon": False, "fontsize": _SIZE, "columnspacing": 1.2}
-        # Given as labels, names that start with an underscore would be left out.
-        blanks = ["."] * len(labels)
-        if ax.get_gid() == "own":
-            figure.legends.clear()
-            legend = figure.legend(handles, blanks, loc="outside lower left", **layout)
-            figure.set_figheight(figure.get_figheight() + _LINE * math.ceil(len(labels) / columns))
-        else:  # the user's figure may have no room outside the axes
-            legend = ax.legend(handles, blanks, fontsize=_SIZE - 1, framealpha=0.85, edgecolor=PALE)
-        for text, label in zip(legend.get_texts(), labels, strict=True):
-            text.set_text(label)
-    for text in (figure if ax.get_gid() == "own" else ax).findobj(Text):
-        text.set(parse_math=False, usetex=False, fontfamily=_fonts())
+        ax.set_title(title, loc="left", **look)
+    if handles:
+        _add_key(ax, handles, width)
+    for text in (figure if is_own else ax).findobj(Text):
+        text.set(parse_math=False, usetex=False, fontfamily=fonts(), linespacing=_SPACING)
     return ax
+
+
+def grow(figure: Any, inches: float) -> None:
+    """Make a figure taller, for more lines of text."""
+    figure.set_figheight(figure.get_figheight() + inches)
+
+
+def _beside(ax: Axes) -> float:
+    """By how much the words on the left and the figures on the right narrow the axes, in inches."""
+
+    def widest(texts: Iterable[str]) -> float:
+        lines = (line for text in texts for line in text.splitlines())
+        return max((width_of(line, SIZE, bold=True) for line in lines), default=0)
+
+    names = ax.yaxis.get_major_formatter().format_ticks([*ax.get_yticks()])
+    figures = (text.get_text() for text in ax.texts if isinstance(text, Annotation))
+    return widest(names) + widest(figures) + LINE * len(ax.get_ylabel().splitlines())
+
+
+def _add_key(ax: Axes, handles: list[Artist], width: float) -> None:
+    figure: Any = ax.get_figure(root=True)
+    names = [str(handle.get_label()) for handle in handles]
+    labels = [wrapped(name, width - _KEY_MARK, SIZE) for name in names]
+    # Given as labels, names that start with an underscore would be left out.
+    blanks = ["."] * len(labels)
+    if ax.get_gid() == "own":
+        widest = max(width_of(name, SIZE) for name in names) + _KEY_MARK
+        columns = min(max(int((width + _EDGES) / widest), 1), 4)
+        layout = {"ncols": columns, "frameon": False, "fontsize": SIZE, "columnspacing": 1.2}
+        figure.legends.clear()
+        legend = figure.legend(handles, blanks, loc="outside lower left", **layout)
+        rows, more = math.ceil(len(labels) / columns), sum(x.count("\n") for x in labels)
+        grow(figure, (LINE + _KEY_GAP) * rows + LINE * more)
+    else:  # the user's figure may have no room outside the axes
+        legend = ax.legend(handles, blanks, fontsize=SIZE - 1, framealpha=0.85, edgecolor=PALE)
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set(text=label, color=INK)
 
 
 def nothing(target: Target, title: str, reason: str) -> Axes:
     """A chart with nothing to draw, which says why."""
-    ax = canvas(target, rows=1)
+    ax = canvas(target, height=1.3)
+    figure: Any = ax.get_figure(root=True)
+    reason = wrapped(reason, figure.get_figwidth() - 2 * _EDGES, SIZE)
     ax.set_axis_off()
-    ax.annotate(reason, (0.5, 0.5), xycoords="axes fraction", ha="center", color=GREY, size=_SIZE)
+    ax.text(0, 0.5, reason, transform=ax.transAxes, va="center", color=GREY, size=SIZE)
+    if ax.get_gid() == "own":
+        grow(figure, LINE * reason.count("\n"))
     return finish(ax, title)
 
 
 def pens() -> Iterable[dict[str, Any]]:
     """Lines that differ in both colour and dash."""
     return ({"color": x, "linestyle": y} for x, y in zip(cycle(COLOURS), cycle(_DASHES)))
-
-
-def short(name: str, width: int = 22) -> str:
-    """A name that fits, with both its ends, since long names often differ only at one."""
-    text = printable(name)
-    if cell_len(text) <= width:
-        return text
-    return f"{chop_cells(text, width // 2)[0]}…{chop_cells(text[::-1], width // 2 - 1)[0][::-1]}"
-
-
-def shortened(names: list[str]) -> list[str]:
-    """Names that fit, and can still be told apart."""
-    if len({*map(short, names)}) == len(names):
-        return [*map(short, names)]
-    long = [name for name in names if short(name) != printable(name)]
-    start, end = (len(os.path.commonprefix(x)) for x in (long, [name[::-1] for name in long]))  # noqa: RUF071
-    middles = [
-        short(f"…{name[start : len(name) - end]}…" if name in long else name) for name in names
-    ]
-    are_apart = len(set(middles)) == len(names)
-    return (
-        middles
-        if are_apart
-        else [f"{short(name, 17)} #{place}" for place, name in enumerate(names, 1)]
-    )
-
-
-def label_rows(ax: Axes, names: Sequence[str], figures: Sequence[str] = ()) -> None:
-    """Rows from the top down, with a name on the left and a figure on the right."""
-    ax.set_yticks(range(len(names)), names)
-    ax.set_ylim(len(names) - 0.4, -0.6)
-    for row, figure in enumerate(figures):
-        where = ("axes fraction", "data")
-        ax.annotate(figure, (1, row), (6, 0), where, "offset points", va="center", size=_SIZE)
 
 
 def scaled(axis: Axis, as_percent: bool, signed: bool = False) -> None:
@@ -167,7 +160,7 @@ class _Ticks(Locator):
             ticks = MaxNLocator(bins, steps=[1, 2, 5, 10]).tick_values(low, high)
             step = ticks[1] - ticks[0]
             self._decimals = max(-math.floor(math.log10(step * self._factor) + 1e-3), 0)
-            width = (max(len(self.label(tick)) for tick in ticks) + 1.5) * 0.64 * _SIZE
+            width = (max(len(self.label(tick)) for tick in ticks) + 1.5) * 0.64 * SIZE
             if is_flat and axis.axis_name == "y":
                 return [*ticks]
             if width < room * step / (high - low):
@@ -196,12 +189,6 @@ def image(figure: Figure, format: str) -> bytes:
     content, dated = io.BytesIO(), {"Date": None} if format == "svg" else {}
     with mpl.rc_context(settings), warnings.catch_warnings():
         if format == "svg":
-            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-        figure.savefig(content, format=format, dpi=150, facecolor="white", metadata=dated)
+            warnings.filterwarnings("ignore", MISSING_GLYPHS)
+        figure.savefig(content, format=format, dpi=150, facecolor=PAPER, metadata=dated)
     return content.getvalue()
-
-
-@cache
-def _fonts() -> list[str]:
-    installed = set(fontManager.get_font_names())
-    return ["DejaVu Sans", *(name for name in _OTHER_SCRIPTS if name in installed), "sans-serif"]

@@ -5,8 +5,11 @@ from typing import Any
 from likelier.analysis.display import Display
 from likelier.analysis.result import Result, VariantResult
 from likelier.errors import InputError
-from likelier.report.charts.style import GREY, pens, short, shortened
+from likelier.report.charts.style import GREY, pens
+from likelier.report.page import printable
 from likelier.validation import find_name, find_pair
+
+MOST_CURVES = 7
 
 
 class Subject:
@@ -18,10 +21,11 @@ class Subject:
         self.metric = result.metric_named(metric)
         self.variants, self.is_rate = self.metric.variants, self.metric.kind == "rate"
         self.names = [variant.name for variant in self.variants]
-        self.shown = shortened(self.names)
+        self.shown = [*map(printable, self.names)]
         self.control = self.names.index(str(result.control))
         is_unnamed = self.metric.name == self.metric.kind
-        self.label = f"the {self.metric.kind}" if is_unnamed else short(self.metric.name)
+        self.label = f"the {self.metric.kind}" if is_unnamed else printable(self.metric.name)
+        self.is_invalid = result.verdict.status == "invalid"
         # With no data, a chart would show only the prior.
         has_data = any(variant.units for variant in self.variants)
         self.posterior = self.metric.model.posterior if has_data else None
@@ -49,18 +53,16 @@ class Subject:
 
     def pens(self, places: list[int]) -> dict[int, dict[str, Any]]:
         """Each variant's line and name. The control is always grey."""
-        others = iter(pens())
-        return {
-            place: ({"color": GREY} if place == self.control else next(others))
-            | {"label": self.named(place)}
-            for place in places
-        }
+        # Dealt to all that any chart names, so that a variant looks the same in each.
+        others = (place for place in self.leading(MOST_CURVES) if place != self.control)
+        dealt = dict(zip(others, pens(), strict=False)) | {self.control: {"color": GREY}}
+        return {place: dealt[place] | {"label": self.named(place)} for place in places}
 
     def named(self, place: int) -> str:
         """A variant's name, which says if it is the control."""
         name = self.shown[place]
         is_unsaid = place == self.control and "control" not in name.lower()
-        return f"{short(name, 14)} (control)" if is_unsaid else name
+        return f"{name} (control)" if is_unsaid else name
 
     def pair(self, variant: str | None, other: str | None) -> tuple[int, int] | None:
         """Two variants with posteriors: by default, the likeliest challenger and the control."""
@@ -69,10 +71,11 @@ class Subject:
         pair = find_pair(variant or max(rivals, key=_chance).name, base, self.names)
         return pair if self.posterior is not None and {*pair} <= {*self.known} else None
 
-    def of_all(self, shown: list[int]) -> str:
-        """What a title adds where not every variant is shown."""
-        is_all = len(shown) == len(self.variants)
-        return "" if is_all else f"\n({len(shown)} of {len(self.variants):,} variants)"
+    def caveats(self, shown: list[int] | None = None) -> str:
+        """What a title adds where not every variant is shown, or the test is invalid."""
+        is_all = shown is None or len(shown) == len(self.variants)
+        some = "" if is_all else f"\n({len(shown or ())} of {len(self.variants):,} variants)"
+        return some + "\nInvalid test: do not act on this" * self.is_invalid
 
 
 def _chance(variant: VariantResult) -> float:
