@@ -98,7 +98,7 @@ def test_one_bad_experiment_does_not_stop_the_rest(frame):
         "lonely",
     ]
     assert len(list(csv.DictReader(io.StringIO(results.render("csv"))))) == 4
-    assert "3 experiments: 2 invalid, 1 continue" in str(results)
+    assert "1 keep running, 2 do not act" in str(results)
 
 
 @pytest.mark.parametrize("frame", [pl.DataFrame, pd.DataFrame, pa.table])

@@ -46,13 +46,13 @@ REPORTS = {
         variant="group",
         history=True,
     ),
-    "All the experiments": lambda: lk.analyze(users(), by="test"),
+    "2 of 2 experiments can be decided": lambda: lk.analyze(users(), by="test"),
     "Keep the test running": lambda: compare((0, 0), (0, 0)),
     "Do not act on this test": lambda: lk.compare({"A": (500, 1e9, 3), "B" * 200: (900, 1e9, 3)}),
     "What each policy would earn": lambda: lk.simulate(
         {ODD: 0.2, "B": 0.3}, "thompson", steps=500, seed=1
     ),
-    "How long the test will take": lambda: lk.plan("3%", "30%", 2000),
+    "This test would take over 10 days": lambda: lk.plan("3%", "3%", 200, days=10),
 }
 
 
@@ -86,10 +86,11 @@ def test_the_parts_come_in_order_and_the_recipe_reproduces_it(tmp_path):
     result.report(path := tmp_path / "report.html")
     html = path.read_text(encoding="utf-8")
     assert re.findall("<h2>(.*?)</h2>", html) == [
-        "bought",
+        "What was asked",
+        "Results: bought",
         "Guardrail: stayed",
-        "Segments: bought",
-        "Segments: stayed",
+        "Segments: bought by device",
+        "Segments: stayed by device",
         "Notes on the data",
         "Method",
     ]
@@ -154,3 +155,10 @@ def test_a_failed_write_keeps_the_old_report(tmp_path):
 def test_the_terminal_shows_each_lift_around_zero(pairs, pattern):
     (bar,) = (line.strip() for line in textbook(*pairs).render().splitlines() if "●" in line)
     assert re.match(pattern, bar)
+
+
+def test_letters_that_no_font_has_get_one_plain_note(tmp_path):
+    name = "\U00010330\U00010331\U00010332"  # Gothic
+    done = run("compare", "A=27/1055", f"{name}=45/1057", "--chart", "lifts", tmp_path / "a.png")
+    (note,) = done.stderr.splitlines()
+    assert note.startswith("Note: some letters are in no installed font")

@@ -14,7 +14,8 @@ from likelier.validation import find_name
 
 # By the result's type, and by name, so that none waits for another's imports.
 _PAGES = {
-    **dict.fromkeys(["Result", "Results"], "tables:analysis_page"),
+    "Result": "tables:analysis_page",
+    "Results": "overview:overview_page",
     **dict.fromkeys(["Simulation", "Simulations"], "simulation:simulation_page"),
     "McmcResult": "mcmc:mcmc_page",
     "Plan": "plan:plan_page",

@@ -10,8 +10,10 @@ from jinja2 import Environment, PackageLoader
 from matplotlib.figure import Figure
 
 from likelier.analysis.records import Record
-from likelier.analysis.result import WAITING, Check, Result
+from likelier.analysis.result import Check
+from likelier.report.charts.dark import themed
 from likelier.report.charts.style import image
+from likelier.report.cover import cover_of
 from likelier.report.page import Page, Table, printable
 
 _WIDTH = 4.3  # inches: a chart's text stays legible on a phone, and two fit across a desktop
@@ -22,6 +24,7 @@ class Picture(NamedTuple):
 
     source: str
     alternative: str
+    caption: str = ""  # how to read it
 
 
 class Section(NamedTuple):
@@ -32,12 +35,13 @@ class Section(NamedTuple):
     tables: list[Table]
     about: str = ""
     checks: Sequence[Check] = ()
+    facts: Sequence[tuple[str, str]] = ()  # each after its label
 
 
 def picture(alternative: str, chart: Callable[..., object], *given: Any, **options: Any) -> Picture:
     """A chart as an image inside the page."""
     chart(*given, **options, ax=(figure := Figure((_WIDTH, _WIDTH))))
-    content = base64.b64encode(image(figure, "svg")).decode()
+    content = base64.b64encode(themed(image(figure, "svg"))).decode()
     return Picture(f"data:image/svg+xml;base64,{content}", printable(alternative))
 
 
@@ -59,19 +63,15 @@ def to_document(
     **extra: object,
 ) -> str:
     """The whole file: the verdict, failed checks, the sections, notes, and last the method."""
-    choice = result.verdict.choice if isinstance(result, Result) else None
     return (
         templates()
         .get_template(template)
         .render(
             page=page,
-            choice=printable(choice or ""),
-            is_control=isinstance(result, Result) and choice == result.control,
+            cover=cover_of(result, page),
             sections=sections,
             method=method,
             recipe=command and "\n".join(map(printable, command.split("\n"))),
-            reason=result.verdict.reason if isinstance(result, Result) else None,
-            waiting=WAITING,
             version=version("likelier"),
             **extra,
         )

@@ -10,7 +10,10 @@ def headline(result: Result) -> str:
     """What to do, such as "Ship B"."""
     verdict = result.verdict
     if verdict.choice is not None:
-        action = "Keep" if verdict.choice == result.control else _ACTIONS[verdict.status]
+        if verdict.choice == result.control:
+            name = "the control" if verdict.choice.lower() == "control" else verdict.choice
+            return f"Keep {printable(name)}"
+        action = "Ship" if verdict.reason == "no_worse" else _ACTIONS[verdict.status]
         return f"{action} {printable(verdict.choice)}"
     if verdict.reason == "question":
         return "A question comes first"

@@ -3,28 +3,64 @@
 import math
 from collections.abc import Callable
 
+from likelier.analysis.display import chance
 from likelier.analysis.mcmc.quantities import Answers, Quantity
 from likelier.analysis.mcmc.result import McmcResult
 from likelier.report.page import Cell, Page, Table, printable
 
 _LAGS = (1, 2, 5)
 _FOOTNOTE = (
-    "Rates are in percent, and differences, losses and errors in percentage points. The error is "
-    "the standard error of the MCMC estimate. Lags are autocorrelations."
+    "Losses and errors are in percentage points. The error is "
+    "the standard error of the MCMC estimate. The effective size is how many independent draws "
+    "the chains are worth. R-hat is near 1 when the chains agree. Lags are autocorrelations."
 )
+# A headline, and the reason for it.
+OUTCOMES = {
+    "passed": (
+        "The check passed",
+        "Random sampling gives the same estimates as the exact calculation, within its own noise.",
+    ),
+    "failed": (
+        "The check failed",
+        "Random sampling contradicts the exact calculation. Rely on neither until a longer run "
+        "with another seed agrees.",
+    ),
+    "inconclusive": (
+        "The check is inconclusive",
+        "The sampling was too short or too unsteady to judge the exact calculation. Run it again "
+        "with more --draws.",
+    ),
+}
 
 
 def mcmc_page(result: McmcResult) -> Page:
-    """The run's settings, its warnings, and its answers and diagnostics."""
-    return Page("mcmc", _heading(result), result.checks, _tables(result))
+    """Whether the check passed, its warnings, and its answers and diagnostics."""
+    headline, reason = OUTCOMES[result.outcome]
+    lead = f"{headline}. {reason} {model_of(result)} It took {sampling_of(result)}."
+    return Page("mcmc", lead, result.checks, _tables(result))
 
 
-def _heading(result: McmcResult) -> str:
+def model_of(result: McmcResult) -> str:
+    """What both methods worked out, and why another calculator may give other figures."""
+    way = "Lower is better. " * result.lower_is_better
+    said = (
+        f"{way}The exact figures are those of likelier compare --pooling {result.pooling}, which "
+    )
+    if result.pooling == "none":
+        return f"{said}takes each rate alone."
+    said += "draws the rates toward each other."
+    if face := result.exact.metrics[0].face_value:
+        alone = f"{face.variant} has a {chance(face.prob_best)} chance of being the best"
+        said += printable(f" Taken alone, as a textbook calculator takes them, {alone}.")
+    return said
+
+
+def sampling_of(result: McmcResult) -> str:
+    """The run's settings."""
     run = result.run
     return (
-        f"{'Unpooled' if result.pooling == 'none' else 'Pooled'} rates"
-        f"{' (lower is better)' if result.lower_is_better else ''}: {run.chains:,} chains of "
-        f"{run.draws:,} draws, burn-in {run.burn_in:,}, thinning {run.thin:,}, seed {run.seed}."
+        f"{run.chains:,} chains of {run.draws:,} draws, with burn-in {run.burn_in:,}, "
+        f"thinning {run.thin:,} and seed {run.seed}"
     )
 
 
@@ -68,7 +104,7 @@ def _tables(result: McmcResult) -> list[Table]:
             [mixing(quantity) for quantity in result.rates + result.differences],
         ),
     ]
-    titles = ("Rates", "Differences", "Mixing")
+    titles = ("Rates, in percent", "Differences, in percentage points", "Mixing")
     return [
         Table(title, [*map(Cell, header)], [[*map(Cell, row)] for row in rows], [_FOOTNOTE])
         for title, (header, rows) in zip(titles, tables, strict=True)
@@ -81,7 +117,7 @@ def _paired(quantities: list[Quantity], cells: Callable[[Answers], list[str]]) -
     rows = []
     for each in quantities:
         rows.append([printable(each.name), "MCMC", *cells(each.sampled)])
-        rows.append(["", "exact", *cells(each.exact)])
+        rows.append([printable(each.name), "exact", *cells(each.exact)])
     return rows
 
 

@@ -10,7 +10,10 @@ from likelier.report.page import Cell, Page, Table, printable
 
 _CLEAR = 2  # standard errors of a difference
 _RUNS_FOR_TAIL = 100
+_MOST_NAMED = 6
 _FOOTNOTE = (
+    "A policy is a rule for choosing which variant to show. A step is one visitor, and the reward "
+    "is what that visitor brings. "
     "Regret is the expected reward lost in a run, against always showing the best variant: its "
     "mean, that mean's standard error, and what 99% of runs stay under. The best variant leads in "
     "a run that ends with its observed mean on top."
@@ -19,7 +22,7 @@ _FOOTNOTE = (
 
 def simulation_page(result: Record) -> Page:
     """The setting, what each policy lost, and where it sent the traffic."""
-    each = _each(result)
+    each = each_of(result)
     first, checks = each[0], []
     if first.runs < _RUNS_FOR_TAIL:
         message = (
@@ -27,7 +30,7 @@ def simulation_page(result: Record) -> Page:
             f"the regret and its 99th percentile. Raise --runs to {_RUNS_FOR_TAIL} or more."
         )
         checks.append(Check("few_runs", "note", message))
-    lead = f"{_finding(each)} {_setting(first)}".strip()
+    lead = " ".join(filter(None, [premise(first), finding(each), setting(first)]))
     return Page("simulation", lead, checks, [_earnings(each), _traffic(each)])
 
 
@@ -36,17 +39,18 @@ def simulation_csv(result: Record) -> str:
     rows = [
         {key: value for key, value in vars(each).items() if key not in ("variants", "series")}
         | {f"share_{variant.name}": variant.share for variant in each.variants}
-        for each in _each(result)
+        for each in each_of(result)
     ]
     return csv_text([rows[0], *(row.values() for row in rows)]).removesuffix("\n")
 
 
-def _each(result: Record) -> list[Simulation]:
+def each_of(result: Record) -> list[Simulation]:
+    """One simulation or several, as a list."""
     assert isinstance(result, Simulation | Simulations)
     return [result] if isinstance(result, Simulation) else result
 
 
-def _finding(each: list[Simulation]) -> str:
+def finding(each: list[Simulation]) -> str:
     """Which policy lost least, where the runs can tell."""
     if len(each) < 2 or each[0].runs < _RUNS_FOR_TAIL:
         return ""
@@ -63,7 +67,19 @@ def _finding(each: list[Simulation]) -> str:
     return f"Of these policies, {least.policy} loses the least{doubt}."
 
 
-def _setting(first: Simulation) -> str:
+def premise(first: Simulation) -> str:
+    """The true values, which the policies do not know."""
+    ranked = sorted(first.variants, key=lambda x: x.value)
+    values = "; ".join(f"{_value(x.value, first)} for {x.name}" for x in first.variants)
+    if len(ranked) > _MOST_NAMED:
+        low, high = (_value(ranked[place].value, first) for place in (0, -1))
+        values = f"from {low} to {high}, over {len(ranked):,} variants"
+    when = " at the start" if first.drift else ""
+    return printable(f"Suppose that the true {first.kind}s{when} are {values}.")
+
+
+def setting(first: Simulation) -> str:
+    """How the runs were played."""
     every = "step" if first.batch == 1 else f"{first.batch:,} steps"
     parts = [
         f"{count_of(first.runs, 'run')} of {count_of(first.steps, 'step')}, updated every {every}",

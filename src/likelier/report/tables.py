@@ -1,7 +1,7 @@
 """Results as a page of plain strings, which the terminal, Markdown and HTML each lay out."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -17,7 +17,6 @@ from likelier.analysis.result import (
     Interval,
     MetricResult,
     Result,
-    Results,
     SegmentVariant,
     VariantResult,
 )
@@ -25,7 +24,7 @@ from likelier.errors import count_of
 from likelier.metrics.quantile import quantile_name
 from likelier.report.page import Cell, Page, Table, printable
 
-_LIFT_HEADER = [Cell("Lift", "95% interval"), Cell("Beats", "control")]
+LIFT_HEADER = [Cell("Lift", "95% interval"), Cell("Beats", "control")]
 _POOLED = (
     "The figures here are drawn toward no difference, since most changes do little and part of any "
     "lead is luck."
@@ -37,19 +36,53 @@ _WITHIN = (
 _LOSS = (
     "Expected loss is the risk of choosing a variant: what it gives up to the true best, on average"
 )
+_MARGIN = (
+    "A variant has passed a guardrail when harm past the margin is unlikely, and has failed when "
+    "any harm is proven. A margin in percent is a share of the overall mean; for a rate, of the "
+    "rate or of what it lacks of 100%, whichever is less."
+)
+_SEEN = ("Observed", "Buying rate", "Value per buyer")  # the columns that rest on no model
+_WITHHELD = (
+    "While the test is invalid, only what was observed is shown. JSON and CSV have the rest."
+)
 
 
-def analysis_page(result: Result | Results) -> Page:
-    """One experiment in full, or many in a line each."""
-    if isinstance(result, Results):
-        return _overview(result)
-    tables = [table for metric in result.metrics for table in metric_tables(metric, result.control)]
+def analysis_page(result: Result) -> Page:
+    """One experiment in full."""
+    tables = [table for metric in result.metrics for table in metric_tables(metric, result)]
     return Page(result.verdict.status, printable(result.verdict.summary), result.checks, tables)
 
 
-def metric_tables(metric: MetricResult, control: str | None) -> Iterator[Table]:
+def display_of(metric: MetricResult) -> Display:
+    """How finely to show a metric's figures."""
+    return Display(metric.kind, [each.interval for each in metric.variants if each.interval])
+
+
+def margin_of(metric: MetricResult) -> str:
+    """A guardrail's margin, in words."""
+    margin = str(metric.margin)
+    is_points = metric.kind == "rate" and not margin.endswith("%")
+    return f"{100 * float(margin):g} percentage points" if is_points else margin
+
+
+def metric_tables(metric: MetricResult, result: Result) -> Iterator[Table]:
     """One metric's tables, with those of its segments last."""
-    display = Display(metric.kind, [each.interval for each in metric.variants if each.interval])
+    if result.verdict.status == "invalid":
+        return _as_observed(_tables(replace(metric, pooling="none"), result.control))
+    return _tables(metric, result.control)
+
+
+def _as_observed(tables: Iterator[Table]) -> Iterator[Table]:
+    """With no estimates or chances, which would look sound on a page apart from the verdict."""
+    for table in tables:
+        kept = [x for x, cell in enumerate(table.header) if x < table.labels or cell.text in _SEEN]
+        if len(kept) > table.labels:
+            header, *rows = ([row[x] for x in kept] for row in (table.header, *table.rows))
+            yield Table(f"Invalid test. {table.title}", header, rows, [_WITHHELD], table.labels)
+
+
+def _tables(metric: MetricResult, control: str | None) -> Iterator[Table]:
+    display = display_of(metric)
     name = printable(metric.name)
     if (
         any(variant.observed is not None for variant in metric.variants)
@@ -81,12 +114,12 @@ def metric_tables(metric: MetricResult, control: str | None) -> Iterator[Table]:
                 Cell(printable(segment.name) or "(empty)"),
                 Cell(printable(x.name)),
                 _observed(x, display),
-                *_lift(x),
+                *lift_cells(x),
             ]
             for segment in segments
             for x in segment.variants
         ]
-        header = [Cell("Segment"), Cell("Variant"), Cell("Observed", "of units"), *_LIFT_HEADER]
+        header = [Cell("Segment"), Cell("Variant"), Cell("Observed", "of units"), *LIFT_HEADER]
         note = (
             "Segments' lifts are drawn toward each other, so that slicing does not breed winners."
         )
@@ -98,21 +131,30 @@ def _main(metric: MetricResult, control: str | None, display: Display) -> Table:
         Cell("Variant"),
         Cell("Observed", "of units"),
         Cell("Estimate", "95% interval"),
-        *_LIFT_HEADER,
-        Cell("Best", "chance"),
-        Cell("Expected", "loss"),
+        *LIFT_HEADER,
+        *(
+            [Cell("Guardrail")]
+            if metric.guardrail
+            else [Cell("Best", "chance"), Cell("Expected", "loss")]
+        ),
     ]
     rows = [
         [
-            Cell(printable(variant.name), "control" if variant.name == control else ""),
+            Cell(printable(variant.name), "control" * (variant.name == control != "control")),
             _observed(variant, display),
             Cell(_shown(variant.estimate, display.value), _range(variant.interval, display.value)),
-            *_lift(variant),
-            *_risk(variant, display),
+            *lift_cells(variant),
+            *(
+                [Cell(variant.guardrail_status or "")]
+                if metric.guardrail
+                else _risk(variant, display)
+            ),
         ]
         for variant in metric.variants
     ]
     notes = [f"{_LOSS}.", *(["For a rate it is in percentage points."] if display.is_rate else [])]
+    if metric.guardrail:
+        notes = [_MARGIN]
     if face := metric.face_value:
         lift = "" if face.lift is None else f"a lift of {signed_percent(face.lift, (0, 1))} and "
         best = f"a {chance(face.prob_best)} chance of being the best"
@@ -120,8 +162,10 @@ def _main(metric: MetricResult, control: str | None, display: Display) -> Table:
         notes += [printable(f"At face value, {face.variant} has {lift}{best}{on}."), _POOLED]
     if metric.periods:
         notes.append(_WITHIN)
-    if metric.variance_saved is not None:
-        notes.append(_saving(metric.name, metric.variance_saved))
+    if metric.covariates:
+        notes.append(
+            printable(f"The figures for {metric.name} are adjusted for {adjustment(metric)}")
+        )
     if any(variant.confidence_interval for variant in metric.variants):
         header.append(Cell("p-value", "and CI"))
         for row, x in zip(rows, metric.variants, strict=True):
@@ -137,7 +181,8 @@ def _main(metric: MetricResult, control: str | None, display: Display) -> Table:
     kind = quantile_name(metric.quantile) if metric.quantile else metric.kind
     tags = {
         kind: kind not in ("rate", metric.name, metric.name.partition(":")[0]),
-        "guardrail": metric.guardrail,
+        f"guardrail with a margin of {metric.margin and margin_of(metric)}": metric.guardrail,
+        "adjusted": metric.covariates,
         "lower is better": metric.lower_is_better,
         "pooled": metric.pooling != "none",
         f"within {count_of(metric.periods, 'period')}": metric.periods,
@@ -146,13 +191,17 @@ def _main(metric: MetricResult, control: str | None, display: Display) -> Table:
     return Table(printable(metric.name) + (f" ({about})" if about else ""), header, rows, notes)
 
 
-def _saving(name: str, saved: float) -> str:
-    if saved < 0.005:
-        return printable(f"The covariates of {name} saved next to nothing.")
-    share = f"{min(saved, 0.99):.0%}"
-    return printable(
-        f"Covariates cut the variance of {name} by {share}, so the same certainty takes {share} "
-        "fewer units."
+def adjustment(metric: MetricResult) -> str:
+    """A metric's covariates, and what they saved."""
+    names = ", ".join(metric.covariates)
+    said = f"the covariate{'s' * (len(metric.covariates) > 1)} {names}."
+    if metric.variance_saved is None:
+        return said
+    if metric.variance_saved < 0.005:
+        return f"{said} That saved next to nothing."
+    share = f"{min(metric.variance_saved, 0.99):.0%}"
+    return (
+        f"{said} That cut the variance by {share}, so the same certainty takes {share} fewer units."
     )
 
 
@@ -202,46 +251,13 @@ def _shares(metric: MetricResult) -> Table:
     return Table(f"{printable(metric.name)}: shares", header, rows, notes, labels=2)
 
 
-def _overview(results: Results) -> Page:
-    rows = []
-    for result in results:
-        variants = result.metrics[0].variants if result.metrics else []
-        chosen = [variant for variant in variants if variant.name == result.verdict.choice]
-        cells = [Cell(), Cell(), Cell()]
-        for variant in chosen:
-            cells = [
-                Cell(printable(variant.name)),
-                _lift(variant)[0]._replace(bar=None),
-                Cell(_shown(variant.prob_best, chance)),
-            ]
-        flagged = dict.fromkeys(check.code for check in result.checks if check.level != "note")
-        status = Cell(result.verdict.status, ", ".join(flagged))
-        rows.append([Cell(printable(result.name or "")), status, *cells])
-    statuses = Counter(result.verdict.status for result in results)
-    tally = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common())
-    header = [
-        Cell("Experiment"),
-        Cell("Verdict", "checks"),
-        Cell("Choice"),
-        _LIFT_HEADER[0],
-        Cell("Best", "chance"),
-    ]
-    note = "For each experiment's figures and its checks in full, use --format json."
-    within = any(metric.periods for result in results for metric in result.metrics)
-    table = Table(
-        f"Verdicts{' (within periods)' if within else ''}", header, rows, [note], labels=3
-    )
-    # What was assumed of the whole table is noted in every experiment.
-    read = [result.checks for result in results if result.metrics]
-    shared = [check for check in read[0] if all(check in checks for checks in read)] if read else []
-    return Page("overview", f"{count_of(len(results), 'experiment')}: {tally}.", shared, [table])
-
-
 def _observed(variant: VariantResult | SegmentVariant, display: Display) -> Cell:
     return Cell(_shown(variant.observed, display.value), f"of {variant.units:,}")
 
 
-def _lift(variant: VariantResult | SegmentVariant) -> list[Cell]:
+def lift_cells(variant: VariantResult | SegmentVariant) -> list[Cell]:
+    """The lift with its interval, and the chance of beating the control."""
+
     def lift(value: float) -> str:
         return signed_percent(value, variant.lift_interval or (0, 0))
 

@@ -2,9 +2,10 @@
 
 import io
 import math
+from collections.abc import Iterator
 from itertools import zip_longest
 
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
@@ -45,7 +46,7 @@ def print_page(page: Page, console: Console) -> None:
     for table in page.tables:
         console.print()
         paragraph(Text(table.title, "bold"))
-        console.print(_lay_out(table, console.width, console.options.ascii_only), soft_wrap=True)
+        console.print(_lay_out(table, console), soft_wrap=True)
     if page.footnote:
         console.print()
         paragraph(Text(page.footnote, "dim"))
@@ -64,44 +65,48 @@ def to_text(page: Page) -> str:
     return text.getvalue().rstrip()
 
 
-def _lay_out(table: Table, room: int, ascii_only: bool) -> Text:
+def _lay_out(table: Table, console: Console) -> Text:
     """Long names fold to fit. Figures run past the edge instead: a cut one would mislead.
 
     Rich's own table takes a millisecond a row, and would cut them.
     """
     columns = zip(table.header, *table.rows, strict=True)
     widths = [max(cell_len(text) for cell in cells for text in cell[:2]) for cells in columns]
-    signs = _ASCII if ascii_only else _SIGNS
+    signs = _ASCII if console.options.ascii_only else _SIGNS
     bars = [cell.bar for row in table.rows for cell in row if cell.bar]
-    spare = room - sum(widths[table.labels :]) - len(_GAP) * (len(widths) - 1)
-    for index in sorted(range(table.labels), key=widths.__getitem__, reverse=True):
-        others = sum(widths[: table.labels]) - widths[index]
-        widths[index] = min(widths[index], max(spare - others, _LEAST_NAME_WIDTH))
+    spare = console.width - sum(widths[table.labels :]) - len(_GAP) * (len(widths) - 1)
+    # The narrowest first, so that what it leaves of its share goes to the others.
+    for done, index in enumerate(sorted(range(table.labels), key=widths.__getitem__)):
+        widths[index] = min(widths[index], max(spare // (table.labels - done), _LEAST_NAME_WIDTH))
+        spare -= widths[index]
+
+    def folded(text: str, width: int) -> list[str]:
+        if cell_len(text) <= width:
+            return [text] if text else []
+        return [line.plain.rstrip() for line in Text(text).wrap(console, width)]
 
     reach = min([0, *(bar[0] for bar in bars)]), max([0, *(bar[2] for bar in bars)])
 
-    def lines(row: list[Cell], styles: tuple[str, str]) -> list[Text]:
-        laid_out, sized = [], zip(row, widths, strict=True)
-        cells = [
-            (x.text, x.detail, _bar(x.bar, reach, width, signs) if x.bar else "")
-            for x, width in sized
-        ]
-        for texts, style in zip(zip(*cells, strict=True), (*styles, "cyan"), strict=True):
-            pieces = [
-                chop_cells(text, width) for text, width in zip(texts, widths, strict=True) if width
-            ]
-            for parts in zip_longest(*pieces, fillvalue=""):
-                padded = (
-                    f"{part}{padding}" if index < table.labels else f"{padding}{part}"
-                    for index, part in enumerate(parts)
-                    for padding in [" " * (widths[index] - cell_len(part))]
-                )
-                laid_out.append(Text(_GAP.join(padded).rstrip(), style))
-        return laid_out
+    def stacked(cell: Cell, width: int, style: str) -> list[tuple[str, str]]:
+        """A cell's lines, each with its style."""
+        own = [(line, style) for line in folded(cell.text, width) or [""]]
+        own += [(line, "dim") for line in folded(cell.detail, width)]
+        return own + ([(_bar(cell.bar, reach, width, signs), "cyan")] if cell.bar else [])
+
+    def lines(row: list[Cell], style: str) -> Iterator[Text]:
+        cells = (stacked(cell, width, style) for cell, width in zip(row, widths, strict=True))
+        for parts in zip_longest(*cells, fillvalue=("", "")):
+            line = Text()
+            for index, (part, own) in enumerate(parts):
+                padding = " " * (widths[index] - cell_len(part))
+                padded = f"{part}{padding}" if index < table.labels else f"{padding}{part}"
+                line.append(padded + _GAP, own)
+            line.rstrip()
+            yield line
 
     rule = Text(signs[0] * (sum(widths) + len(_GAP) * (len(widths) - 1)))
-    body = (line for row in table.rows for line in lines(row, ("", "dim")))
-    return Text("\n").join([*lines(table.header, ("bold", "dim")), rule, *body])
+    body = (line for row in table.rows for line in lines(row, ""))
+    return Text("\n").join([*lines(table.header, "bold"), rule, *body])
 
 
 def _bar(
