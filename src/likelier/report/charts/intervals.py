@@ -87,7 +87,7 @@ def _draw(target: Target, rows: list[Row], subject: Subject, about: str, scope: 
     if not known:
         return nothing(target, title, _why_no_lift(rows, subject))
     ends = np.array([x.lift_interval for x in known.values()])
-    figures = ["" if x is None else "none" for _, x, _ in rows]
+    figures = ["" if x is None else "unknown" for _, x, _ in rows]
     for (row, variant), (low, high) in zip(known.items(), ends, strict=True):
         figures[row] = signed_percent(variant.lift or 0, (low, high))
     headings = [row for row, figure in enumerate(figures) if not figure]
