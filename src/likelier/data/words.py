@@ -16,6 +16,6 @@ UNNAMED = [
 EMPTY = [*UNNAMED, "none", "-", "--"]  # these last can be a variant's name
 NO_TEXT = [word for word in UNNAMED if word != "na"]  # which may be North America
 # With the words that Excel writes in other languages.
-_YES = ["true", "t", "yes", "y", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "vero", "sim"]
-_NO = ["false", "f", "no", "n", "falsch", "nein", "faux", "non", "falso", "não"]
-WORDS = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0) | dict.fromkeys(EMPTY)
+YES = ["true", "t", "yes", "y", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "vero", "sim"]
+NO = ["false", "f", "no", "n", "falsch", "nein", "faux", "non", "falso", "não"]
+WORDS = dict.fromkeys(YES, 1.0) | dict.fromkeys(NO, 0.0) | dict.fromkeys(EMPTY)

@@ -9,7 +9,7 @@ import narwhals as nw
 import polars as pl
 
 from likelier.data.sources.engines import Table, has_patterns, stripped, without_nan, wrong_type
-from likelier.data.words import EMPTY, WORDS
+from likelier.data.words import EMPTY, NO, WORDS, YES
 from likelier.errors import InputError, listed
 
 _CURRENCY = r"[a-z]{0,2}\p{Sc}|usd|eur|gbp|chf|cad|aud|jpy|inr|brl|sek|nok|dkk|pln|kr\.?|zł|kč"
@@ -160,7 +160,7 @@ def of_column(name: str, table: Table) -> nw.Expr:
         raise wrong_type(name, dtype)
     text = stripped(name, table).fill_null("").str.to_lowercase()
     value: nw.Expr = nw.when(~text.is_in(EMPTY)).then(nw.lit(str(UNREADABLE)))
-    for words, digit in (([*_YES, "1"], "1"), ([*_NO, "0"], "0")):
+    for words, digit in (([*YES, "1"], "1"), ([*NO, "0"], "0")):
         value = nw.when(text.is_in(words)).then(nw.lit(digit)).otherwise(value)
     if has_patterns(table):
         plain = text.str.contains(r"^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?$")

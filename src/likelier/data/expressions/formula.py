@@ -14,6 +14,7 @@ from likelier.data.glance import Glance, Kind
 from likelier.data.options import FileOptions
 from likelier.data.sources import Table
 from likelier.data.sources.engines import as_float, in_days, stripped, without_nan
+from likelier.data.words import NO_TEXT
 from likelier.errors import InputError
 from likelier.metrics import LARGEST_VALUE
 from likelier.validation import find_name, words_of
@@ -158,7 +159,7 @@ def _text(column: str, table: Table) -> nw.Expr:
     dtype, text = table.collect_schema()[column], stripped(column, table)
     if dtype.is_float():
         return without_nan(nw.col(column)).cast(nw.String)
-    return nw.when(~text.str.to_lowercase().is_in(numbers.NO_TEXT)).then(text)
+    return nw.when(~text.str.to_lowercase().is_in(NO_TEXT)).then(text)
 
 
 def _times(cells: pl.Series, options: FileOptions) -> pl.Series:
