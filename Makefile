@@ -34,6 +34,7 @@ calibrate: .venv/tools .venv-peers/ready
 	$(BIN)/python calibration/periods.py
 	$(BIN)/python calibration/planning.py
 	$(BIN)/python calibration/quantiles.py
+	$(BIN)/python calibration/traffic.py
 	$(BIN)/python calibration/fooling.py .venv-peers/bin/python
 	$(if $(DATA),$(BIN)/python calibration/winners_curse.py $(DATA))
 
