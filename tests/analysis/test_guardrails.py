@@ -88,3 +88,13 @@ def test_a_cap_does_not_hide_harm():
 def test_a_guardrail_that_could_never_clear_is_refused():
     with pytest.raises(lk.InputError, match="--assume-model"):
         analyze([3000, 3600], [40_000, 39_900], guardrail="count:stayed")
+
+
+def test_one_wild_value_in_the_control_excuses_no_harm():
+    random, is_b = np.random.default_rng(1), np.arange(4000) % 2
+    wait = random.gamma(2, 100, 4000) * (1 + 3 * is_b)
+    wait[0] = 1.7e9
+    bought = random.random(4000) < 0.1 + 0.1 * is_b
+    rows = pl.DataFrame({"variant": is_b, "bought": bought, "wait": wait})
+    options = {"metric": "bought", "guardrail": "mean:wait", "lower_is_better": "wait"}
+    assert lk.analyze(rows, **options, guardrail_margin="50%").verdict.reason == "guardrail_pending"

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 from helpers import codes, column, message, textbook, verdict
 from periods_of import evaluate, of_rates, of_rows, of_summaries, with_metric
@@ -349,3 +350,27 @@ def test_one_period_pools_as_the_plain_counts_do(options):
     assert within.metrics[0].pooling == plain.metrics[0].pooling != "none"
     assert column(within, "prob_best") == approx(column(plain, "prob_best"), abs=0.01)
     assert column(within, "lift")[1:] == approx(column(plain, "lift")[1:], abs=0.003)
+
+
+def test_a_variant_that_was_added_is_judged_on_its_own_periods():
+    """B gains half at any base rate, and C nothing. The base rate falls as C comes."""
+    cells = [
+        (1, "A", 6000, 8000),
+        (1, "B", 9000, 8000),
+        (2, "A", 400, 80),
+        (2, "B", 600, 80),
+        (2, "C", 400, 140),
+    ]
+    rows = pl.DataFrame(cells, ["week", "variant", "won", "errors"], orient="row")
+    result = lk.analyze(
+        rows.with_columns(views=20_000),
+        metric="won",
+        guardrail="errors",
+        lower_is_better="errors",
+        trials="views",
+        period="week",
+        pooling="none",
+    )
+    won, errors = (metric.variants[2] for metric in result.metrics)
+    assert (won.lift, won.proven) == (pytest.approx(0, abs=0.01), False)
+    assert (errors.lift, errors.guardrail_status) == (pytest.approx(0.75, abs=0.05), "failed")

@@ -16,6 +16,7 @@ from likelier.analysis.checks.metrics import harm_checks, metric_checks, thresho
 from likelier.analysis.metric_results import metric_result
 from likelier.analysis.models import Choices, model_of
 from likelier.analysis.options import VerdictOptions
+from likelier.analysis.own_periods import own_periods, with_figures
 from likelier.analysis.priors.learnt import LearntPrior
 from likelier.analysis.result import WAITING, Check, MetricResult, Result, Verdict
 from likelier.analysis.segments import segment_results
@@ -25,7 +26,7 @@ from likelier.analysis.verdict.dates import dated, waiting_checks
 from likelier.analysis.verdict.guardrails import comparable
 from likelier.analysis.verdict.worth import worth
 from likelier.data.experiment import Experiment
-from likelier.errors import InputError
+from likelier.errors import InputError, listed
 from likelier.metrics import KINDS
 from likelier.stats.batch import Problem
 from likelier.stats.decision import Decision
@@ -48,9 +49,8 @@ class Aims:
     undirected: Collection[str] = ()  # metrics that may be of harm, on which nothing is proven
     adapted: bool = False  # a bandit shifted the traffic, so proof needs periods
     selected: Collection[str] = ()  # metrics whose filter is of an outcome, on which none wins
-    margins: Mapping[str, float | str] = field(
-        default_factory=dict
-    )  # of guardrails, where their own
+    margins: Mapping[str, float | str] = field(default_factory=dict)  # guardrails' own
+    is_part: bool = False  # some of an experiment's periods
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,8 @@ class Fitted:
     options: VerdictOptions
     checks: list[Check]  # of the experiment as a whole
     metrics: list[Assessment]  # the first decides
+    # Variants that ran for a part of the test, with the fit to those periods alone.
+    parts: Sequence[tuple[list[int], "Fitted"]] = ()
 
     @property
     def problems(self) -> list[Problem]:
@@ -110,9 +112,22 @@ def fit(
             early = _assess(experiment.with_open, name, options, aims, choices, is_sound)
             metric = replace(metric, proven_worse=metric.proven_worse | early.proven_worse)
         metrics.append(metric)
+    parts = []
+    if is_sound and not (aims.adapted or aims.is_part):
+        unchecked, own_aims = replace(options, split="any"), replace(aims, is_part=True)
+        for variants, part in own_periods(experiment, aims.control):
+            parts.append((variants, own := fit(part, unchecked, own_aims, [])))
+            metrics = [_with_harm(*x, variants) for x in zip(metrics, own.metrics, strict=True)]
     ruled_out = frozenset().union(*(x.proven_worse for x in metrics if x.is_guardrail))
     metrics[0] = replace(metrics[0], ruled_out=ruled_out) if ruled_out else metrics[0]
-    return Fitted(experiment, options, checks, metrics)
+    for _, own in parts:
+        own.metrics[0] = replace(own.metrics[0], ruled_out=ruled_out)
+    return Fitted(experiment, options, checks, metrics, parts)
+
+
+def _with_harm(metric: Assessment, own: Assessment, variants: list[int]) -> Assessment:
+    worse = metric.proven_worse.difference(variants) | own.proven_worse.intersection(variants)
+    return replace(metric, proven_worse=worse)
 
 
 def conclude(fitted: Fitted, decisions: Sequence[Decision | None] = ()) -> Result:
@@ -141,7 +156,25 @@ def conclude(fitted: Fitted, decisions: Sequence[Decision | None] = ()) -> Resul
         *unfair.values(),
         *(check for check in fitted.checks if check.level != "error"),
     ]
-    return Result(deciding.variants[deciding.control], verdict, checks, results)
+    result = Result(deciding.variants[deciding.control], verdict, checks, results)
+    for variants, part in fitted.parts:
+        result = _with_part(result, conclude(part), variants)
+    return result
+
+
+def _with_part(result: Result, own: Result, variants: list[int]) -> Result:
+    """Only their own periods can choose these variants."""
+    names = [result.metrics[0].variants[variant].name for variant in variants]
+    is_theirs = result.verdict.choice in names or own.verdict.choice in names
+    message = (
+        f"The control fared otherwise in the periods that {listed(names)} ran in, so the "
+        "comparison with it is of those periods alone."
+    )
+    return replace(
+        with_figures(result, own, variants),
+        verdict=own.verdict if is_theirs else result.verdict,
+        checks=[*result.checks, Check("own_periods", "note", message)],
+    )
 
 
 def _verdict(

@@ -37,7 +37,7 @@ def split_checks(
     experiment: Experiment, split: dict[str, float] | None, single_look: bool
 ) -> Iterator[Check]:
     """An error if the traffic strays from its plan by more than chance allows."""
-    if experiment.periods and not split:
+    if (experiment.with_open or experiment).periods and not split:
         if split is not None and not experiment.clusters:
             yield from _recorded_checks(
                 experiment.with_open or experiment, bool(experiment.filtered_out)

@@ -12,6 +12,7 @@ from likelier.stats.summaries import Categories, Moments, Totals
 # A variant is not chosen until its chance of real harm is under this. It is ruled out only by
 # proof: a veto at 90% would throw out a good variant in a fifth of tests.
 MOST_HARM = 0.1
+_MANY_VALUES, _NEARLY_ALL = 30, 0.95  # of the control's variance, that one unit makes up
 
 
 def comparable(name: str, model: Model, units: Array, assume_model: bool) -> list[bool]:
@@ -50,6 +51,11 @@ def _chance_of_harm(guardrail: Assessment, variant: int) -> float:
         return 0
     if not (evidence.eligible[variant] and evidence.eligible[control]):
         return 1
+    summary = model.summary
+    if isinstance(summary, Moments) and summary.extremes is not None:
+        is_many = summary.nonzero[control] >= _MANY_VALUES
+        if is_many and summary.extreme_shares[control] > _NEARLY_ALL:
+            return 1  # one wild value in the control would excuse any harm
     amount = margin.value * (model.margin_base if margin.relative else 1)
     higher, lower = (control, variant)[:: guardrail.sign]
     if model.unpooled is not None:
