@@ -29,7 +29,9 @@ def commands(page):
     """Each line that runs likelier alone, less those that serve or change the user's shell."""
     lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
     words = (shlex.split(line, comments=True) for line in lines if line.startswith("likelier "))
-    return [each[1:] for each in words if each[1] not in ("serve", "tokens", "--install-completion")]
+    return [
+        each[1:] for each in words if each[1] not in ("serve", "tokens", "--install-completion")
+    ]
 
 
 @pytest.fixture(scope="module")

@@ -10,6 +10,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 from openfeature import api as openfeature
 from openfeature.evaluation_context import EvaluationContext
@@ -69,20 +70,23 @@ def test_through_a_hang_a_kill_and_a_restart(tmp_path):
 def test_a_forked_process_sends_its_own_events_and_not_its_parents(server):
     server.put("forked", metric="count:forked")
     script = f"""
-import os, sys
+import multiprocessing, os, sys
 import likelier as lk
 client = lk.Client({server.url!r}, {TOKEN!r}, timeout=10)
 client.variant("forked", "u", None)
 client.alias("u", "v")
 for _ in range(500):
     client.track("u", "forked")
+worker = multiprocessing.get_context("fork").Process(target=client.track, args=["u", "forked"])
+worker.start()
+worker.join()
 if child := os.fork():
     os.waitpid(child, 0)
 client.track("v", "forked")
 assert not {{"starlette", "sqlalchemy", "numpy"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
-    assert server.totals("forked") == (1, 502)
+    assert server.totals("forked") == (1, 503)
 
 
 def test_bad_calls_raise_nothing_and_lose_no_good_ones(server, caplog):
@@ -147,3 +151,14 @@ def test_the_example_shop(server, monkeypatch):
     for _ in range(2):
         assert "signed up" in visitor.post("/", follow_redirects=True).text
     assert (shop.experiments.close(), server.totals("button")) == (0, (1, 1))
+
+
+def test_odd_types_block_nothing_and_an_event_before_an_exposure_does_not_count(server):
+    server.put("upsell", metric="count:paid", audience={"age": {"min": 18}})
+    with lk.Client(server.url, TOKEN, timeout=10) as client:
+        client.track("\ud83d", "paid")
+        for unit in map(np.str_, range(50)):
+            client.track(unit, np.str_("paid"))
+            assert client.variant("upsell", unit, None, {"age": np.int64(30), "x": np.nan})
+            client.track(unit, "paid", np.float64(2))
+    assert {row["paid"] for row in exported(server, "upsell").values()} == {"1"}

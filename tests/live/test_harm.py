@@ -60,14 +60,37 @@ def test_harm_is_stopped_once_and_a_restart_is_judged_afresh(api):
 
 
 @on_sqlite
+def test_a_variant_that_was_stopped_for_fresh_harm_is_not_shipped_for_its_past(api):
+    api.put(**GUARDED)
+    visit(api, range(15_000), harm=0.01)
+    api.move("variants/B/stop")
+    api.move("variants/B/start")
+    visit(api, range(20_000, 20_200), harm=0.5)
+    api.look()
+    assert (stopped(api), api.results()["verdict"]["choice"]) == (["B"], "A")
+
+
+@on_sqlite
+def test_an_alert_holds_a_variant_to_its_floor_at_once_and_until_its_guardrail_changes(api):
+    api.put(**GUARDED, policy="thompson", period_seconds=86_400, on_harm="alert")
+    visit(api, range(600))
+    api.look()
+    assert api.call("GET", "/api/experiments/hero")["shares"]["B"] == 0.05
+    assert api.put(**GUARDED, floor=0.01)["shares"]["B"] == 0.01
+    assert (
+        api.put(metric="click", guardrails=None, lower_is_better=None, floor=0.02)["shares"]["B"]
+        == 0.5
+    )
+
+
+@on_sqlite
 def test_harm_is_stopped_on_open_windows_and_whatever_else_is_wrong(api):
     api.put(**GUARDED | {"metric": "bounce"}, window="7d", variants=[*"ABC"])
     visit(api, range(900))
     api.look()
     assert stopped(api) == ["B"]
-    assert "Up to its stop" not in str(api.checks())  # nothing is proven while a question stands
     api.call("PUT", "/api/experiments/hero", {"metric": "click"})
-    assert "Up to its stop, B is proven to harm errors" in api.checks()["guardrail_harmed"]
+    assert "By its stop, B was proven to harm errors" in api.checks()["guardrail_harmed"]
 
 
 @on_sqlite

@@ -322,3 +322,35 @@ def test_identical_variants_are_not_told_apart_through_a_ramp_a_stop_and_a_start
         api.assign_many(units := range(1000 * number))
         convert(api, [x for x in units if random.random() < (0.1, 0.5)[number % 2]], "order")
         assert api.results()["verdict"]["status"] in ("continue", "safe"), step
+
+
+@on_sqlite
+def test_open_windows_and_new_shares_are_no_broken_split(api):
+    api.put(window="7d", split={"A": 90, "B": 10})
+    api.assign_many(range(1000))
+    api.put(split=None)
+    api.assign_many(range(1000, 2000))
+    assert api.results()["verdict"]["reason"] == "windows_open"
+
+
+@on_sqlite
+def test_the_gaps_of_a_requirement_outlast_it_and_hide_no_harm(api):
+    api.put("holdout", split={"A": 5, "B": 95})
+    api.put(requires={"holdout": "B"}, guardrails=["errors"], lower_is_better=["errors"])
+    shown = api.enrol_many(range(500))
+    assert api.http.post("/api/experiments/holdout/pause", headers=ADMIN).status_code == 409
+    api.put("holdout", traffic="99%")
+    convert(api, shown)
+    convert(api, [x for x in shown if x % (2 if shown[x] == "B" else 20) == 0], "errors")
+    api.look()
+    assert api.put(requires=None)["stopped"] == ["B"]
+    assert (api.totals(), api.results()["verdict"]["reason"]) == (
+        (len(shown), 0),
+        "guardrail_harmed",
+    )
+
+
+@on_sqlite
+def test_booleans_do_not_become_text_by_omission(api):
+    api.put(variants=["false", "true"])
+    assert "Give values" in refusal(api, variants=["false", "true", "maybe"])

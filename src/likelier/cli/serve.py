@@ -2,10 +2,11 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import sleep
 from typing import Annotated, Any, Literal
 
@@ -42,6 +43,9 @@ def serve(
         str | None,
         Parameter(metavar="URL", help="Where to tell of harm, a broken split and a verdict."),
     ] = None,
+    demo: Annotated[
+        bool, Parameter(help="Serve made-up experiments from a temporary store, and no other.")
+    ] = False,
 ) -> None:
     """Assign visitors to variants, record what they do, and learn."""
     with _installed():
@@ -49,7 +53,9 @@ def serve(
     workers = whole_number(workers, "--workers", 1, 64)
     origins = [each.rstrip("/") for each in origin or []]
     say = partial(print, file=sys.stderr, flush=True)
-    server.serve(store, host, port, workers, origins, webhook, say)
+    with TemporaryDirectory() if demo else nullcontext() as folder:
+        location = f"{folder}/demo.db" if folder else store
+        server.serve(location, host, port, workers, origins, webhook, demo, say)
 
 
 tokens = App(name="tokens", help="Make, list and revoke the service's tokens.")

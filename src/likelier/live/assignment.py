@@ -91,7 +91,8 @@ def _people(catalog: Catalog, units: set[str]) -> dict[str, list[str]]:
     rows = list[Any](catalog.transaction.with_rows(_aliased, [{"unit": x} for x in units]))
     people |= {unit: [person] for unit, person, _ in rows}
     for unit, person, other in rows:
-        people[unit] += [other] * (other != person)
+        if other != person:
+            people[unit].append(other)
     return people
 
 

@@ -20,8 +20,8 @@ class Audience:
                 continue
             least = -math.inf if condition.min is None else condition.min
             most = math.inf if condition.max is None else condition.max
-            if least > most:
-                raise InputError(f"In the audience, the min of {name!r} is above its max.")
+            if least > most or condition == Range():
+                raise InputError(f"In the audience, {name!r} needs a min or a max, in that order.")
             self._ranges[name] = least, most
 
     def includes(self, attributes: Mapping[str, object]) -> bool:

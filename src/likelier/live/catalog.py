@@ -42,6 +42,7 @@ class Live:
     concluded_at: int | None = None
     redefined_at: int | None = None
     reserved: str = "[]"
+    past_gaps: str = "[0, []]"
     revision: int = 0
 
     @property

@@ -50,7 +50,9 @@ class Configuration:
         if len(set(given)) < len(given):
             raise InputError("A metric is named twice. Name each once.")
         self._check_attributes()
-        names = {text: self._add(text) for text in given}
+        for name, definition in settings.metrics.items():
+            _defined(name, definition)
+        self.names = names = {text: self._add(text) for text in given}
         self.guardrails = [names[text] for text in settings.guardrails]
         # A metric is meant as it was given, or by its name in the result.
         known = {name: name for name in self.metrics} | names
@@ -91,12 +93,10 @@ class Configuration:
             window=metric.window or settings.window,
             cap=metric.cap or (settings.cap if can_cap else None),
         )
-        return own, self.is_lower_better
+        return own, self.is_lower_better(self.deciding)
 
-    @property
-    def is_lower_better(self) -> bool:
-        """Of the deciding metric."""
-        name = self.deciding
+    def is_lower_better(self, name: str) -> bool:
+        """Of a metric."""
         is_defined_so = self.metrics[name].better == "lower" and name not in self.higher_is_better
         return name in self.lower_is_better or is_defined_so
 

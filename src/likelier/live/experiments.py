@@ -5,7 +5,8 @@ from typing import Any
 
 import msgspec
 
-from likelier.live import counts, history, relations
+from likelier.errors import InputError
+from likelier.live import counts, gaps, harms, history, relations
 from likelier.live.catalog import Catalog, Live, as_datetime
 from likelier.live.design import Configuration, shares_without
 from likelier.live.messages import Described, RefusalError, Status
@@ -31,6 +32,8 @@ def put(catalog: Catalog, key: str, edits: dict[str, Any], token: str | None) ->
         catalog.begin_period(live, live.design.first_shares(), [])
         history.record(catalog, key, token, "created", settings=_told(live.design.settings))
         return described(catalog, live)
+    if edits.get("requires", live.design.settings.requires) != live.design.settings.requires:
+        gaps.close_requirements(catalog, live)
     old, live.settings = live.design, edited(live.settings, edits)
     before, after = old.settings, live.design.settings
     if changed := [
@@ -64,6 +67,10 @@ def _change(catalog: Catalog, live: Live, old: Configuration, changed: set[str])
     are_replaced = design.variants[: len(old.variants)] != old.variants
     if has_units and live.choice is None:
         _check_with_units(live, old, are_replaced)
+    if "values" not in changed and not are_replaced and design.values[0] != old.values[0]:
+        raise InputError(
+            "The values false and true would become text. Give values for all variants."
+        )
     if "layer" in changed:
         live.reserved = "[]"
     relations.settle(catalog, live)
@@ -78,7 +85,7 @@ def _change(catalog: Catalog, live: Live, old: Configuration, changed: set[str])
         if live.period >= MOST_PERIODS:
             reason = "as it has too many periods"
             raise RefusalError(409, f"The shares of {live.key!r} cannot change, {reason}.")
-        catalog.begin_period(live, design.first_shares(stopped), stopped)
+        begin_period(catalog, live, design.first_shares(stopped), stopped)
     elif design.traffic != old.traffic or "layer" in changed:
         catalog.begin_period(live, period.shares, stopped)
     catalog.save(live)
@@ -104,10 +111,12 @@ def move(
     before = live.status, live.choice
     if status in ("running", "paused"):
         _check_open(live)
+        if status == "paused":
+            relations.check_unneeded(catalog, live, "Pausing", "new units")
     elif status == "concluded":
         live.choice = find_name(choice, live.design.variants, "variant")
     elif live.choice is None:
-        relations.check_unneeded(catalog, live)
+        relations.check_unneeded(catalog, live, "Archiving", "everyone")
         live.choice = live.design.variants[0]
     if live.choice is not None:
         live.concluded_at = live.concluded_at or catalog.now
@@ -134,10 +143,22 @@ def switch(
     if is_on == (variant in period.stopped):
         stopped = sorted({variant}.symmetric_difference(period.stopped))
         shares = design.first_shares(stopped) if is_on else shares_without(period.shares, stopped)
-        catalog.begin_period(live, shares, stopped)
+        begin_period(catalog, live, shares, stopped)
         action = "variant started" if is_on else "variant stopped"
         history.record(catalog, key, token, action, variant=name, **details)
     return described(catalog, live)
+
+
+def begin_period(catalog: Catalog, live: Live, shares: list[float], stopped: list[int]) -> None:
+    """Begin a period, in which a policy gives a harmful variant no more than its floor."""
+    shares = [*shares]
+    for variant in harms.standing(catalog, live) if live.design.is_adaptive else []:
+        excess = max(shares[variant] - live.design.tuning.floor, 0)
+        shares[0], shares[variant] = (
+            shares[0] + excess,
+            min(shares[variant], live.design.tuning.floor),
+        )
+    catalog.begin_period(live, shares, stopped)
 
 
 def _check_open(live: Live) -> None:

@@ -7,6 +7,8 @@ from likelier.live.catalog import Catalog, as_datetime
 from likelier.live.messages import Change
 from likelier.live.store.schema import changes
 
+CORRECTIONS = ("unit forgotten", "event removed")
+
 
 def record(catalog: Catalog, key: str, token: str | None, action: str, **details: object) -> None:
     """Add an entry, under the exclusive lock. It must name no unit, since one may be forgotten."""
@@ -18,6 +20,12 @@ def record(catalog: Catalog, key: str, token: str | None, action: str, **details
     }
     entry |= {"token": token, "action": action, "details": msgspec.json.encode(details).decode()}
     catalog.connection.execute(changes.insert(), entry)
+
+
+def last_move(catalog: Catalog, key: str) -> int:
+    """The number of the latest entry that changed how the experiment runs."""
+    is_move = (changes.c.experiment == key) & changes.c.action.not_in(CORRECTIONS)
+    return catalog.connection.scalar(sa.select(sa.func.max(changes.c.number)).where(is_move)) or 0
 
 
 def entries(catalog: Catalog, key: str) -> list[Change]:

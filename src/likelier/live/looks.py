@@ -6,6 +6,7 @@ import msgspec
 
 from likelier.live.catalog import Catalog
 from likelier.live.store.schema import looks
+from likelier.report.page import Highlight
 
 
 class Summary(msgspec.Struct):
@@ -16,22 +17,23 @@ class Summary(msgspec.Struct):
     reason: str
     choice: str | None
     headline: str
-    explanation: str
+    lead: str
+    tone: str
+    highlights: list[Highlight]
     errors: list[str]  # the codes of the checks that failed
-    leader: str | None  # among the challengers
+    leader: str  # among the challengers
     lift: float | None
     lift_interval: tuple[float, float] | None
+    began_at: int  # with its first unit
     holds_until: int  # if no fact changes
     silent_at: int | None  # by when another event is to be expected
 
 
-class Harm(NamedTuple):
-    """A variant that is proven worse on a guardrail; if its direction is unstated, different."""
+class Drawn(msgspec.Struct):
+    """A result for an experiment's page."""
 
-    variant: int
-    guardrail: str
-    is_directed: bool
-    since: int  # when the variant was last started again, or 0
+    summary: Summary
+    html: str
 
 
 class Look(NamedTuple):
@@ -44,7 +46,7 @@ class Look(NamedTuple):
 
 def read(catalog: Catalog, key: str | None = None) -> dict[str, Look]:
     """The latest look at one experiment, or at each."""
-    query = looks.select().where(*[looks.c.experiment == key] * bool(key))
+    query = looks.select().where(looks.c.experiment == key) if key else looks.select()
     return {
         key: Look(due_at, facts, summary and msgspec.json.decode(summary, type=Summary))
         for key, due_at, facts, summary in catalog.connection.execute(query)

@@ -82,6 +82,10 @@ class Event(Struct, forbid_unknown_fields=True):
     time: Time | None = None
 
 
+class Reported(Event):
+    """An event whose `time`, if it has one, is by the store's clock as a preview gave it."""
+
+
 Events = Event | Annotated[list[Event], Meta(max_length=MOST_EVENTS)]
 
 
@@ -110,7 +114,7 @@ class Report(Struct, forbid_unknown_fields=True):
 
     shown: Annotated[list[Shown], Meta(max_length=MOST_EVENTS)] = []
     aliases: Annotated[list[Alias], Meta(max_length=MOST_EVENTS)] = []
-    events: Annotated[list[Event], Meta(max_length=MOST_EVENTS)] = []
+    events: Annotated[list[Reported], Meta(max_length=MOST_EVENTS)] = []
 
 
 class Person(Struct):

@@ -2,13 +2,17 @@
 
 import html
 import json
+from typing import Any
 
 import sqlalchemy as sa
 
 from likelier.live import experiments, history
 from likelier.live.catalog import Catalog, Live, as_datetime
-from likelier.live.looks import Harm, Summary
-from likelier.live.store.schema import notices
+from likelier.live.harms import Harm, topic
+from likelier.live.looks import Summary
+from likelier.live.store.schema import changes, notices
+
+Notice = dict[str, Any]
 
 
 def act_on_harm(catalog: Catalog, live: Live, harms: list[Harm]) -> None:
@@ -16,7 +20,6 @@ def act_on_harm(catalog: Catalog, live: Live, harms: list[Harm]) -> None:
     for harm in harms:
         name, guardrail = live.design.variants[harm.variant], harm.guardrail
         stops = harm.is_directed and live.design.settings.on_harm == "stop"
-        topic = f"{'harm' if harm.is_directed else 'change'} {harm.variant} {harm.since}"
         if stops:
             experiments.switch(catalog, live.key, name, False, None, guardrail=guardrail)
             text = (
@@ -30,32 +33,44 @@ def act_on_harm(catalog: Catalog, live: Live, harms: list[Harm]) -> None:
                 "whether more is better."
             )
         details = {"variant": name, "guardrail": guardrail, "stopped": stops}
-        if _add(catalog, live, topic, "harm", text, **details) and not stops:
+        if _add(catalog, live, topic(live, harm), "harm", text, **details) and not stops:
             history.record(catalog, live.key, None, "harm found", variant=name, guardrail=guardrail)
+            period = catalog.current(live)
+            if harm.is_directed and live.design.is_adaptive:
+                experiments.begin_period(catalog, live, period.shares, period.stopped)
 
 
 def tell_of(catalog: Catalog, live: Live, summary: Summary) -> None:
     """Tell of a verdict, or of what stands in the way of one."""
-    text = f"{summary.headline}. {summary.explanation}"
+    text = f"{summary.headline}. {summary.lead}"
     if "split_mismatch" in summary.errors:
         _add(catalog, live, "split", "split_mismatch", text)
     elif summary.errors:
         _add(catalog, live, f"question {summary.errors[0]}", "question", text)
     elif summary.choice and summary.reason != "guardrail_harmed":
         details = {"status": summary.status, "choice": summary.choice}
-        topic = f"verdict {summary.status} {summary.choice}"
-        _add(catalog, live, topic, "verdict", summary.explanation, **details)
+        _add(
+            catalog, live, f"verdict {summary.status} {summary.choice}", "verdict", text, **details
+        )
 
 
-def harmful(catalog: Catalog, key: str) -> set[tuple[int, int]]:
-    """The variants that were proven to harm, each with the time of its start before that."""
+def unanswered_harms(catalog: Catalog) -> dict[str, Notice]:
+    """Each experiment's latest harm, unless a person has changed the experiment since."""
     own = notices.c
-    query = sa.select(own.topic).where(own.experiment == key, own.topic.startswith("harm "))
-    words = map(str.split, catalog.connection.scalars(query))
-    return {(int(variant), int(since)) for _, variant, since in words}
+    is_answered = sa.exists().where(
+        changes.c.experiment == own.experiment,
+        changes.c.time > own.time,
+        changes.c.token.is_not(None),
+        changes.c.action.not_in(history.CORRECTIONS),
+    )
+    is_harm = own.topic.startswith("harm ")
+    query = sa.select(own.experiment, own.body).where(is_harm, ~is_answered).order_by(own.time)
+    return {key: json.loads(body) for key, body in catalog.connection.execute(query)}
 
 
-def _add(catalog: Catalog, live: Live, topic: str, kind: str, text: str, **details: object) -> bool:
+def _add(
+    catalog: Catalog, live: Live, subject: str, kind: str, text: str, **details: object
+) -> bool:
     """Whether it is new. Slack takes `text` as it is, and reads & < > in it as its own markup."""
     body = {
         "text": html.escape(f"{live.key}: {text}", quote=False),
@@ -65,7 +80,7 @@ def _add(catalog: Catalog, live: Live, topic: str, kind: str, text: str, **detai
     }
     insert = catalog.transaction.store.database.insert(notices).values(
         experiment=live.key,
-        topic=topic,
+        topic=subject,
         time=catalog.now,
         body=json.dumps(body | details),
         due_at=catalog.now,

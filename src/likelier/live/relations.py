@@ -23,19 +23,20 @@ def settle(catalog: Catalog, live: Live) -> None:
         _reserve(live, [x for x in sharing if x.choice is None and x.key != live.key])
 
 
-def check_unneeded(catalog: Catalog, live: Live) -> None:
-    """Refuse to end on the control by default, if that would turn other experiments off."""
+def turned_off_by_control(catalog: Catalog, live: Live) -> list[str]:
+    """The experiments that a unit loses if it gets this one's control."""
     control = live.design.variants[0]
-    needing = [
-        x.key
-        for x in catalog.related()
-        if x.design.settings.requires.get(live.key, control) != control
-    ]
-    if needing:
+    requirements = {x.key: x.design.settings.requires for x in catalog.related()}
+    return [key for key, own in requirements.items() if own.get(live.key, control) != control]
+
+
+def check_unneeded(catalog: Catalog, live: Live, step: str, who: str) -> None:
+    """Refuse a step that gives the control by the way, if that would turn other experiments off."""
+    if needing := turned_off_by_control(catalog, live):
         raise RefusalError(
             409,
-            f"Archiving {live.key!r} would give everyone {control!r}, and so turn off "
-            f"{listed(needing)}. Conclude it first, on the variant that everyone is to get.",
+            f"{step} {live.key!r} would give {who} {live.design.variants[0]!r}, and so turn off "
+            f"{listed(needing)}. To end it, conclude it on the variant that everyone is to get.",
         )
 
 

@@ -16,7 +16,7 @@ Ranges = list[tuple[int, int]]  # each from a slot up to, but without, another
 def slots_of(traffic: str | float) -> int:
     """The setting, as a number of slots. A bare 1 may be meant as 1%, and is refused."""
     share = Amount.parse(traffic, "traffic").value
-    if not 0 <= share <= 1 or str(traffic).strip() == "1":
+    if not 0 <= share <= 1 or 0 < share < 0.5 / SLOTS or str(traffic).strip() == "1":
         raise InputError(f'traffic is a share from "0%" to "100%", like "5%", not {traffic!r}.')
     return round(share * SLOTS)
 

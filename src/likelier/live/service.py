@@ -6,14 +6,16 @@ import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from likelier.live import notices, tokens
+from likelier.live import experiments, notices, tokens
 from likelier.live.analysis.processes import Analysts
-from likelier.live.catalog import Catalog
+from likelier.live.catalog import Catalog, Live
 from likelier.live.commits import Committer
-from likelier.live.looks import Harm
+from likelier.live.harms import Harm
+from likelier.live.messages import Described
 from likelier.live.previews import Previews
+from likelier.live.settings import edited
 from likelier.live.snapshot import Snapshot
 from likelier.live.store import Store, cause
 from likelier.live.store.database import WAIT
@@ -24,6 +26,7 @@ Done = TypeVar("Done")
 _READERS = 4
 _GROWTH = 0.05  # a period is at least this share of all before it, so that a billion units need few
 _PAUSE = 0.05  # seconds, between looks at whether a period is over
+_PATIENCE = 0.4  # seconds, for which a page waits for a newer result
 _log = logging.getLogger("likelier")
 
 
@@ -37,6 +40,7 @@ class Service:
         self._bearers: dict[str, tokens.Bearer] = {}
         self._bearers_at = -float("inf")
         self._reading_bearers: asyncio.Future[None] | None = None
+        self._refreshing: dict[tuple[str, ...], asyncio.Task[None]] = {}
         self._grown: set[str] = set()
         self._adapting: dict[str, asyncio.Task[None]] = {}
 
@@ -60,6 +64,37 @@ class Service:
         known = snapshot.design.settings.segments
         segments = [*dict.fromkeys(find_name(name, known, "segment") for name in asked)]
         return await self.analysts.answer(form, snapshot, segments, partial(self.snapshot, key))
+
+    async def at_hand(
+        self, form: str, snapshot: Snapshot, segments: list[str]
+    ) -> tuple[bytes | None, bool]:
+        """The latest result that needs little waiting, and whether it is as good as new."""
+        key = form, snapshot.live.key, *segments
+        if not self.analysts.is_recent(key, snapshot):
+            if key not in self._refreshing:
+                self._refreshing[key] = asyncio.create_task(self._refresh(key))
+            await asyncio.wait([self._refreshing[key]], timeout=_PATIENCE)
+        return self.analysts.latest(key), self.analysts.is_recent(key, snapshot)
+
+    async def edit(
+        self,
+        key: str,
+        edits_of: Callable[[Live | None], dict[str, Any]],
+        token: str,
+        is_trial: bool = False,
+    ) -> Described:
+        """Change settings, once an analysis has shown that it can follow them."""
+
+        def put(catalog: Catalog) -> Described:
+            with catalog.connection.begin_nested() as change:
+                found = experiments.put(catalog, key, edits_of(catalog.find([key]).get(key)), token)
+                if is_trial:
+                    change.rollback()
+            return found
+
+        live = (await self.read(lambda catalog: catalog.find([key]))).get(key)
+        await self.analysts.try_out(edited(live.settings if live else None, edits_of(live)))
+        return await self.committer.alone(put)
 
     async def bearer(self, token: bytes) -> tokens.Bearer | None:
         """Who holds a token, if it works. A token that is not known may have just been made."""
@@ -94,9 +129,19 @@ class Service:
 
     def close(self) -> None:
         """End what it does in the background."""
-        for task in self._adapting.values():
+        for task in (*self._adapting.values(), *self._refreshing.values()):
             task.cancel()
         self.store.close()
+
+    async def _refresh(self, key: tuple[str, ...]) -> None:
+        form, name, *segments = key
+        try:
+            await self.result(form, name, segments)
+        except Exception as error:
+            self.log_failure(f"The page of {name}", error)
+            await asyncio.sleep(5)
+        finally:
+            del self._refreshing[key]
 
     async def _read_bearers(self) -> None:
         begun = time.monotonic()

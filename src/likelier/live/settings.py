@@ -1,6 +1,5 @@
 """An experiment as it is asked for, with the limits of each setting."""
 
-import re
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -99,8 +98,3 @@ def edited(stored: str | None, edits: dict[str, Any]) -> str:
     merged = msgspec.json.decode(stored or "{}") | edits
     given = {name: value for name, value in merged.items() if value is not None}
     return msgspec.json.encode(msgspec.convert(given, Settings)).decode()
-
-
-def as_settings(message: str) -> str:
-    """A message that names options, with the settings that stand for them."""
-    return re.sub(r"(?<![\w'-])--([a-z-]+)", lambda option: option[1].replace("-", "_"), message)

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Self
 
-from likelier.live import counts, gaps, notices
+from likelier.live import counts, gaps, harms
 from likelier.live.catalog import Catalog, Live, Period
 from likelier.live.design import Configuration
 from likelier.live.gaps import Gap
@@ -24,7 +24,7 @@ class Snapshot:
     taken: float = 0  # when its reading began, by this process's own steady clock
     set_aside: list[int] = field(default_factory=list)  # variants that are compared with none
     other_gaps: list[Gap] = field(default_factory=list)  # than those of its own periods
-    harmful: set[tuple[int, int]] = field(default_factory=set)  # variants, and their starts
+    harmful: dict[int, str] = field(default_factory=dict)  # variants, with their guardrails
 
     @classmethod
     def of(cls, catalog: Catalog, key: str, taken: float = 0) -> Self:
@@ -41,7 +41,7 @@ class Snapshot:
             taken,
             gaps.set_aside(periods),
             gaps.of_requirements(catalog, live),
-            notices.harmful(catalog, key),
+            harms.standing(catalog, live),
         )
 
     @property
@@ -51,7 +51,12 @@ class Snapshot:
     @property
     def version(self) -> tuple[object, ...]:
         """What changes whenever a fact does."""
-        return self.live, self.units, self.events, self.corrections, self.other_gaps
+        return self.live, self.units, self.events, self.corrections, self.other_gaps, self.harmful
+
+    @property
+    def moves(self) -> tuple[object, ...]:
+        """What changes when a person acts, or harm is stopped."""
+        return self.live.settings, self.live.status, self.live.choice, self.periods[-1].stopped
 
     @property
     def end(self) -> int:
@@ -73,7 +78,3 @@ class Snapshot:
         stops = (gap for variant in stopped for gap in gaps.of_stops(self.periods, variant))
         found = [*gaps.of_traffic(self.periods), *stops, *self.other_gaps]
         return [gap for gap in found if gap.start <= self.end]
-
-    def started_again_at(self, variant: int) -> int:
-        """When a variant that is served was last started after a stop, or 0."""
-        return max((gap.end for gap in gaps.of_stops(self.periods, variant)), default=0)

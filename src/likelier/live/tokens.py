@@ -107,19 +107,13 @@ def _add(
 
 
 def settle_secrets(transaction: Transaction) -> None:
-    """Make the store's own keys, if it lacks them."""
+    """Make the key that signs webhooks, if the store lacks it."""
     adding = transaction.store.database.insert(schema.secrets).on_conflict_do_nothing()
-    for name in ("webhook", "cookie"):
-        key = base64.b64encode(secrets.token_bytes(32)).decode()
-        transaction.connection.execute(adding, {"name": name, "secret": key})
+    key = base64.b64encode(secrets.token_bytes(32)).decode()
+    transaction.connection.execute(adding, {"name": "webhook", "secret": f"whsec_{key}"})
 
 
 def webhook_secret(transaction: Transaction) -> str:
     """What webhooks are signed with."""
-    return f"whsec_{secret(transaction, 'webhook')}"
-
-
-def secret(transaction: Transaction, name: str) -> str:
-    """One of the store's own keys, in Base64."""
-    query = sa.select(schema.secrets.c.secret).where(schema.secrets.c.name == name)
+    query = sa.select(schema.secrets.c.secret).where(schema.secrets.c.name == "webhook")
     return str(transaction.connection.execute(query).scalar_one())

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from likelier.live.catalog import Catalog, as_microseconds
 from likelier.live.counts import Added
-from likelier.live.messages import SKEW, Event, RefusalError, Tracked
+from likelier.live.messages import SKEW, Event, RefusalError, Reported, Tracked
 from likelier.live.store.database import Database
 from likelier.live.store.schema import NO_ID, events
 
@@ -68,7 +68,10 @@ def _rows(batch: list[Event], durations: set[str], now: int) -> list[_Row] | Ref
                 when = "in the future" if time > now else f"before {_EARLIEST_YEAR}"
                 return RefusalError(422, f"The time {event.time.isoformat()} is {when}.")
         label = NO_ID + f"{random.getrandbits(64):x}" if event.id is None else str(event.id)
-        rows.append(_Row(str(event.unit), event.metric, label, value, min(time, now), now))
+        time = min(time, now)
+        # What was dated by the store's own clock is allowed no skew, so its order stands.
+        received_at = time if isinstance(event, Reported) else now
+        rows.append(_Row(str(event.unit), event.metric, label, value, time, received_at))
     return rows
 
 

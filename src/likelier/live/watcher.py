@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from likelier.live import counts, looks, notices
 from likelier.live.catalog import Catalog
-from likelier.live.looks import Harm, Look, Summary
+from likelier.live.harms import Harm
+from likelier.live.looks import Look, Summary
 from likelier.live.roster import Roster
 from likelier.live.service import Service
 from likelier.live.snapshot import Snapshot

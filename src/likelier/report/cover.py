@@ -1,7 +1,6 @@
 """The top of a report: what it is about, what follows from it, and the few figures that matter."""
 
 import re
-from typing import NamedTuple
 
 from likelier.analysis.display import significant
 from likelier.analysis.mcmc.result import McmcResult
@@ -14,7 +13,7 @@ from likelier.report import simulation
 from likelier.report.headlines import headline
 from likelier.report.mcmc import OUTCOMES
 from likelier.report.overview import challenger, grouped
-from likelier.report.page import Page, printable
+from likelier.report.page import Cover, Highlight, Page, printable
 from likelier.report.tables import lift_cells
 
 _TONES = {
@@ -22,25 +21,6 @@ _TONES = {
     **dict.fromkeys(["continue", "inconclusive"], "wait"),
     **dict.fromkeys(["invalid", "failed"], "bad"),
 }
-
-
-class Highlight(NamedTuple):
-    """A figure to take in at a glance."""
-
-    label: str
-    figure: str
-    detail: str = ""
-    section: int | None = None  # the number of the one that it links to
-
-
-class Cover(NamedTuple):
-    """The first box of a report."""
-
-    subject: str
-    headline: str
-    lead: str
-    highlights: list[Highlight]
-    tone: str = "info"
 
 
 def cover_of(result: Record, page: Page) -> Cover:

@@ -14,7 +14,7 @@ from likelier.analysis.result import Check
 from likelier.report.charts.dark import themed
 from likelier.report.charts.style import image
 from likelier.report.cover import cover_of
-from likelier.report.page import Page, Table, printable
+from likelier.report.page import Cover, Page, Table, printable
 
 _WIDTH = 4.3  # inches: a chart's text stays legible on a phone, and two fit across a desktop
 
@@ -59,20 +59,18 @@ def to_document(
     sections: list[Section],
     method: list[str],
     command: str | None,
-    template: str = "report.html",
-    **extra: object,
+    cover: Cover | None = None,
 ) -> str:
     """The whole file: the verdict, failed checks, the sections, notes, and last the method."""
     return (
         templates()
-        .get_template(template)
+        .get_template("report.html")
         .render(
             page=page,
-            cover=cover_of(result, page),
+            cover=cover or cover_of(result, page),
             sections=sections,
             method=method,
             recipe=command and "\n".join(map(printable, command.split("\n"))),
             version=version("likelier"),
-            **extra,
         )
     )

@@ -41,6 +41,25 @@ class Page(NamedTuple):
         return " ".join(dict.fromkeys(note for table in self.tables for note in table.notes))
 
 
+class Highlight(NamedTuple):
+    """A figure to take in at a glance."""
+
+    label: str
+    figure: str
+    detail: str = ""
+    section: int | None = None  # the number of the one that it links to
+
+
+class Cover(NamedTuple):
+    """The first box of a report."""
+
+    subject: str
+    headline: str
+    lead: str
+    highlights: list[Highlight]
+    tone: str = "info"
+
+
 def printable(text: str) -> str:
     """Text in which nothing can act on a terminal or break a line."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)

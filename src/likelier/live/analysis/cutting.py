@@ -15,7 +15,7 @@ from likelier.live.snapshot import Snapshot
 
 STRATA = {"period": "compared_in", "probability": "compared_probability"}
 
-_BEARABLE = 0.1  # of a window, that a unit can miss and still count
+_BEARABLE = 0.02  # of a window, that a unit can miss and still count
 _SINCE = pl.col("assigned_at").to_physical()
 
 

@@ -89,7 +89,9 @@ def command(snapshot: Snapshot, segments: list[str]) -> str:
     """The command that gives the result from an export: of units alone, where those say enough."""
     design, key = snapshot.design, snapshot.live.key
     options: dict[str, Any] = {"events": f"{key}-events.csv", "config": f"{key}.toml"}
-    is_plain = not (design.settings.metrics or design.settings.before)
+    # The units' file has no values for open windows, in which harm counts.
+    is_open = design.settings.window and design.guardrails
+    is_plain = not (design.settings.metrics or design.settings.before or is_open)
     if is_plain and all(metric.kind != "quantile" for metric in design.metrics.values()):
         spelled = {name: f"{own.kind}:{name}" for name, own in design.metrics.items()}
         options = _as_exported(_of_any_table(snapshot)) | {

@@ -14,7 +14,7 @@ from likelier.live.analysis.facts import Facts, read_facts
 from likelier.live.analysis.options import broken_down, options_of
 from likelier.live.analysis.watching import harms
 from likelier.live.design import Configuration
-from likelier.live.looks import Harm
+from likelier.live.harms import Harm
 from likelier.live.snapshot import Snapshot
 from likelier.stats.beliefs import Student
 from likelier.stats.counts import Counts
@@ -27,7 +27,7 @@ def next_shares(snapshot: Snapshot) -> tuple[list[float], list[Harm]]:
     """The shares, and the harm that is proven. A harmful variant gets its floor at most."""
     design, facts, period = snapshot.design, read_facts(snapshot), snapshot.periods[-1]
     found = harms(snapshot, facts)
-    harmful = {x for x, since in snapshot.harmful if since == snapshot.started_again_at(x)}
+    harmful = set(snapshot.harmful)
     harmful |= {harm.variant for harm in found if harm.is_directed}
     served = [x for x in range(len(design.variants)) if x not in period.stopped]
     chosen = [x for x in served if x not in harmful]
@@ -64,12 +64,12 @@ def _tally(snapshot: Snapshot, facts: Facts) -> Tally:
     summary = (whole.with_open or whole).metrics[name].summary
     tally: Tally
     if isinstance(summary, Counts):
-        tally = RateTally.empty([Beta()] * size, 1, design.is_lower_better)
+        tally = RateTally.empty([Beta()] * size, 1, design.is_lower_better(name))
         tally.table[:, 0] = summary.successes, summary.failures
     else:
         assert isinstance(summary, Moments)
         squares = summary.variance * np.maximum(summary.units - 1, 0)
-        tally = AmountTally.empty([Student()] * size, 1, design.is_lower_better)
+        tally = AmountTally.empty([Student()] * size, 1, design.is_lower_better(name))
         tally.table[:, 0] = summary.units, summary.mean, squares, summary.nonzero
     return tally
 

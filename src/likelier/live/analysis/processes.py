@@ -17,9 +17,9 @@ from likelier.live.messages import SKEW, RefusalError
 from likelier.live.snapshot import Snapshot
 
 # Each sort of work has its own turns, so that none starves another.
-_AT_ONCE = {"results": 3, "export": 1, "policy": 1, "watch": 1, "trial": 1}
+_AT_ONCE = {"results": 3, "export": 1, "policy": 1, "watch": 1, "answer": 2, "trial": 1}
 _MOST_KEPT = 64 * 2**20  # bytes of results
-_LONGEST = 900  # seconds
+_LONGEST, _RECENT = 900, 15  # seconds
 
 
 class _Kept(NamedTuple):
@@ -71,6 +71,19 @@ class Analysts:
         while sum(len(each.body) for each in self._kept.values()) > _MOST_KEPT:
             self._kept.popitem(last=False)
         return body
+
+    def latest(self, key: tuple[str, ...]) -> bytes | None:
+        """The last result of a form, an experiment and its segments, however old."""
+        return self._kept[key].body if key in self._kept else None
+
+    def is_recent(self, key: tuple[str, ...], asked: Snapshot) -> bool:
+        """Whether that is as good as new to a reader, who does not follow every event."""
+        if (kept := self._kept.get(key)) is None:
+            return False
+        is_young = (
+            asked.taken - kept.snapshot.taken < _RECENT and kept.snapshot.moves == asked.moves
+        )
+        return is_young or self._holds(key, asked)
 
     async def try_out(self, settings: str) -> None:
         """Refuse settings that no analysis could follow, by analysing them with no units."""

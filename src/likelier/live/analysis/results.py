@@ -15,8 +15,8 @@ from likelier.live.analysis.facts import Facts, read_facts
 from likelier.live.analysis.options import command, studied
 from likelier.live.analysis.stopped import with_stopped
 from likelier.live.catalog import as_datetime
-from likelier.live.settings import as_settings
 from likelier.live.snapshot import Snapshot
+from likelier.live.wording import as_settings, in_words
 
 
 class Answer(NamedTuple):
@@ -26,14 +26,6 @@ class Answer(NamedTuple):
     holds_until: float
 
 
-def analysed(
-    snapshot: Snapshot, segments: list[str], with_history: bool = False
-) -> tuple[Result, float]:
-    """The result, and the time at which the next window closes."""
-    facts = read_facts(snapshot)
-    return result_of(snapshot, facts, segments, with_history), next_closing(snapshot, facts)
-
-
 def result_of(
     snapshot: Snapshot, facts: Facts, segments: list[str], with_history: bool = False
 ) -> Result:
@@ -41,20 +33,16 @@ def result_of(
     segments = [_grouped(facts, name) for name in segments]
     with studied(snapshot, facts, segment=segments) as study:
         result = with_stopped(study.result(with_history), snapshot, facts)
-    checks = [replace(x, message=as_settings(x.message)) for x in result.checks]
-    checks += [*_redefined(snapshot), *cut(snapshot, facts).checks]
+    checks = [*result.checks, *_redefined(snapshot), *cut(snapshot, facts).checks]
     checks.sort(key=lambda check: ("error", "warning", "note").index(check.level))
-    verdict = replace(result.verdict, summary=as_settings(result.verdict.summary))
-    return replace(result, verdict=verdict, checks=checks)
+    return replace(result, checks=checks)
 
 
 def as_json(snapshot: Snapshot, segments: list[str]) -> Answer:
     """The result as the API gives it."""
-    result, holds_until = analysed(snapshot, segments)
-    return Answer(
-        msgspec.json.encode(result.to_dict() | {"command": command(snapshot, segments)}),
-        holds_until,
-    )
+    result = in_words(result_of(snapshot, facts := read_facts(snapshot), segments), as_settings)
+    body = msgspec.json.encode(result.to_dict() | {"command": command(snapshot, segments)})
+    return Answer(body, next_closing(snapshot, facts))
 
 
 def _grouped(facts: Facts, name: str) -> str:

@@ -2,46 +2,53 @@
 
 from dataclasses import replace
 
-from likelier.analysis.result import Check, MetricResult, Result
+from likelier.analysis.own_periods import with_figures
+from likelier.analysis.result import Check, Result, Verdict
 from likelier.live import gaps
 from likelier.live.analysis.facts import Facts
 from likelier.live.analysis.options import studied
 from likelier.live.catalog import as_datetime
 from likelier.live.snapshot import Snapshot
 
-_AGAINST_CONTROL = (
-    "prob_beats_control",
-    "lift",
-    "lift_interval",
-    "proven",
-    "difference",
-    "difference_interval",
-)
-
 
 def with_stopped(result: Result, snapshot: Snapshot, facts: Facts) -> Result:
     """The result, with a note on each stopped variant, and the figures of those set aside."""
     checks = [x for x in result.checks if not (snapshot.set_aside and x.code == "not_comparable")]
-    metrics, names = result.metrics, snapshot.design.variants
-    for variant in snapshot.periods[-1].stopped:
-        day = as_datetime(gaps.of_stops(snapshot.periods, variant)[-1].start).date()
-        message = f"{names[variant]} was stopped on {day}, and is compared only up to then."
-        checks.append(Check("variant_stopped", "note", message))
+    names, stopped = snapshot.design.variants, snapshot.periods[-1].stopped
+    harmful = {x: name for x, name in snapshot.harmful.items() if x in stopped}
     for variant in snapshot.set_aside:
         others = [x for x in snapshot.set_aside if x != variant]
         with studied(replace(snapshot, set_aside=others), facts) as study:
             then = study.result(with_history=False)
-        metrics = [
-            _with_figures(*pair, variant) for pair in zip(metrics, then.metrics, strict=True)
-        ]
-        for harmed in (x for x in then.metrics if x.guardrail and variant in x.model.proven_worse):
-            message = f"Up to its stop, {names[variant]} is proven to harm {harmed.name}."
+        result = with_figures(result, then, [variant])
+        for guardrail in (
+            x for x in then.metrics if x.guardrail and variant in x.model.proven_worse
+        ):
+            harmful[variant] = guardrail.name
+    for variant in stopped:
+        day = as_datetime(gaps.of_stops(snapshot.periods, variant)[-1].start).date()
+        message = f"{names[variant]} was stopped on {day}, and is compared only up to then."
+        checks.append(Check("variant_stopped", "note", message))
+    for variant, name in harmful.items():
+        if variant not in result.metric_named(name).model.proven_worse:
+            message = f"By its stop, {names[variant]} was proven to harm {name}."
             checks.append(Check("guardrail_harmed", "warning", message))
-    return replace(result, checks=checks, metrics=metrics)
+            result = _ruled_out(result, variant, name, message)
+    return replace(result, checks=checks)
 
 
-def _with_figures(metric: MetricResult, then: MetricResult, variant: int) -> MetricResult:
-    figures = {name: getattr(then.variants[variant], name) for name in _AGAINST_CONTROL}
-    variants = [*metric.variants]
-    variants[variant] = replace(variants[variant], **figures)
-    return replace(metric, variants=variants)
+def _ruled_out(result: Result, variant: int, guardrail: str, reason: str) -> Result:
+    """Harm since a restart may not show in the whole of a variant's time. It is proven even so."""
+    metrics = []
+    for metric in result.metrics:
+        rows = [*metric.variants]
+        if metric.name == guardrail:
+            rows[variant] = replace(rows[variant], guardrail_status="failed")
+        elif metric is result.metrics[0]:
+            rows[variant] = replace(rows[variant], prob_best=0.0, expected_loss=None)
+        metrics.append(replace(metric, variants=rows))
+    verdict, rows = result.verdict, metrics[0].variants
+    if verdict.choice == rows[variant].name or (len(rows) == 2 and verdict.status != "invalid"):
+        summary = f"Keep {result.control}: {reason[0].lower()}{reason[1:]}"
+        verdict = Verdict("safe", result.control, summary, reason="guardrail_harmed")
+    return replace(result, verdict=verdict, metrics=metrics)

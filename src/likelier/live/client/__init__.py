@@ -1,11 +1,14 @@
 """The service's client for Python applications. It needs none of the server's packages."""
 
-import atexit
+import json
+import math
 import os
 import uuid
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from datetime import datetime
+from numbers import Real
 from typing import Any, Self, TypeVar
 
 import msgspec
@@ -16,9 +19,10 @@ from openfeature.provider import AbstractProvider, Metadata
 
 from likelier.errors import InputError
 from likelier.live.client.link import Link, log_failure
-from likelier.live.messages import Alias, Event, Flag, Shown
+from likelier.live.messages import Alias, Flag, Reported, Shown
 
 Default = TypeVar("Default")
+Message = TypeVar("Message")
 
 MOST_KNOWN = 100_000  # pairs of experiment and unit, that are remembered for an outage
 
@@ -35,7 +39,6 @@ class Client(AbstractProvider):
         super().__init__()
         self._own_link = Link(url.rstrip("/"), token.strip(), timeout, shipped={})
         self._known: OrderedDict[tuple[str, str], Flag] = OrderedDict()
-        atexit.register(self.close)
 
     def variant(
         self,
@@ -67,21 +70,20 @@ class Client(AbstractProvider):
             amount = 1.0 if value is None else float(value)
             label = uuid.uuid4().hex if id is None else str(id)
             event = {"unit": _id(unit), "metric": metric, "value": amount, "id": label}
-            self._link.send(msgspec.convert(event, Event))
+            self._link.send(_checked(event, Reported))
         except Exception as error:
             log_failure("An event was not tracked", error)
 
     def alias(self, unit: object, same_as: object) -> None:
         """Take two ids as one unit, as at a login."""
         try:
-            self._link.send(msgspec.convert({"unit": _id(unit), "same_as": _id(same_as)}, Alias))
+            self._link.send(_checked({"unit": _id(unit), "same_as": _id(same_as)}, Alias))
             self._link.wait_until_sent()  # so that the new id's next variant is the old one's
         except Exception as error:
             log_failure("An alias was not sent", error)
 
     def close(self, wait: float = 5) -> int:
         """Send what is queued, for at most so many seconds, and return how many calls are lost."""
-        atexit.unregister(self.close)
         return self._link.close(wait)
 
     def __enter__(self) -> Self:
@@ -106,26 +108,28 @@ class Client(AbstractProvider):
     ) -> Flag | None:
         """The flag to show. It is reported afterwards, so a late answer enrols nobody."""
         try:
-            link, name = self._link, _id(unit)
-            plain = {
-                x: y for x, y in (attributes or {}).items() if isinstance(y, str | int | float)
-            }
-            flags = link.preview(Shown(experiment, name, attributes=plain))
-            if flags is None:
-                return link.shipped.get(experiment) or self._known.get((experiment, name))
-            if flags and is_usable(flags[-1]):
-                flags = [self._reported(flag, name, plain) for flag in flags]
-            return flags[-1] if flags else None
+            plain = {x: y for x, y in (attributes or {}).items() if _is_attribute(y)}
+            asked = {"experiment": experiment, "unit": _id(unit), "attributes": plain}
+            link, visit = self._link, _checked(asked, Shown)
+            if (seen := link.preview(visit)) is None:
+                return link.shipped.get(experiment) or self._known.get(
+                    (experiment, str(visit.unit))
+                )
+            if not is_usable(seen.flags[-1]):
+                return seen.flags[-1]
+            return [self._reported(flag, visit, seen.time) for flag in seen.flags][-1]
         except Exception as error:
             log_failure(f"{experiment!r} gave its default", error)
             return None
 
-    def _reported(self, flag: Flag, unit: str, attributes: dict[str, Any]) -> Flag:
+    def _reported(self, flag: Flag, visit: Shown, time: datetime) -> Flag:
         """A draw that was shown stands until the service has it, though a later one may differ."""
-        key = flag.key, unit
+        key = flag.key, str(visit.unit)
         if _is_unreported(flag):
             flag = known if (known := self._known.get(key)) and _is_unreported(known) else flag
-            self._link.send(Shown(*key, flag.metadata["period"], attributes, flag.variant))
+            self._link.send(
+                Shown(*key, flag.metadata["period"], visit.attributes, flag.variant, time)
+            )
         self._known[key] = flag
         with suppress(KeyError):  # another thread was quicker
             self._known.move_to_end(key)
@@ -164,11 +168,20 @@ class Client(AbstractProvider):
     resolve_integer_details = resolve_float_details = _resolve
 
 
+def _is_attribute(value: object) -> bool:
+    return isinstance(value, str) or (isinstance(value, Real) and math.isfinite(value))
+
+
 def _id(unit: object) -> str:
     """An id as text. Units with none must not all become one that is named None."""
     if unit is None:
         raise InputError("the unit is None")
     return str(unit)
+
+
+def _checked(fields: dict[str, Any], kind: type[Message]) -> Message:
+    """A message of plain values, which is known to encode, so that it can never block the queue."""
+    return msgspec.json.decode(json.dumps(fields, default=float, allow_nan=False), type=kind)
 
 
 def _is_unreported(flag: Flag) -> bool:

@@ -1,6 +1,7 @@
 """One process's calls to the service: previews that are waited for, and a queue of all else."""
 
 import logging
+import math
 import os
 import threading
 import time
@@ -8,20 +9,22 @@ from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from itertools import islice
+from multiprocessing.util import Finalize
 from typing import Self
 
 import msgspec
 import urllib3
 
-from likelier.live.messages import MOST_EVENTS, Alias, Event, Flag, Preview, Report, Shown
+from likelier.live.messages import MOST_EVENTS, Alias, Flag, Preview, Report, Reported, Shown
 
-Call = Shown | Event | Alias
+Call = Shown | Reported | Alias
 
 MOST_QUEUED = 100_000
 _THREADS = 32
 _PATIENCE, _RETRY, _REFRESH = 10, 0.25, 10  # seconds, in the background
+_LAST_WAIT = 5  # seconds
 _LEEWAY = 0.9  # of the timeout is spent waiting, so that the whole call is within it
-_log, _logged_at = logging.getLogger("likelier"), dict[str, float]()
+_log, _logged_at = logging.getLogger("likelier.client"), dict[str, float]()
 
 
 def log_failure(what: str, cause: object) -> None:
@@ -45,24 +48,25 @@ class Link:
         self._queue: deque[tuple[Call, float]] = deque()  # each with its time, by the steady clock
         self._changed, self._lost = threading.Condition(), 0
         self._is_hung = self._is_closed = False
-        self._refreshed_at, self._clock_offset = -float("inf"), 0.0
+        self._refreshed_at, self._clock_offset = -math.inf, -math.inf
+        # At exit, in a process of multiprocessing too, which runs nothing of atexit.
+        self._at_exit = Finalize(None, self.close, [_LAST_WAIT], exitpriority=0)
         threading.Thread(target=self._run, name="likelier", daemon=True).start()
 
     def forked(self) -> Self:
         """The like, for a child process."""
         return type(self)(self._url, self._token, self._timeout, self.shipped)
 
-    def preview(self, visit: Shown) -> list[Flag] | None:
-        """A unit's flags; none if it is refused, and None while the service is down."""
+    def preview(self, visit: Shown) -> Preview | None:
+        """A unit's flags, or None while the service is down."""
         if self._is_hung or self._is_closed:
             return None
         # In a thread, since a socket's timeout covers neither a name's lookup nor a slow drip.
-        asking = self._askers.submit(self._call, "POST", "preview", visit, self._timeout)
+        asking = self._askers.submit(self._ask, "POST", "preview", visit, self._timeout)
         try:
-            return msgspec.json.decode(asking.result(_LEEWAY * self._timeout), type=Preview).flags
-        except _RefusedError as error:
-            log_failure(f"{visit.experiment!r} gave its default", error)
-            return []
+            return asking.result(_LEEWAY * self._timeout)
+        except _RefusedError:
+            raise
         except Exception as error:
             asking.cancel()
             log_failure("The service gave no variant", error)
@@ -88,6 +92,7 @@ class Link:
 
     def close(self, seconds: float) -> int:
         """Stop, and return how many calls were dropped or are unsent."""
+        self._at_exit.cancel()
         self.wait_until_sent(0 if self._is_closed else seconds)
         with self._changed:
             self._is_closed = True
@@ -117,10 +122,18 @@ class Link:
         return bool(self._queue) or self._is_hung or self._is_closed
 
     def _refresh(self) -> None:
-        """Learn what is shipped, and the service's time, as this host's clock may be wrong."""
-        seen = msgspec.json.decode(self._call("GET", "shipped", None, _PATIENCE), type=Preview)
-        self.shipped, self._refreshed_at = {x.key: x for x in seen.flags}, time.monotonic()
-        self._clock_offset, self._is_hung = seen.time.timestamp() - self._refreshed_at, False
+        """Learn what is shipped. The first answer may be slow, and so a poor guide to the time."""
+        for _ in range(1 if self._refreshed_at > -math.inf else 2):
+            self.shipped = {x.key: x for x in self._ask("GET", "shipped", None, _PATIENCE).flags}
+        self._refreshed_at, self._is_hung = time.monotonic(), False
+
+    def _ask(self, method: str, name: str, visit: Shown | None, timeout: float) -> Preview:
+        """Flags. Each answer also tells the least that the store's clock can be ahead of ours."""
+        begun = time.monotonic()
+        seen = msgspec.json.decode(self._call(method, name, visit, timeout), type=Preview)
+        least, most = (seen.time.timestamp() - x for x in (time.monotonic(), begun))
+        self._clock_offset = min(max(self._clock_offset, least), most)
+        return seen
 
     def _deliver(self, batch: list[tuple[Call, float]]) -> None:
         """Send the first calls of the queue. One that is refused is dropped, and no other."""
@@ -128,9 +141,11 @@ class Link:
         for call, moment in batch:
             if isinstance(call, Alias):
                 report.aliases.append(call)
-                continue
-            call.time = datetime.fromtimestamp(moment + self._clock_offset, UTC)
-            (report.shown if isinstance(call, Shown) else report.events).append(call)  # type: ignore[arg-type]
+            elif isinstance(call, Shown):
+                report.shown.append(call)
+            else:
+                call.time = datetime.fromtimestamp(moment + self._clock_offset, UTC)
+                report.events.append(call)
         try:
             self._call("POST", "report", report, _PATIENCE)
         except _RefusedError as error:

@@ -31,6 +31,14 @@ tokens = Table(
 
 secrets = Table("likelier_secrets", metadata, _key("name", Text), _filled("secret", Text))
 
+sessions = Table(
+    "likelier_sessions",
+    metadata,
+    _key("hash", Text),
+    _filled("token", Text),
+    _filled("ends_at", BigInteger),
+)
+
 experiments = Table(
     "likelier_experiments",
     metadata,
@@ -44,6 +52,7 @@ experiments = Table(
     Column("concluded_at", BigInteger),
     Column("redefined_at", BigInteger),  # when the deciding metric last changed, after launch
     _filled("reserved", Text),  # its ranges of its layer's slots
+    _filled("past_gaps", Text),  # when its requirements last changed, and the gaps until then
     _filled("revision", BigInteger),  # the latest change to any experiment has the highest
     Index("likelier_revisions", "revision"),
 )

@@ -32,7 +32,7 @@ from likelier.live.messages import (
 )
 from likelier.live.previews import Question
 from likelier.live.service import Service
-from likelier.live.settings import Edits, Name, edited
+from likelier.live.settings import Edits, Name
 from likelier.live.web.routes import Route, key_of, parameter
 
 _Part = Literal["units", "events", "config"] | None
@@ -72,7 +72,7 @@ async def report(service: Service, request: Request, sent: Report) -> Tracked:
     for failure in await asyncio.gather(*first, return_exceptions=True):
         if isinstance(failure, BaseException) and not isinstance(failure, RefusalError):
             raise failure
-    return await committer.track(sent.events) if sent.events else Tracked(0, 0)
+    return await committer.track([*sent.events]) if sent.events else Tracked(0, 0)
 
 
 async def shipped(service: Service, request: Request, body: None) -> Preview:
@@ -116,16 +116,8 @@ async def get_experiment(service: Service, request: Request, body: None) -> Desc
 
 async def put_experiment(service: Service, request: Request, edits: Any) -> Described:
     """Create an experiment, or change one. A setting that is left out stays; null resets one."""
-    return await edit(
-        service, key_of(request, is_new=True), msgspec.to_builtins(edits), request.user
-    )
-
-
-async def edit(service: Service, key: str, edits: dict[str, Any], token: str) -> Described:
-    """Change settings, once an analysis has shown that it can follow them."""
-    live = (await service.read(lambda catalog: catalog.find([key]))).get(key)
-    await service.analysts.try_out(edited(live.settings if live else None, edits))
-    return await service.committer.alone(lambda x: experiments.put(x, key, edits, token))
+    key = key_of(request, is_new=True)
+    return await service.edit(key, lambda _: msgspec.to_builtins(edits), request.user)
 
 
 async def stop(service: Service, request: Request, body: None) -> Described:
@@ -177,7 +169,7 @@ async def export(service: Service, request: Request, body: None) -> StreamingRes
     # A slow download must hold no connection to the store. Once open, the file needs no name.
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "export")
-        await _while_wanted(
+        await while_wanted(
             request, service.analysts.run("export", "export:write_export", snapshot, part, path)
         )
         file = path.open("rb")
@@ -187,7 +179,7 @@ async def export(service: Service, request: Request, body: None) -> StreamingRes
     )
 
 
-async def _while_wanted(request: Request, work: Any) -> None:
+async def while_wanted(request: Request, work: Any) -> Any:
     """Do some work, unless the client leaves first."""
 
     async def departure() -> None:
@@ -203,7 +195,7 @@ async def _while_wanted(request: Request, work: Any) -> None:
         await asyncio.wait(tasks)
     if working.cancelled():
         raise RefusalError(408, "The client has left.")
-    working.result()
+    return working.result()
 
 
 async def _sent(file: IO[bytes]) -> AsyncIterator[bytes]:

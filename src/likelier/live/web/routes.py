@@ -1,9 +1,7 @@
 """What every route shares: its token, its body's limits, and how a refusal is sent."""
 
-import base64
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,7 +14,8 @@ from likelier.errors import InputError
 from likelier.live.catalog import unknown
 from likelier.live.messages import MOST_BYTES, RefusalError, Role
 from likelier.live.service import Service
-from likelier.live.settings import Key, as_settings
+from likelier.live.settings import Key
+from likelier.live.wording import as_settings
 
 _ONLY = {"client": "can only assign, track and alias", "reader": "can only read"}
 
@@ -39,7 +38,6 @@ class Route:
     refusal: Callable[[Request, RefusalError], dict[str, Any]] = plain_refusal
     malformed: int = 422
     query: dict[str, Any] = field(default_factory=dict)  # its parameters' types
-    is_page: bool = False  # for which a browser may log in
 
     def endpoint(
         self, service: Service, observe: Callable[[int, float], None]
@@ -50,20 +48,19 @@ class Route:
         async def respond(request: Request) -> Response:
             begun = time.perf_counter()
             try:
-                if self.role:
-                    request.scope["user"] = await self._token_name(service, request)
+                await self.admit(service, request)
                 body = decoder.decode(await _body(request)) if decoder else None
                 reply = await self.handler(service, request, body)
                 response = reply if isinstance(reply, Response) else as_json(reply)
             except RefusalError as error:
-                response = self._refused(request, error)
+                response = self.refused(request, error)
             except (msgspec.DecodeError, InputError, UnicodeError, RecursionError) as error:
                 refusal = RefusalError(self.malformed, as_settings(str(error)[:500]))
                 refusal.__cause__ = error
-                response = self._refused(request, refusal)
+                response = self.refused(request, refusal)
             except (SQLAlchemyError, OSError) as error:
                 service.log_failure("The store", error)
-                response = self._refused(
+                response = self.refused(
                     request, RefusalError(503, "The store is not available. Try again shortly.")
                 )
             observe(response.status_code, time.perf_counter() - begun)
@@ -71,28 +68,28 @@ class Route:
 
         return respond
 
-    async def _token_name(self, service: Service, request: Request) -> str:
-        """Refuse a request whose token is not for this call."""
-        scheme, _, text = request.headers.get("authorization", "").partition(" ")
-        if not scheme and (text := request.headers.get("x-api-key", "")):  # as OFREP also has it
-            scheme = "bearer"
-        token, is_bearer = b"", scheme.lower() == "bearer"
-        if is_bearer:
-            token = text.strip().encode("latin-1")
-        elif self.is_page and scheme.lower() == "basic":
-            with suppress(ValueError):
-                token = base64.b64decode(text).partition(b":")[2]
-        bearer = await service.bearer(token) if token else None
-        if bearer and bearer.role in ("admin", self.role):
-            return bearer.name
-        if bearer and is_bearer:
+    async def admit(self, service: Service, request: Request) -> None:
+        """Refuse a request whose token is not for this call, and else name it as its `user`."""
+        if not self.role:
+            return
+        bearer = await service.bearer(token) if (token := presented_token(request)) else None
+        if bearer is None:
+            raise RefusalError(401, "Send a token, as Authorization: Bearer TOKEN.")
+        if bearer.role not in ("admin", self.role):
             raise RefusalError(403, f"A {bearer.role} token {_ONLY[bearer.role]}.")
-        raise RefusalError(401, "Send a token, as Authorization: Bearer TOKEN.")
+        request.scope["user"] = bearer.name
 
-    def _refused(self, request: Request, refusal: RefusalError) -> Response:
-        challenge = 'Basic realm="likelier"' if self.is_page else "Bearer"
-        extra = {401: {"WWW-Authenticate": challenge}, 503: {"Retry-After": "1"}}
+    def refused(self, request: Request, refusal: RefusalError) -> Response:
+        """The reply to a request that changes nothing."""
+        extra = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
         return as_json(self.refusal(request, refusal), refusal.status, extra.get(refusal.status))
+
+
+def presented_token(request: Request) -> bytes:
+    """The token in the Authorization header, or in the other that OFREP allows."""
+    scheme, _, text = request.headers.get("authorization", "").partition(" ")
+    text = text if scheme.lower() == "bearer" else request.headers.get("x-api-key", "")
+    return text.strip().encode("latin-1")
 
 
 def as_json(content: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:

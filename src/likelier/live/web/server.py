@@ -10,20 +10,21 @@ import socket
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import uvicorn
 from starlette.applications import Starlette
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from likelier.errors import InputError
-from likelier.live import tokens, webhook
+from likelier.live import demo, sessions, tokens, webhook
 from likelier.live.store import Store
 from likelier.live.web.app import application
 
 _SETTINGS = "LIKELIER_WORKER"  # in the environment, which other users cannot read
 _GRACE = 20  # seconds, for the requests in flight at a stop
 _LOOK, _BODY_SECONDS = 5, 30  # seconds between looks at a connection, and for a body to arrive
+_UPLOAD_SECONDS = 600
 _KEEP_ALIVE = 75  # longer than a load balancer's 60, so that it is the one to close
 
 
@@ -44,7 +45,8 @@ class _Protocol(HttpToolsProtocol):
         is_between = cycle is None or cycle.response_complete
         is_incomplete = self.timeout_keep_alive_task is None if is_between else cycle.more_body
         waited = (waited if cycle is seen else 0) + _LOOK if is_incomplete else 0
-        if waited > (_LOOK if is_between else _BODY_SECONDS):
+        is_upload = not is_between and cycle.scope["path"] == "/file"
+        if waited > (_LOOK if is_between else _UPLOAD_SECONDS if is_upload else _BODY_SECONDS):
             self.transport.close()
         else:
             self._looking = self.loop.call_later(_LOOK, self._look, cycle, waited)
@@ -76,6 +78,7 @@ def serve(
     workers: int,
     origins: list[str],
     webhook_url: str | None,
+    is_demo: bool,
     say: Callable[[str], object],
 ) -> None:
     """Bring the store up to date, and serve until told to stop."""
@@ -92,12 +95,27 @@ def serve(
     store.migrate()
     with store.writing() as transaction:
         made = tokens.settle(transaction)
+        is_new = "admin" in made or is_demo
+        ticket = sessions.begin(transaction, "admin", is_ticket=True) if is_new else None
+    local = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    url = f"http://{f'[{local}]' if ':' in local else local}:{port}"
+    if is_demo:
+        demo.fill(store)
+        with store.writing() as transaction:
+            visitors = url, tokens.create(transaction, "simulated-visitors", "client")
     store.close()
     for role, token in made.items():
-        say(f"The {role} token is {token}. `likelier tokens` shows it again.")
-    say(f"Serving {store.name}. The dashboard's password is an admin's or a reader's token.")
+        again = "" if is_demo else " `likelier tokens` shows it again."
+        say(f"The {role} token is {token}.{again}")
+    say("Serving a demo, which is removed at the end." if is_demo else f"Serving {store.name}.")
+    say(f"Open the console at {url}/" + (f"sign-in?ticket={ticket}" if ticket else ""))
     os.environ[_SETTINGS] = json.dumps([location, origins, webhook_url])
     _allow_many_connections()
+    with demo.visiting(*visitors) if is_demo else nullcontext():
+        _run(host, port, workers)
+
+
+def _run(host: str, port: int, workers: int) -> None:
     uvicorn.run(
         f"{__name__}:worker",
         factory=True,
@@ -107,6 +125,7 @@ def serve(
         http=_Protocol,
         ws="none",
         access_log=False,
+        log_level="warning",
         proxy_headers=False,
         server_header=False,
         timeout_keep_alive=_KEEP_ALIVE,

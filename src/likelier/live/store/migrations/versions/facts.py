@@ -23,6 +23,7 @@ def upgrade() -> None:
     op.add_column("likelier_experiments", sa.Column("redefined_at", sa.BigInteger))
     for table, column, kind, default in (
         ("experiments", "reserved", sa.Text, "[]"),
+        ("experiments", "past_gaps", sa.Text, "[0, []]"),
         ("experiments", "revision", sa.BigInteger, "0"),
         ("periods", "traffic", sa.Integer, "1000000"),
         ("periods", "stopped", sa.Text, "[]"),
@@ -91,9 +92,15 @@ def _facts(is_sqlite: bool) -> None:
         details=text,
     )
     _table("secrets", {"name": text}, {}, secret=text)
+    _table("sessions", {"hash": text}, {}, token=text, ends_at=large)
     _table("looks", {"experiment": text}, {"facts": text, "summary": text}, due_at=large)
     _table("notices", {"experiment": text, "topic": text}, {"due_at": large}, time=large, body=text)
     position = "abs(random() % 1000000)" if is_sqlite else "floor(random() * 1000000)"
+    chosen = (
+        "json_object('variant', choice)"
+        if is_sqlite
+        else "json_build_object('variant', choice)::text"
+    )
     no_id = "char(1) || rowid" if is_sqlite else "chr(1) || ctid::text"
     for statement in (
         f"""insert into likelier_assignments
@@ -109,6 +116,13 @@ def _facts(is_sqlite: bool) -> None:
         from likelier_events group by metric""",
         """insert into likelier_changes (experiment, number, time, action, details)
         select key, 1, created_at, 'created', '{}' from likelier_experiments""",
+        """insert into likelier_changes (experiment, number, time, action, details)
+        select key, 2, coalesce((select max(assigned_at) + 1 from likelier_assignments
+        where experiment = key), created_at), 'paused', '{}'
+        from likelier_experiments where status = 'paused'""",
+        f"""insert into likelier_changes (experiment, number, time, action, details)
+        select key, 2, concluded_at, status, {chosen} from likelier_experiments
+        where choice is not null""",
         "drop table likelier_old_assignments",
         "drop table likelier_old_events",
     ):
