@@ -45,7 +45,7 @@ class Normals:
         return np.concatenate([centre - reach[..., ::-1], centre, centre + reach], axis=-1)
 
     def draw(self, random: np.random.Generator) -> Array:
-        return self.scale.value(random.normal(self.centre, self.width))
+        return self.scale.value(self.centre + self.width * random.standard_normal(self.shape))
 
     def _scores(self, position: Array) -> Array:
         scores: Array = (position[:, None] - self.centre[..., None]) / self.width[..., None]
