@@ -13,7 +13,7 @@ from helpers import codes, column, message, verdict
 from pytest import approx
 
 import likelier as lk
-from likelier.bandits import state
+from likelier.bandits import options as bandit_options
 from likelier.bandits.policies import POLICIES
 
 
@@ -171,7 +171,7 @@ def test_threads_lose_no_reward(tmp_path):
         sys.setswitchinterval(interval)
     bandit.save(tmp_path / "bandit.json")
     rewards = json.loads((tmp_path / "bandit.json").read_text())["state"]["rewards"]
-    assert (sum(rewards["successes"]), sum(rewards["failures"])) == (1000, 1000)
+    assert (np.sum(rewards["successes"]), np.sum(rewards["failures"])) == (1000, 1000)
 
 
 def test_memory_does_not_grow_with_the_rewards(monkeypatch):
@@ -181,7 +181,7 @@ def test_memory_does_not_grow_with_the_rewards(monkeypatch):
             bandit.update("AB"[step % 2], step, period=step % 3)
         sizes.append(len(pickle.dumps(bandit)))
     assert sizes[0] == sizes[1]
-    monkeypatch.setattr(state, "MOST_PERIODS", 3)
+    monkeypatch.setattr(bandit_options, "MOST_PERIODS", 3)
     with pytest.raises(lk.InputError, match="at most 3"):
         bandit.update("A", 1, period=4)
 
@@ -209,7 +209,7 @@ def test_a_saved_bandit_goes_on_exactly(policy, options, tmp_path):
 
 
 def test_a_file_survives_being_laid_out_anew(tmp_path):
-    bandit, path = lk.Bandit(["A", "B"]), tmp_path / "bandit.json"
+    bandit, path = lk.Bandit(["A", "B"], seed=1), tmp_path / "bandit.json"
     play(bandit, 25, seed=1)
     bandit.save(path)
     saved = json.loads(path.read_text(), parse_float=lambda x: json.loads(x.removesuffix(".0")))
@@ -225,7 +225,7 @@ def test_a_file_survives_being_laid_out_anew(tmp_path):
         (lambda text: "[]", "damaged"),
         (lambda text: '{"format": "likelier prior", "version": 9}', "another format"),
         (lambda text: text.replace("37.0", "73.0"), "changed since it was saved"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "later version"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "later version"),
     ],
 )
 def test_a_damaged_or_newer_file_is_refused(damage, words, tmp_path):

@@ -106,7 +106,7 @@ def test_a_reward_is_known_once_its_delay_has_passed(delay, known):
     truth = Truth.parse(FAR, None, None, 0, False)
     runs = Runs("even", Tuning(), truth, Traffic(95, 1, 10, delay, seed=1))
     assert sum(stretch.units.sum() for stretch in runs) == 95
-    assert known <= runs.seen.units.sum() <= max(95 - delay, 0)
+    assert known <= runs.seen().units.sum() <= max(95 - delay, 0)
 
 
 @pytest.mark.parametrize("batch", [1, 30])
@@ -114,7 +114,7 @@ def test_normal_rewards_have_their_means_and_spreads(batch):
     truth = Truth.parse(None, [1e9, -3], [2, 5], 0, False)
     runs = Runs("even", Tuning(), truth, Traffic(60, 4000, batch, 0, seed=1))
     list(runs)
-    units, mean, squares, _ = runs.seen.table
+    units, mean, squares, _ = runs.seen().table
     assert (squares / (units - 1)).mean(axis=0) == approx([4, 25], rel=0.02)
     assert ((mean - [1e9, -3]) ** 2 * units).mean(axis=0) == approx([4, 25], rel=0.08)
 

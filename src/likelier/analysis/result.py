@@ -29,6 +29,7 @@ Reason = Literal[
     "no_spread",
     "no_shared_period",
     "filter_uneven",
+    "segments_differ",
     "question",  # this and those below are invalid
     "check_failed",
     "not_analysed",
@@ -173,6 +174,25 @@ class MetricResult:
     model: ModelResult = field(repr=False, compare=False, metadata=UNSAVED)
 
 
+@dataclass(frozen=True)
+class SegmentChoice:
+    """The variant that looks best in one segment."""
+
+    segment: str
+    share: float  # of the traffic
+    variant: str
+
+
+@dataclass(frozen=True)
+class Personalising:
+    """What showing each segment its own variant gains over showing one variant to all."""
+
+    single: str  # the variant that looks best for all
+    gain: float  # for a unit, in the metric's units; above 0 is better, also where lower is
+    interval: Interval
+    choices: list[SegmentChoice]
+
+
 @dataclass(frozen=True, repr=False)
 class Result(Record):
     """The verdict, the checks, and each metric's numbers. The first metric decides the verdict."""
@@ -182,6 +202,7 @@ class Result(Record):
     checks: list[Check]
     metrics: list[MetricResult]
     name: str | None = None  # among many experiments
+    personalising: Personalising | None = None  # of a bandit with segments
     # As it stood on some earlier days, if that was asked for; or why that cannot be told.
     history: Mapping[date, "Result"] = field(default_factory=dict, compare=False, metadata=UNSAVED)
     no_history: str = field(default="", compare=False, metadata=UNSAVED)

@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any, Self, overload
 
 import numpy as np
@@ -10,16 +10,15 @@ from numpy.typing import ArrayLike
 
 from likelier.api.analysis import Result
 from likelier.bandits import files
-from likelier.bandits.allocations import Allocation
-from likelier.bandits.options import Tuning
-from likelier.bandits.policies import allocate, policy_named
+from likelier.bandits.allocator import Allocator
+from likelier.bandits.options import Tuning, generator
+from likelier.bandits.policies import policy_named
 from likelier.bandits.result import analyse
 from likelier.bandits.state import State
 from likelier.bandits.tallies import TALLIES, Figures
 from likelier.errors import InputError, count_of, listed
 from likelier.files import AnyPath
 from likelier.stats.arrays import Array
-from likelier.stats.families.base import FINE
 from likelier.validation import find_name, whole_number
 
 _MOST_CHOICES = 10**7  # at once
@@ -49,7 +48,8 @@ class Bandit:
         epsilon: The share of traffic that epsilon-greedy sends at random; by default 0.1.
         decay: Makes epsilon fall, to half after this many rewards and a third after twice as many.
         floor: The least share of traffic that each variant keeps.
-        seed: Makes the choices repeatable.
+        half_life: Makes the policy forget: a reward counts half after this many periods.
+        seed: Makes the choices repeatable, also those of each copy that is loaded from a file.
 
     Raises:
         InputError: The options make no sense; the message says why.
@@ -68,10 +68,11 @@ class Bandit:
         epsilon: float | str | None = None,
         decay: float | None = None,
         floor: float | str = 0,
+        half_life: float | None = None,
         seed: int | None = None,
     ) -> None:
         policy, kind = policy_named(policy), find_name(kind, TALLIES, "kind")
-        tuning = Tuning.parse([policy], kind, epsilon, decay, floor, reward_range)
+        tuning = Tuning.parse([policy], kind, epsilon, decay, floor, reward_range, half_life)
         seed = None if seed is None else whole_number(seed, "seed", least=0)
         self.__setstate__(
             State(variants, policy, kind, tuning, prior, precision, lower_is_better, seed)
@@ -84,39 +85,49 @@ class Bandit:
             return [self._state.names[place] for place in self._state.active]
 
     @overload
-    def choose(self, count: None = None) -> str: ...
+    def choose(self, count: None = None, *, segment: object = None) -> str: ...
     @overload
-    def choose(self, count: int) -> list[str]: ...
-    def choose(self, count: int | None = None) -> str | list[str]:
-        """The variant for the next unit, or a list of them for so many units."""
-        state = self._state
+    def choose(self, count: int, *, segment: object = None) -> list[str]: ...
+    def choose(self, count: int | None = None, *, segment: object = None) -> str | list[str]:
+        """The variant for the next unit, or a list of them for so many units.
+
+        With a `segment`, such as "mobile", it goes by what is best for that kind of unit.
+        """
+        state, name = self._state, _segment_named(segment)
         if count is None:
             with self._lock:
-                chosen: int = self._allocation().draw(state.random).item()
+                chosen: int = self._fitted(name).allocation(name).draw(state.random).item()
                 return state.names[state.active[chosen]]
         if (count := whole_number(count, "count", least=0)) > _MOST_CHOICES:
             raise InputError(f"Choose at most {_MOST_CHOICES:,} at once, or go by shares().")
         with self._lock:
-            places = state.random.choice(state.active, count, p=self._shares())
+            places = state.random.choice(state.active, count, p=self._shares(name))
             return [state.names[place] for place in places.tolist()]
 
-    def shares(self) -> dict[str, float]:
-        """Each variant's chance of being chosen next."""
+    def shares(self, *, segment: object = None) -> dict[str, float]:
+        """Each variant's chance of being chosen next, in a segment or for all alike."""
         with self._lock:
             names = [self._state.names[place] for place in self._state.active]
-            return dict(zip(names, self._shares().tolist(), strict=True))
+            return dict(zip(names, self._shares(_segment_named(segment)).tolist(), strict=True))
 
-    def update(self, variant: object, reward: ArrayLike, period: object = None) -> None:
+    def update(
+        self, variant: object, reward: ArrayLike, period: object = None, *, segment: object = None
+    ) -> None:
         """Record one unit's reward, or a list of units' rewards, in any order and at any delay.
 
         Every unit needs its reward, also when that is 0. Its `period` is when the variant was
-        chosen for it, such as the date: without periods, shifted traffic can prove no win.
+        chosen for it, such as the date: without periods, a change over time misleads the policy,
+        and shifted traffic can prove no win. Its `segment` is the one that `choose` was given.
         """
-        figures = self._figures(reward)
+        (units, figures), name = self._counted(reward), _segment_named(segment)
         with self._lock:
-            place = self._state.place(variant)
-            if figures is not None:
-                self._state.record(place, figures, None if period is None else str(period))
+            state, allocator = self._state, self._allocator
+            place, table = state.place(variant), state.strata.table
+            if not units:
+                return
+            state.record(place, figures, None if period is None else str(period), name)
+            has_new_stratum = state.strata.table is not table
+            if allocator and (has_new_stratum or allocator.outgrown_by(units, place, name)):
                 self._forget()
 
     def add(self, variant: object, prior: object = None) -> None:
@@ -149,44 +160,52 @@ class Bandit:
 
     @classmethod
     def load(cls, path: AnyPath) -> Self:
-        """Read a file that `save` wrote, and go on exactly as the saved bandit would have."""
+        """Read a file that `save` wrote.
+
+        A bandit with a seed goes on exactly as the saved one would have. Any other draws afresh.
+        """
         bandit = cls.__new__(cls)
         bandit.__setstate__(files.read(path))
         return bandit
 
     def __repr__(self) -> str:
-        rewards = count_of(self._state.tally.units.sum(), "reward")
+        rewards = count_of(self._state.strata.units.sum(), "reward")
         return f"<Bandit: {self._state.policy} on {listed(self.variants)}, with {rewards}>"
 
     def __getstate__(self) -> State:
         with self._lock:
+            self._catch_up()  # as a copy will have, so that the two go on alike
             return copy.deepcopy(self._state)
 
     def __setstate__(self, state: State) -> None:
         self._state, self._lock, self._saving = state, threading.Lock(), threading.Lock()
+        if not state.is_seeded:  # or every copy would make the same choices
+            state.random = generator(None)
         self._forget()
 
     def _forget(self) -> None:
-        self._known_allocation: Allocation | None = None
-        self._known_shares: Array | None = None
+        self._allocator: Allocator | None = None
 
-    def _allocation(self) -> Allocation:
-        if self._known_allocation is None:
-            state = self._state
-            state.chosen_since_reward = True
-            self._known_allocation = allocate(state.policy, state.seen(), state.tuning)
-        return self._known_allocation
+    def _catch_up(self) -> None:
+        """Forget a fit that lacks any reward. Only single choices make do with one."""
+        if self._allocator and self._allocator.growth:
+            self._forget()
 
-    def _shares(self) -> Array:
-        if self._known_shares is None:
-            self._known_shares = self._allocation().shares(FINE)[0]
-        return self._known_shares
+    def _fitted(self, segment: str | None) -> Allocator:
+        self._state.chosen_since_reward = True
+        self._state.chose_by_segment |= segment is not None
+        self._allocator = self._allocator or Allocator(self._state)
+        return self._allocator
 
-    def _figures(self, given: Any) -> Figures | None:
-        """The figures of one reward or several, and None for an empty list."""
+    def _shares(self, segment: str | None) -> Array:
+        self._catch_up()
+        return self._fitted(segment).shares(segment)
+
+    def _counted(self, given: Any) -> tuple[int, Figures]:
+        """How many rewards these are, and their figures."""
         state = self._state
         if type(given) in _SCALARS and self._is_possible(given):  # the quick way
-            return state.tally.of_reward(float(given))
+            return 1, state.strata.of_reward(float(given))
         rewards = _numbers(given)
         if rewards is None or not (possible := self._is_possible(rewards)).all():
             wrong = given if rewards is None else rewards[possible.argmin()].item()
@@ -194,12 +213,23 @@ class Bandit:
             if state.kind == "rate":
                 rule = '0 or 1 (for amounts, make the bandit with kind="mean")'
             raise InputError(f"A reward is {rule}, not {wrong!r:.80}. Nothing was recorded.")
-        return state.tally.of_rewards(rewards) if len(rewards) else None
+        return len(rewards), state.strata.of_rewards(rewards) if len(rewards) else ()
 
     def _is_possible(self, reward: Any) -> Any:
         if self._state.kind == "rate":
             return (reward == 0) | (reward == 1)
         return (self._state.tuning.least <= reward) & (reward <= self._state.tuning.greatest)
+
+
+def _segment_named(given: object) -> str | None:
+    if given is None:
+        return None
+    if not (isinstance(given, Hashable) and str(given).strip()):
+        raise InputError(
+            f'A segment is one name, such as "mobile" or ("mobile", "DE"), not {given!r:.80}.'
+        )
+    # NumPy's numbers and strings print their type inside a tuple.
+    return ", ".join(map(str, given)) if isinstance(given, tuple) else str(given)
 
 
 def _numbers(given: Any) -> Array | None:

@@ -45,6 +45,15 @@ def simulate(
         float | Sequence[float] | str | None,
         Option("Variants", "SD", "Their standard deviation: one for all, or one for each."),
     ] = None,
+    segments: Annotated[
+        Any,
+        Option(
+            "Variants",
+            "SHARES",
+            "Kinds of unit and their traffic, as mobile=70%,desk=30%. Then give the rates or means "
+            "of each in turn, as 2%,3%/4%,3%.",
+        ),
+    ] = None,
     lower_is_better: Annotated[
         bool, Option("Variants", None, "The rewards are of something bad, such as churn.")
     ] = False,
@@ -63,6 +72,12 @@ def simulate(
         int | None, Option("Runs", "N", "The steps between updates. By default, 200 updates a run.")
     ] = None,
     delay: Annotated[int, Option("Runs", "N", "The steps until a reward is known.")] = 0,
+    periods: Annotated[
+        int, Option("Runs", "N", "Cuts a run into periods, within which policies compare.")
+    ] = 1,
+    half_life: Annotated[
+        float | None, Option("Policies", "N", "Makes a reward count half after so many periods.")
+    ] = None,
     epsilon: Annotated[
         float | str | None,
         Option("Policies", "SHARE", "What epsilon-greedy sends at random. By default 10%."),
@@ -93,19 +108,22 @@ def simulate(
     >>> round(simulate([0.2, 0.3], policy="even", steps=1000, seed=1).regret)
     50
 
-    The rates or means are a list, {name: rate}, or a table with a row for each run. One policy's
-    name gives a `Simulation`, and otherwise there is a list of them, `Simulations`.
+    The rates or means are a list, {name: rate}, or a table with a row for each run. With segments
+    they are {segment: rates}. One policy's name gives a `Simulation`, and otherwise there is a
+    list of them, `Simulations`.
     """
     given = dict(locals())
-    truth = Truth.parse(rates, means, sd, drift, lower_is_better)
-    traffic = Traffic.parse(steps, runs, batch, delay, seed, truth)
+    truth = Truth.parse(rates, means, sd, drift, lower_is_better, segments)
+    traffic = Traffic.parse(steps, runs, batch, delay, seed, periods, truth)
+    if half_life is not None and traffic.periods == 1:
+        raise InputError("--half-life is counted in periods. Give --periods too, such as 20.")
     if policy is None:
         has_range = truth.kind == "rate" or reward_range is not None
         policy = [name for name in POLICIES if has_range or name != "ucb1"]
     wanted = policy if isinstance(policy, Iterable) and not isinstance(policy, str) else [policy]
     if not (names := dict.fromkeys(map(policy_named, wanted))):
         raise InputError("The list of policies is empty. Name one, or leave it out to run all.")
-    tuning = Tuning.parse(names, truth.kind, epsilon, decay, floor, reward_range)
+    tuning = Tuning.parse(names, truth.kind, epsilon, decay, floor, reward_range, half_life)
     tuning.check_floor(len(truth.names))
     results = [
         gather(Runs(name, tuning, truth, traffic), partial(progress, name)) for name in names

@@ -4,6 +4,7 @@ A draw needs no integral, so one choice is quick. Arrays have a row for each run
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -39,9 +40,14 @@ class Weighted:
         return shares
 
     def draw(self, random: np.random.Generator) -> Array:
-        ends = self.weights.cumsum(axis=-1)
-        chosen: Array = (ends > random.random((len(ends), 1)) * ends[:, -1:]).argmax(axis=-1)
+        chosen: Array = (self._ends > random.random((len(self._ends), 1))).argmax(axis=-1)
         return chosen
+
+    @cached_property
+    def _ends(self) -> Array:
+        sums = self.weights.cumsum(axis=-1)
+        ends: Array = sums / sums[:, -1:]
+        return ends
 
 
 def largest(scores: Array) -> Weighted:
@@ -88,5 +94,8 @@ class Mixed:
         return shares
 
     def draw(self, random: np.random.Generator) -> Array:
-        usual, other = self.usual.draw(random), self.other.draw(random)
-        return np.where(random.random(len(usual)) < self.chance, other, usual)
+        usual = self.usual.draw(random)
+        is_other = random.random(len(usual)) < self.chance
+        if not np.count_nonzero(is_other):
+            return usual
+        return np.where(is_other, self.other.draw(random), usual)

@@ -13,6 +13,9 @@ from likelier.metrics import LARGEST_VALUE
 from likelier.validation import Amount
 
 _EPSILON = 0.1
+MOST_SEGMENTS = 100
+MOST_PERIODS = 10_000  # over a year of hours; more is likely a time given for a period
+_MOST_VARIANTS_BY_SEGMENT, _MOST_CELLS = 100, 1_000_000  # a fit then takes some tenths of a second
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Tuning:
     floor: float = 0.0  # the least share of each variant
     least: float = 0.0  # of a reward
     greatest: float = 1.0
+    half_life: float | None = None  # the age at which a period counts half
 
     @classmethod
     def parse(
@@ -34,6 +38,7 @@ class Tuning:
         decay: float | None,
         floor: float | str,
         reward_range: Iterable[float] | str | None,
+        half_life: float | None = None,
     ) -> Self:
         """Check the options against the policies and the kind of reward."""
         if (epsilon is not None or decay is not None) and "epsilon-greedy" not in policies:
@@ -59,7 +64,9 @@ class Tuning:
             _EPSILON if epsilon is None else _share(epsilon, "--epsilon"),
             None if decay is None else positive(decay, "--decay"),
             _share(floor, "--floor"),
-            *ends,
+            ends[0],
+            ends[1],
+            None if half_life is None else positive(half_life, "--half-life"),
         )
 
     def check_floor(self, variants: int) -> None:
@@ -69,6 +76,26 @@ class Tuning:
                 f"{variants:,} variants cannot each get {100 * self.floor:g}% of the traffic. "
                 "Lower --floor, or have fewer."
             )
+
+
+def check_strata(segments: int, periods: int, variants: int) -> None:
+    """Refuse more segments or periods than can be fitted while a visitor waits."""
+    if segments > MOST_SEGMENTS:
+        raise InputError(
+            f"A bandit keeps at most {MOST_SEGMENTS} segments. A segment is a kind of visitor, "
+            "such as a device, and not an id: put the rare ones together."
+        )
+    if periods > MOST_PERIODS:
+        raise InputError(
+            f"A bandit keeps at most {MOST_PERIODS:,} periods. Use longer ones, such as days."
+        )
+    cells = segments * periods * variants
+    if segments > 1 and (variants > _MOST_VARIANTS_BY_SEGMENT or cells > _MOST_CELLS):
+        raise InputError(
+            f"With segments, the limits are {_MOST_VARIANTS_BY_SEGMENT} variants and "
+            f"{_MOST_CELLS:,} combinations of segment, period and variant, and there would be "
+            f"{variants:,} and {cells:,}. Use fewer variants or segments, or longer periods."
+        )
 
 
 def generator(seed: int | None) -> np.random.Generator:

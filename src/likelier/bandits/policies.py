@@ -80,7 +80,10 @@ def pooled_thompson(seen: Tally, tuning: Tuning) -> Allocation:
     # The rise grows without end while a variant is passed over, so none is dropped for good.
     neglect = (units.sum(axis=-1, keepdims=True) + 1) / (2 * (units + 1))
     rise = np.sqrt(_OPTIMISM * doubt * np.log(np.maximum(neglect, 1)))
-    return LargestDraw(Normals(*placed(lead + rise, _NARROWING * np.sqrt(doubt))))
+    error = np.sqrt(doubt)
+    hopeful = LargestDraw(Normals(*placed(lead + rise, _NARROWING * error)))
+    # Narrow draws can give one variant a whole period, where it would be compared with none.
+    return Mixed(hopeful, largest(lead - error), 0.5) if seen.has_periods else hopeful
 
 
 POLICIES: dict[str, Callable[[Tally, Tuning], Allocation]] = {
@@ -91,6 +94,8 @@ POLICIES: dict[str, Callable[[Tally, Tuning], Allocation]] = {
     "top-two": top_two,
     "pooled-thompson": pooled_thompson,
 }
+# These show one variant until they are told more, so they cannot compare within a period.
+WITHOUT_CHANCE = {"ucb1"}
 
 
 def allocate(policy: str, seen: Tally, tuning: Tuning) -> Allocation:

@@ -12,7 +12,8 @@ from likelier.bandits.allocations import Allocation
 from likelier.bandits.options import Tuning, generator
 from likelier.bandits.policies import allocate
 from likelier.bandits.scenario import Traffic, Truth
-from likelier.bandits.tallies import TALLIES, Figures
+from likelier.bandits.strata import NEW_SEGMENT, by_segment, memory_of
+from likelier.bandits.tallies import TALLIES, Figures, Tally
 from likelier.stats.arrays import Array
 from likelier.stats.beliefs import Student
 from likelier.stats.families.base import COARSE
@@ -24,7 +25,7 @@ ROUGH = replace(COARSE, scores=np.array([4.8]), roughness=1e-2)
 
 
 class Stretch(NamedTuple):
-    """Some steps under one allocation. Arrays are (runs, variants), or have one row for all."""
+    """Some steps under one allocation. Arrays are (runs, segments, variants), or broadcast so."""
 
     end: int
     units: Array
@@ -32,19 +33,30 @@ class Stretch(NamedTuple):
 
 
 class Runs:
-    """Iterating plays the runs. `seen` holds the rewards that the policy has been told."""
+    """Iterating plays the runs. `strata` holds the rewards that the policy has been told."""
 
     def __init__(self, policy: str, tuning: Tuning, truth: Truth, traffic: Traffic) -> None:
         self.policy, self.tuning, self.truth, self.traffic = policy, tuning, truth, traffic
         priors = [Beta() if truth.sd is None else Student()] * len(truth.names)
-        self.seen = TALLIES[truth.kind].empty(priors, traffic.runs, truth.lower_is_better)
+        shape = (traffic.runs, len(truth.mix), traffic.periods)
+        self.strata = TALLIES[truth.kind].empty(priors, shape, truth.lower_is_better)
+        self._periods_told = 1
         self.random = generator(traffic.seed)
+
+    def seen(self) -> Tally:
+        """What the policy reads, with a row for each segment of each run."""
+        told = replace(self.strata, table=self.strata.table[:, :, :, : self._periods_told])
+        memory = memory_of(self._periods_told, self.tuning.half_life)
+        seen = by_segment(self.policy, told, memory)
+        table = seen.table[:, :, :NEW_SEGMENT]
+        return replace(seen, table=table.reshape(len(table), -1, table.shape[-1]))
 
     def __iter__(self) -> Iterator[Stretch]:
         steps, batch, delay = self.traffic.steps, self.traffic.batch, self.traffic.delay
-        waiting: deque[tuple[int, Figures]] = deque()
+        waiting: deque[tuple[int, int, Figures]] = deque()  # when they are known, and their period
         for start in range(0, steps, batch):
-            allocation = allocate(self.policy, self.seen, self.tuning)
+            allocation = allocate(self.policy, self.seen(), self.tuning)
+            period = start * self.traffic.periods // steps
             # A delay that is no multiple of the batch holds its last steps back one update more.
             end = min(start + batch, steps)
             cuts = sorted({start, min(start + batch - delay % batch, end), end})
@@ -53,23 +65,28 @@ class Runs:
                 cuts[1:], sizes, self._units(allocation, sizes), strict=True
             ):
                 values = self.truth.start + self.truth.change * ((last - size / 2) / steps)
-                waiting.append((last + delay, self._rewards(units, values, size)))
+                waiting.append((last + delay, period, self._rewards(units, values, size)))
                 while waiting and waiting[0][0] <= last:
-                    self.seen.table = np.array(
-                        self.seen.merged(self.seen.table, waiting.popleft()[1])
-                    )
+                    self._tell(*waiting.popleft()[1:])
                 yield Stretch(last, units, values)
 
+    def _tell(self, period: int, figures: Figures) -> None:
+        own = self.strata.table[:, :, :, period]
+        own[:] = self.strata.merged(own, figures)
+        self._periods_told = period + 1
+
     def _units(self, allocation: Allocation, sizes: list[int]) -> list[Array]:
-        """The units that each variant gets, in stretches of these sizes."""
+        """The units that each variant gets in each segment, in stretches of these sizes."""
+        _, runs, segments, _, variants = self.strata.table.shape
+        random, mix, shape = self.random, self.truth.mix, (runs, segments, variants)
         if sum(sizes) > _FEW_STEPS:
-            shares = allocation.shares(ROUGH)
-            return [self.random.multinomial(size, shares) for size in sizes]
-        runs = np.arange(self.traffic.runs)
-        counts = [np.zeros(self.seen.table.shape[1:], int) for _ in sizes]
+            shares = (mix[:, None] * allocation.shares(ROUGH).reshape(shape)).reshape(runs, -1)
+            return [random.multinomial(size, shares).reshape(shape) for size in sizes]
+        run, counts = np.arange(runs), [np.zeros(shape, int) for _ in sizes]
         for units, size in zip(counts, sizes, strict=True):
             for _ in range(size):
-                units[runs, allocation.draw(self.random)] += 1
+                segment = random.choice(segments, runs, p=mix) if segments > 1 else 0
+                units[run, segment, allocation.draw(random)[run * segments + segment]] += 1
         return counts
 
     def _rewards(self, units: Array, values: Array, size: int) -> Figures:
@@ -77,7 +94,7 @@ class Runs:
         random, sd = self.random, self.truth.sd
         if sd is None:
             if size == 1:
-                won = units * (random.random((len(units), 1)) < values)
+                won = units * (random.random((len(units), 1, 1)) < values)
             else:
                 won = random.binomial(units, values)
             return won, units - won

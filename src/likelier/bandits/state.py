@@ -1,5 +1,7 @@
 """All that a bandit knows. It takes no lock and checks no reward: `Bandit` does."""
 
+import re
+from bisect import bisect
 from collections.abc import Iterable, Mapping
 from dataclasses import astuple
 from typing import Any, Self
@@ -7,9 +9,10 @@ from typing import Any, Self
 import numpy as np
 
 from likelier.analysis.priors.stated import as_belief
-from likelier.bandits.options import Tuning, generator, positive, variant_names
+from likelier.bandits.options import Tuning, check_strata, generator, positive, variant_names
 from likelier.bandits.policies import policy_named
-from likelier.bandits.tallies import TALLIES, Figures, Tally
+from likelier.bandits.strata import memory_of
+from likelier.bandits.tallies import TALLIES, Figures
 from likelier.errors import InputError
 from likelier.metrics import LARGEST_VALUE
 from likelier.stats.arrays import Array
@@ -17,8 +20,8 @@ from likelier.stats.beliefs import Normal, Student
 from likelier.stats.families.beta import Beta
 from likelier.validation import find_name
 
-MOST_PERIODS = 10_000  # over a year of hours; more is likely a time given for a period
-_HISTORY = ("variants_changed", "chosen_since_reward", "moved_within_period")
+_HISTORY = ("variants_changed", "chosen_since_reward", "moved_within_period", "chose_by_segment")
+_NUMBER_OR_DATE = re.compile(r"\d{1,30}(\.\d)?$|\d{4}-[W\d]")
 
 
 class State:
@@ -48,16 +51,20 @@ class State:
             prior = None
         self.shared_prior = None if prior is None else self.belief(prior)
         self.priors = [self.belief(own.get(name, prior)) for name in self.names]
-        self.tally = TALLIES[kind].empty(self.priors, 1, bool(lower_is_better), self.precision)
-        self.periods: dict[str, Array] = {}  # tables like the tally's
-        self.variants_changed = False
+        self.strata = TALLIES[kind].empty(
+            self.priors, (1, 1, 1), bool(lower_is_better), self.precision
+        )
+        # Each one's place in the strata. Rewards that were given none are under None.
+        self.segments: dict[str | None, int] = {}
+        self.periods: dict[str | None, int] = {}
+        self.variants_changed = self.chose_by_segment = False
         self.chosen_since_reward = self.moved_within_period = False
-        self.random = generator(seed)
+        self.random, self.is_seeded = generator(seed), seed is not None
 
-    def seen(self) -> Tally:
-        """The rewards of the variants that can be chosen."""
-        all_active = len(self.active) == len(self.names)
-        return self.tally if all_active else self.tally.of_variants(self.active)
+    @property
+    def memory(self) -> Array:
+        """How much each period still counts."""
+        return memory_of(self.strata.table.shape[3], self.tuning.half_life)
 
     def place(self, variant: object) -> int:
         """Where a variant is among all of them, the retired too."""
@@ -66,37 +73,51 @@ class State:
         except ValueError:
             return self.names.index(find_name(variant, self.names, "variant"))
 
-    def record(self, place: int, figures: Figures, period: str | None) -> None:
-        """Add rewards to a variant's tally, and to its period's."""
-        tables = [self.tally.table]
-        if period is not None:
-            if period not in self.periods:
-                if len(self.periods) >= MOST_PERIODS or not period.strip():
-                    raise InputError(
-                        f"Cannot start a period {period!r}. A period has a name, such as its date, "
-                        f"and a bandit keeps at most {MOST_PERIODS:,} of them."
-                    )
-                self.periods[period] = np.zeros_like(self.tally.table)
-            elif self.chosen_since_reward:
-                self.moved_within_period = True
-            tables.append(self.periods[period])
+    def record(self, place: int, figures: Figures, period: str | None, segment: str | None) -> None:
+        """Add rewards to a variant's tally in their stratum."""
+        is_known_period = period in self.periods
+        if not (is_known_period and segment in self.segments):
+            self._start(period, segment)
+        if is_known_period and period is not None and self.chosen_since_reward:
+            self.moved_within_period = True
         self.chosen_since_reward = False
-        for table in tables:
-            own = table[:, 0, place]
-            own[:] = self.tally.merged(own.tolist(), figures)
+        own = self.strata.table[:, 0, self.segments[segment], self.periods[period], place]
+        own[:] = self.strata.merged(own.tolist(), figures)
+
+    def _start(self, period: str | None, segment: str | None) -> None:
+        """Make room for a new period or segment. The table has it already for the first of each."""
+        if period is None and self.tuning.half_life:
+            raise InputError(
+                "A half-life is counted in periods, so give each reward its period, such as the "
+                "date. Nothing was recorded."
+            )
+        if period is not None and not period.strip():
+            raise InputError("A period has a name, such as its date. Nothing was recorded.")
+        named_periods = len({*self.periods, period} - {None})
+        check_strata(len({*self.segments, segment}), named_periods, len(self.names))
+        if segment not in self.segments:
+            if self.segments:
+                self.strata.table = np.insert(self.strata.table, len(self.segments), 0, axis=2)
+            self.segments[segment] = len(self.segments)
+        if period not in self.periods:
+            names = [*self.periods]
+            place = bisect(names, time_of(period), key=time_of)
+            if names:
+                self.strata.table = np.insert(self.strata.table, place, 0, axis=3)
+            self.periods = _places([*names[:place], period, *names[place:]])
 
     def add(self, name: str, prior: object) -> None:
         """Add a variant, or bring back a retired one."""
         self.tuning.check_floor(len(self.active) + 1)
         if name not in self.names:
             names = variant_names([*self.names, name])
+            check_strata(len(self.segments), len(self.periods.keys() - {None}), len(names))
             self.priors.append(self.belief(self.shared_prior if prior is None else prior))
-            self.names, table = names, _widened(self.tally.table)
-            self.tally = self.tally.empty(
-                self.priors, 1, self.tally.lower_is_better, self.precision
+            self.names, table = names, np.insert(self.strata.table, len(self.names), 0, axis=-1)
+            self.strata = self.strata.empty(
+                self.priors, (1, 1, 1), self.strata.lower_is_better, self.precision
             )
-            self.tally.table = table
-            self.periods = {period: _widened(own) for period, own in self.periods.items()}
+            self.strata.table = table
         elif self.place(name) in self.active:
             raise InputError(f"There is already a variant {name!r}. Give the new one another name.")
         elif prior is not None:
@@ -114,23 +135,23 @@ class State:
     def to_dict(self) -> dict[str, Any]:
         """As plain data, from which `from_dict` goes on exactly."""
         random: Any = self.random.bit_generator.state
-
-        def figures(table: Array) -> dict[str, list[float]]:
-            return dict(zip(self.tally.figures, table[:, 0].tolist(), strict=True))
-
         return {
             "policy": self.policy,
             "kind": self.kind,
             "tuning": dict(vars(self.tuning)),
             "precision": self.precision,
-            "lower_is_better": self.tally.lower_is_better,
+            "lower_is_better": self.strata.lower_is_better,
             "variants": list(self.names),
             "active": list(self.active),
             "history": {name: getattr(self, name) for name in _HISTORY},
             "shared_prior": self.shared_prior and _written(self.shared_prior),
             "priors": [*map(_written, self.priors)],
-            "rewards": figures(self.tally.table),
-            "periods": [{"name": name} | figures(table) for name, table in self.periods.items()],
+            "segments": [*self.segments],
+            "periods": [*self.periods],
+            "rewards": dict(
+                zip(self.strata.figures, self.strata.table[:, 0].tolist(), strict=True)
+            ),
+            "is_seeded": self.is_seeded,
             # As text, since many readers of JSON would round numbers of 128 bits.
             "random": random | {"state": {key: hex(x) for key, x in random["state"].items()}},
         }
@@ -148,16 +169,14 @@ class State:
             saved["lower_is_better"],
             seed=0,
         )
-
-        def table(figures: dict[str, list[float]]) -> Array:
-            rows = [figures[name] for name in state.tally.figures]
-            return np.array(rows, float).reshape(state.tally.table.shape)
-
+        state.is_seeded = saved["is_seeded"]
         state.active = saved["active"]
         vars(state).update({name: saved["history"][name] for name in _HISTORY})
         state.shared_prior = saved["shared_prior"] and state.belief(saved["shared_prior"])
-        state.tally.table = table(saved["rewards"])
-        state.periods = {period["name"]: table(period) for period in saved["periods"]}
+        state.segments, state.periods = _places(saved["segments"]), _places(saved["periods"])
+        shape = (1, len(state.segments) or 1, len(state.periods) or 1, len(state.names))
+        rows = [saved["rewards"][name] for name in state.strata.figures]
+        state.strata.table = np.array(rows, float).reshape(len(rows), *shape)
         words = {key: int(text, 16) for key, text in saved["random"]["state"].items()}
         state.random.bit_generator.state = saved["random"] | {"state": words}
         return state
@@ -174,8 +193,14 @@ class State:
         return belief
 
 
-def _widened(table: Array) -> Array:
-    return np.pad(table, [(0, 0), (0, 0), (0, 1)])
+def time_of(period: str | None) -> list[int]:
+    """What sorts periods. Those that are no number or date tie, and so stay as they came."""
+    is_dated = period is not None and _NUMBER_OR_DATE.match(period)
+    return [*map(int, re.findall(r"\d{1,30}", str(period)))] if is_dated else []
+
+
+def _places(names: list[str | None]) -> dict[str | None, int]:
+    return {name: place for place, name in enumerate(names)}
 
 
 def _written(prior: Any) -> str:

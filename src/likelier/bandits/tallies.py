@@ -19,6 +19,7 @@ from likelier.stats.families.base import Family
 from likelier.stats.families.beta import Beta, Betas
 from likelier.stats.families.scales import Linear
 from likelier.stats.families.student import Normals, Students
+from likelier.stats.strata.two_way import ratio
 from likelier.stats.summaries import Moments
 from likelier.stats.values import Values
 
@@ -46,15 +47,21 @@ class Tally(ABC):
     prior: Array
     lower_is_better: bool = False
     precision: float | None = None  # one over an amount's variance, where that is known
+    has_periods: bool = False  # the table is what a comparison within periods is worth
     figures: ClassVar[tuple[str, ...]]
+    is_rate: ClassVar[bool] = False
 
     @classmethod
     def empty(
-        cls, priors: Sequence[Any], runs: int, lower_is_better: bool, precision: float | None = None
+        cls,
+        priors: Sequence[Any],
+        shape: tuple[int, ...],
+        lower_is_better: bool,
+        precision: float | None = None,
     ) -> Self:
-        """A tally of no rewards, with a variant for each prior."""
+        """A tally of no rewards, with a variant for each prior. `shape` has the other axes."""
         prior = np.array([cls.of_prior(each, precision) for each in priors], float).T[:, None]
-        return cls(np.zeros((len(prior), runs, len(priors))), prior, lower_is_better, precision)
+        return cls(np.zeros((len(prior), *shape, len(priors))), prior, lower_is_better, precision)
 
     def of_variants(self, variants: list[int]) -> Self:
         """A copy with only these variants."""
@@ -74,6 +81,21 @@ class Tally(ABC):
     @abstractmethod
     def of_rewards(rewards: Array) -> Figures:
         """The figures of one variant's rewards, of which there is at least one."""
+
+    @staticmethod
+    @abstractmethod
+    def of_summary(summary: Any) -> Figures:
+        """The figures of every variant's rewards, from an analysis's summary."""
+
+    @staticmethod
+    @abstractmethod
+    def of_values(values: Values) -> Array:
+        """The table of rewards that have this count, mean and spread."""
+
+    @staticmethod
+    @abstractmethod
+    def values(table: Array) -> Values:
+        """The count, mean and spread of a table's rewards."""
 
     @staticmethod
     @abstractmethod
@@ -99,14 +121,15 @@ class Tally(ABC):
         """The means and their noise."""
 
     @abstractmethod
-    def measured(self) -> Measured:
-        """The first run's rewards, as an analysis takes them."""
+    def measured(self, figures: Figures) -> Measured:
+        """Every variant's figures, as an analysis takes them."""
 
 
 class RateTally(Tally):
     """Rewards of 0 or 1."""
 
     figures = ("successes", "failures")
+    is_rate = True
 
     @staticmethod
     def of_prior(prior: Beta, precision: float | None) -> Figures:
@@ -121,6 +144,21 @@ class RateTally(Tally):
         return rewards.sum(), len(rewards) - rewards.sum()
 
     @staticmethod
+    def of_summary(summary: Counts) -> Figures:
+        return summary.successes, summary.failures
+
+    @staticmethod
+    def of_values(values: Values) -> Array:
+        rate = values.mean.clip(0, 1)
+        return np.array([values.units * rate, values.units * (1 - rate)])
+
+    @staticmethod
+    def values(table: Array) -> Values:
+        successes, failures = table
+        rate = ratio(successes, successes + failures)
+        return Values(successes + failures, rate, rate * failures)
+
+    @staticmethod
     def merged(first: Figures, second: Figures) -> Figures:
         return first[0] + second[0], first[1] + second[1]
 
@@ -131,7 +169,7 @@ class RateTally(Tally):
 
     @property
     def mean(self) -> Array:
-        mean: Array = self.table[int(self.lower_is_better)] / np.maximum(self.units, 1)
+        mean: Array = ratio(self.table[int(self.lower_is_better)], self.units)
         return mean
 
     def posterior(self) -> Family:
@@ -144,10 +182,11 @@ class RateTally(Tally):
         rate = (_total(good) + 1) / (_total(units) + 2)
         variance = rate * (1 - rate)
         usual_spread = variance * np.minimum(rate, 1 - rate) / _USUAL_OUTCOMES
-        return Estimates(units, _ratio(good, units), variance, usual_spread)
+        return Estimates(units, ratio(good, units), variance, usual_spread)
 
-    def measured(self) -> Measured:
-        return Measured("rate", Counts(self.table[0, 0], self.units[0]))
+    def measured(self, figures: Figures) -> Measured:
+        successes, failures = figures
+        return Measured("rate", Counts(successes, successes + failures))
 
     def _good_and_bad(self, table: Array) -> tuple[Array, Array]:
         return (table[1], table[0]) if self.lower_is_better else (table[0], table[1])
@@ -175,6 +214,19 @@ class AmountTally(Tally):
         return count, rewards[0] + gaps.mean(), count * gaps.var(), np.count_nonzero(rewards)
 
     @staticmethod
+    def of_summary(summary: Moments) -> Figures:
+        squares = summary.variance * np.maximum(summary.units - 1, 0)
+        return summary.units, summary.mean, squares, summary.nonzero
+
+    @staticmethod
+    def of_values(values: Values) -> Array:
+        return np.array([*values, values.units])  # no policy reads how many are other than zero
+
+    @staticmethod
+    def values(table: Array) -> Values:
+        return Values(*table[:3])
+
+    @staticmethod
     def merged(first: Figures, second: Figures) -> Figures:
         (*earlier, nonzero), (*later, more_nonzero) = first, second
         return *(Values(*earlier) + Values(*later)), nonzero + more_nonzero
@@ -191,7 +243,7 @@ class AmountTally(Tally):
 
     def posterior(self) -> Family:
         units, mean, variance, _ = self.estimates()
-        width = np.sqrt(_ratio(variance, units))
+        width = np.sqrt(ratio(variance, units))
         if self.precision is not None:
             return Normals(*placed(mean, width))
         return Students(*placed(mean, width), np.maximum(units, 2))
@@ -208,16 +260,14 @@ class AmountTally(Tally):
             # A few equal rewards, as of visitors who bought nothing, must not pass for certainty.
             # So no variance is below the common one, and the gaps between means count as a unit.
             freedom = np.maximum(units - 1, 0)
-            variance = np.maximum(
-                _ratio(squares, freedom), _ratio(_total(squares), _total(freedom))
-            )
-            variance += _ratio(_total(mean**2), _total(tried)) / np.maximum(units, 1)
+            variance = np.maximum(ratio(squares, freedom), ratio(_total(squares), _total(freedom)))
+            variance += ratio(_total(mean**2), _total(tried)) / np.maximum(units, 1)
             variance[variance == 0] = 1  # every reward is the same, so any scale will do
         usual_spread = variance.mean(axis=-1, keepdims=True) / _USUAL_UNITS
         return Estimates(units, mean, variance, usual_spread)
 
-    def measured(self) -> Measured:
-        units, mean, squares, nonzero = self.table[:, 0]
+    def measured(self, figures: Figures) -> Measured:
+        units, mean, squares, nonzero = figures
         variance = Values(units, mean, squares).variance
         return Measured("mean", Moments(units, mean, variance, mean, nonzero, self.precision))
 
@@ -236,8 +286,3 @@ def placed(mean: Array, width: Array) -> tuple[Linear, Array, Array]:
 def _total(figure: Array) -> Array:
     total: Array = figure.sum(axis=-1, keepdims=True)
     return total
-
-
-def _ratio(top: Any, bottom: Any) -> Any:
-    """Top over bottom, where a bottom of zero counts as one."""
-    return top / (bottom + (bottom == 0))

@@ -11,6 +11,8 @@ from likelier.report.page import Cell, Page, Table, printable
 _CLEAR = 2  # standard errors of a difference
 _RUNS_FOR_TAIL = 100
 _MOST_NAMED = 6
+_NESTED = ("variants", "series", "segments")
+_AGAINST = "with regret against each one's own best variant, and gain over the best single one"
 _FOOTNOTE = (
     "A policy is a rule for choosing which variant to show. A step is one visitor, and the reward "
     "is what that visitor brings. "
@@ -37,7 +39,7 @@ def simulation_page(result: Record) -> Page:
 def simulation_csv(result: Record) -> str:
     """A row for each policy, with a column for each variant's share."""
     rows = [
-        {key: value for key, value in vars(each).items() if key not in ("variants", "series")}
+        {key: value for key, value in vars(each).items() if key not in _NESTED}
         | {f"share_{variant.name}": variant.share for variant in each.variants}
         for each in each_of(result)
     ]
@@ -85,6 +87,9 @@ def setting(first: Simulation) -> str:
         f"{count_of(first.runs, 'run')} of {count_of(first.steps, 'step')}, updated every {every}",
         first.delay and f"rewards {count_of(first.delay, 'step')} late",
         first.drift and f"a drift of {first.drift}",
+        first.periods > 1 and f"compared within {first.periods:,} periods",
+        first.half_life and f"a half-life of {first.half_life:g}",
+        first.segments and f"{len(first.segments)} segments, {_AGAINST}",
         first.floor and f"a floor of {percent(first.floor)}",
         first.lower_is_better and "lower is better",
         f"seed {first.seed}.",
@@ -114,6 +119,9 @@ def _earnings(each: list[Simulation]) -> Table:
         ]
         for x in each
     ]
+    if each[0].segments:
+        header.append(Cell("Gain", "mean"))
+        rows = [[*row, significant(x.gain or 0, 3)] for row, x in zip(rows, each, strict=True)]
     return _table("Earnings", header, rows)
 
 

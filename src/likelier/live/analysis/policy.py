@@ -6,8 +6,7 @@ import numpy as np
 import polars as pl
 
 from likelier.analysis.design.outcomes import may_harm
-from likelier.bandits.policies import allocate
-from likelier.bandits.tallies import AmountTally, RateTally, Tally
+from likelier.bandits.personalising import Stratum, shares_of
 from likelier.data.groups import View
 from likelier.live.analysis.cutting import cut
 from likelier.live.analysis.facts import Facts, read_facts
@@ -16,26 +15,24 @@ from likelier.live.analysis.watching import harms
 from likelier.live.design import Configuration
 from likelier.live.harms import Harm
 from likelier.live.snapshot import Snapshot
-from likelier.stats.beliefs import Student
 from likelier.stats.counts import Counts
-from likelier.stats.families.base import FINE
-from likelier.stats.families.beta import Beta
 from likelier.stats.summaries import Moments
 
 
 def next_shares(snapshot: Snapshot) -> tuple[list[float], list[Harm]]:
     """The shares, and the harm that is proven. A harmful variant gets its floor at most."""
     design, facts, period = snapshot.design, read_facts(snapshot), snapshot.periods[-1]
-    found = harms(snapshot, facts)
-    harmful = set(snapshot.harmful)
-    harmful |= {harm.variant for harm in found if harm.is_directed}
+    found, floor = harms(snapshot, facts), design.tuning.floor
+    harmful = {*snapshot.harmful, *(harm.variant for harm in found if harm.is_directed)}
     served = [x for x in range(len(design.variants)) if x not in period.stopped]
-    chosen = [x for x in served if x not in harmful]
-    tally, floor = _tally(snapshot, cut(snapshot, facts)), design.tuning.floor
-    policy = "even" if _may_favour_harm(design) else design.policy
-    allocation = allocate(policy, tally.of_variants(chosen), replace(design.tuning, floor=0))
-    shares = np.zeros(len(design.variants))
-    shares[chosen] = (1 - floor * len(served)) * allocation.shares(FINE)[0]
+    chosen = shares_of(
+        "even" if _may_favour_harm(design) else design.policy,
+        replace(design.tuning, floor=0),
+        _strata(snapshot, cut(snapshot, facts)),
+        design.is_lower_better(design.deciding),
+        [x for x in served if x not in harmful],
+    )
+    shares = (1 - floor * len(served)) * np.array(chosen.by_segment[""])
     shares[served] += floor
     return shares.tolist(), found
 
@@ -49,29 +46,22 @@ def _may_favour_harm(design: Configuration) -> bool:
     )
 
 
-def _tally(snapshot: Snapshot, facts: Facts) -> Tally:
-    """The rewards. A unit whose window is open counts with what it has done so far."""
-    design = snapshot.design
-    name, size = design.deciding, len(design.variants)
+def _strata(snapshot: Snapshot, facts: Facts) -> list[Stratum]:
+    """Each period's rewards. A unit whose window is open counts with what it has done so far."""
+    design, name = snapshot.design, snapshot.design.deciding
     metric = replace(design.metrics[name], covariates=())
-    facts.events = facts.events.filter(pl.col("event") == design.events[0])
-    if metric.kind not in ("rate", "count"):
-        facts.events = _steadied(facts.events)
-    alone = {"metric": {name: metric}, "guardrail": None, "before": None, "period": "none"}
+    events = facts.events.filter(pl.col("event") == design.events[0])
+    facts = replace(facts, events=events if metric.kind in ("rate", "count") else _steadied(events))
+    alone = {"metric": {name: metric}, "guardrail": None, "before": None, "period": "period"}
     alone |= {"probability": None, "lower_is_better": False, "higher_is_better": False}  # type: ignore[dict-item]
     with broken_down(snapshot, facts, options_of(snapshot) | alone) as (breakdown, _):
         whole = breakdown.experiment(View())
-    summary = (whole.with_open or whole).metrics[name].summary
-    tally: Tally
-    if isinstance(summary, Counts):
-        tally = RateTally.empty([Beta()] * size, 1, design.is_lower_better(name))
-        tally.table[:, 0] = summary.successes, summary.failures
-    else:
-        assert isinstance(summary, Moments)
-        squares = summary.variance * np.maximum(summary.units - 1, 0)
-        tally = AmountTally.empty([Student()] * size, 1, design.is_lower_better(name))
-        tally.table[:, 0] = summary.units, summary.mean, squares, summary.nonzero
-    return tally
+    starts, strata = {str(x.number): x.started_at for x in snapshot.periods}, []
+    for number, period in (whole.with_open or whole).periods.items():
+        summary = period.metrics[name].summary
+        assert isinstance(summary, Counts | Moments)
+        strata.append(Stratum("", starts[number] / 1e6, summary))
+    return strata
 
 
 def _steadied(events: pl.DataFrame) -> pl.DataFrame:
