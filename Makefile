@@ -35,6 +35,9 @@ calibrate: .venv/tools .venv-peers/ready
 	$(BIN)/python calibration/planning.py
 	$(BIN)/python calibration/quantiles.py
 	$(BIN)/python calibration/traffic.py
+	$(BIN)/python calibration/changing_rates.py
+	$(BIN)/python calibration/personalising.py .venv-peers/bin/python
+	$(BIN)/python calibration/personalising_gain.py
 	$(BIN)/python calibration/fooling.py .venv-peers/bin/python
 	$(if $(DATA),$(BIN)/python calibration/winners_curse.py $(DATA))
 

@@ -4,6 +4,7 @@ Times are of the processor, so that other work on the machine changes them littl
 """
 
 # ruff: noqa: PLC0415
+import itertools
 import random
 import statistics
 import subprocess
@@ -38,8 +39,8 @@ def regrets():
         (*drawn(4, 0.015, 0.25, 1000), 40_000),
         (*drawn(27, 0.03, 0.25, 300), 100_000),
         # The constants of pooled-thompson were not tuned on these.
-        (*drawn(5, 0.08, 0.2, 600), 30_000),
-        (*drawn(25, 0.06, 0.22, 200), 60_000),
+        (*drawn(5, 0.08, 0.2, 4000), 30_000),
+        (*drawn(25, 0.06, 0.22, 1000), 60_000),
     ]:
         policies = ["epsilon-greedy", "thompson", "pooled-thompson"]
         *_, plain, pooled = each = lk.simulate(rates, policies, steps=steps, runs=runs, seed=SEED)
@@ -77,13 +78,13 @@ def finding_the_best():
             0,
         )
         for stretch in runs:
-            chances = thompson(runs.seen, Tuning()).shares(ROUGH)
+            chances = thompson(runs.seen(), Tuning()).shares(ROUGH)
             done = chances.max(axis=1) >= 0.95
             units += [stretch.end] * done.sum()
             right += (chances[:, -1] >= 0.95).sum()
             if done.all():
                 break
-            runs.seen.table = runs.seen.table[:, ~done]
+            runs.strata.table = runs.strata.table[:, ~done]
         mean, error = np.mean(units), np.std(units) / len(units) ** 0.5
         even = even or mean
         share = f"{right / len(units):.1%}"
@@ -96,14 +97,16 @@ def false_claims(runs=200, days=20, daily_units=10_000):
 
     generator, proven, naive = np.random.default_rng(SEED), set(), set()
     for run in range(runs):
-        bandit = lk.Bandit(["A", "B"], "thompson")
+        bandit, summed = lk.Bandit(["A", "B"]), lk.Bandit(["A", "B"])
         for day, rate in enumerate(np.linspace(0.045, 0.055, days)):
             counts = generator.multinomial(daily_units, [*bandit.shares().values()])
             for variant, units in zip("AB", counts, strict=True):
-                bandit.update(variant, generator.random(units) < rate, period=day)
+                rewards = generator.random(units) < rate
+                bandit.update(variant, rewards, period=day)
+                summed.update(variant, rewards)
             if bandit.result().verdict.status == "winner":
                 proven.add(run)
-            if max(bandit.shares().values()) > 0.95:  # they are P(best) on the summed counts
+            if max(summed.shares().values()) > 0.95:  # they are P(best) on the summed counts
                 naive.add(run)
     yield ["`Bandit.result()`, within periods", f"{len(proven) / runs:.1%}"]
     yield ["Summed counts, P(best) > 0.95", f"{len(naive) / runs:.1%}"]
@@ -128,6 +131,19 @@ def one_by_one(choose, update, steps=2000):
     return a_second(steps, work)
 
 
+def in_strata():
+    import likelier as lk
+
+    bandit, steps = lk.Bandit(FAR, seed=SEED), itertools.count()
+
+    def work():
+        for step in itertools.islice(steps, 2000):
+            variant = bandit.choose(segment=step % 12)
+            bandit.update(variant, random.random() < FAR[variant], step // 500, segment=step % 12)
+
+    return a_second(2000, work)
+
+
 def mabwiser():
     from mabwiser.mab import MAB, LearningPolicy
 
@@ -144,6 +160,7 @@ def speeds(peers):
     for policy in ("thompson", "epsilon-greedy", "ucb1", "top-two", "pooled-thompson"):
         bandit = lk.Bandit(FAR, policy, seed=SEED)
         found[f"`choose` and `update`, {policy}"] = one_by_one(bandit.choose, bandit.update)
+    found["`choose` and `update`, thompson in 12 segments and periods of 500"] = in_strata()
     found["`simulate`, thompson: 1,000 runs of 2,000 steps, `batch=1`"] = a_second(
         2_000_000, lambda: lk.simulate(FAR, "thompson", steps=2000, runs=1000, batch=1, seed=SEED)
     )
