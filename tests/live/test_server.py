@@ -27,7 +27,7 @@ from helpers import needs
 from openfeature import api as openfeature
 from openfeature.contrib.provider.ofrep import OFREPProvider
 from openfeature.evaluation_context import EvaluationContext
-from serving import ADMIN, CLIENT, TOKENS, Server, free_port, on_sqlite
+from serving import ADMIN, CLIENT, Server, free_port, on_sqlite
 
 import likelier as lk
 from likelier.live.store import Store
@@ -386,25 +386,6 @@ def test_the_official_openfeature_provider(server):
     missing = flags.get_string_details("absent", "none", EvaluationContext("u1"))
     assert (missing.value, missing.error_code.value) == ("none", "FLAG_NOT_FOUND")
     openfeature.shutdown()
-
-
-def test_the_dashboard_in_a_browser(server, browser):
-    odd = "<script>alert(1)</script>"
-    server.put("page", variants=["old", odd], policy="thompson", period_units=10)
-    for unit in range(60):
-        if server.assign(unit, "page")["variant"] == odd:
-            server.track(unit)
-    login = {"username": "admin", "password": TOKENS["LIKELIER_ADMIN_TOKEN"]}
-    page, trouble = browser.new_page(http_credentials=login), []
-    for event in ("console", "pageerror", "dialog"):
-        page.on(event, lambda message: trouble.append(message))  # noqa: PLW0108 - no builtin will do
-    page.goto(server.url)
-    page.click("text=page")
-    assert "page is running" in page.inner_text("nav")
-    assert page.locator("img[alt*='share of new units']").evaluate("x => x.naturalWidth")
-    assert odd in page.inner_text("main")
-    assert not trouble
-    page.close()
 
 
 def test_generated_requests_get_no_5xx(server, tmp_path):

@@ -5,6 +5,7 @@ variant's lift would be a share of times in which it never ran, and other varian
 times would leak into it. So it is judged again, on its own periods alone.
 """
 
+import math
 from collections import defaultdict
 from dataclasses import replace
 
@@ -69,6 +70,8 @@ def _differs(whole: Experiment, part: Experiment, control: int) -> bool:
     def level(experiment: Experiment, name: str) -> float:
         summaries = [x.metrics[name].summary for x in experiment.periods.values()]
         own = [(x.units[control], x.mean[control]) for x in summaries if x.units[control]]
+        if any(mean < 0 for _, mean in own):  # a level that crosses zero sets no scale
+            return math.nan
         return float(sum(n * mean for n, mean in own) / max(sum(n for n, _ in own), 1))
 
     pairs = [(name, whole.for_metric(name), part.for_metric(name)) for name in whole.metrics]

@@ -194,7 +194,7 @@ def _play_hour(
 @contextmanager
 def visiting(url: str, token: str) -> Iterator[None]:
     """Send visitors meanwhile: most to the bandit, and a few to the others."""
-    logging.getLogger("likelier.client").disabled = True  # the service is not up at either end
+    logging.getLogger("likelier.client").setLevel("ERROR")  # the service is not up at first
     client = Client(url, token, timeout=2)
     threading.Thread(target=_keep_visiting, args=[client], daemon=True).start()
     try:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from likelier.analysis.result import Check
 from likelier.live.catalog import Catalog
 from likelier.live.store.schema import looks
 from likelier.report.page import Highlight
@@ -33,6 +34,7 @@ class Drawn(msgspec.Struct):
     """A result for an experiment's page."""
 
     summary: Summary
+    cautions: list[Check]  # but for the one that the summary leads with
     html: str
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from likelier.analysis.result import Check
 from likelier.errors import InputError
 from likelier.live.forms import DIRECTIONS, KINDS, Field, Values
 from likelier.report.page import Cover
@@ -18,6 +19,7 @@ class Reply:
     cover: Cover | None = None
     error: str = ""
     question: str = ""  # that holds up the verdict
+    cautions: list[Check] = field(default_factory=list)
     fields: list[Field] = field(default_factory=list)
     values: Values = field(default_factory=dict)
 

@@ -42,7 +42,9 @@ def as_part(snapshot: Snapshot, segments: list[str]) -> Answer:
     (_, *sections), method = sections_of(result, page)
     body = templates().get_template("body.html")
     html = body.render(page=page, sections=[*sections, _traffic(snapshot)], method=method)
-    drawn = Drawn(summary_of(snapshot, facts, result), html)
+    summary = summary_of(snapshot, facts, result)
+    cautions = [x for x in page.checks if x.level != "note"][bool(summary.errors) :]
+    drawn = Drawn(summary, cautions, html)
     return Answer(msgspec.json.encode(drawn), next_closing(snapshot, facts))
 
 
@@ -90,7 +92,8 @@ def _traffic(snapshot: Snapshot) -> Section:
             status, choice = _MOVES[action], given.get("variant")
         steps.append((min(time, snapshot.now), served_shares(names, period, status, choice)))
     starts = [time for time, _ in steps]
-    times = [*map(as_datetime, [*starts, max(snapshot.now, starts[-1] + 10**6)])]
+    least = max((snapshot.now - starts[0]) // 50, 10**6)  # so that the latest change shows at once
+    times = [*map(as_datetime, [*starts, max(snapshot.now, starts[-1] + least)])]
     spoken = "; ".join(f"{x} {percent(y)}" for x, y in zip(names, steps[-1][1], strict=True))
     chart = picture(
         f"What new visitors were served over time. Now: {spoken}.",

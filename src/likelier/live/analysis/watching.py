@@ -35,6 +35,7 @@ def summary_of(snapshot: Snapshot, facts: Facts, result: Result) -> Summary:
     """A result in brief. It gives a lift only where a report would put it first."""
     cover, rival = cover_of(result, page_of(result)), challenger(result)
     errors = [check for check in result.checks if check.level == "error"]
+    is_over = snapshot.live.choice is not None
     began_at = facts.assigned["assigned_at"].to_physical().min()
     return Summary(
         time=snapshot.now,
@@ -44,7 +45,10 @@ def summary_of(snapshot: Snapshot, facts: Facts, result: Result) -> Summary:
         headline=cover.headline,
         lead=printable(errors[0].message) if errors else cover.lead,
         tone=cover.tone,
-        highlights=cover.highlights,
+        highlights=[
+            x._replace(detail="") if is_over and x.detail.endswith("to go") else x
+            for x in cover.highlights
+        ],
         errors=[check.code for check in errors],
         leader=rival.name,
         lift=rival.lift if cover.highlights else None,

@@ -51,12 +51,12 @@ _OWN = [
     ),
 ]
 _FIELDS |= {each.name: each for each in _OWN}
-_NEW = {"variants": "A\nB", "better": "higher", "traffic": "100", "planned_days": "14"}
+_NEW = {"variants": "A\nB", "traffic": "100", "planned_days": "14"}
 
 
 async def create(service: Service, request: Request, body: None) -> Response:
     """Create an experiment."""
-    values, error = getattr(request.state, "form", _NEW | dict(request.query_params)), ""
+    values, error = getattr(request.state, "form", _NEW), ""
 
     def edits_of(live: Live | None) -> Edits:
         if live:

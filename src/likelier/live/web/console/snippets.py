@@ -8,7 +8,7 @@ from likelier.live.design import Configuration
 _PAGE = """\
 import {{ OpenFeature }} from "@openfeature/web-sdk";
 import {{ OFREPWebProvider }} from "@openfeature/ofrep-web-provider";
-import {{ provider }} from {script};
+import {{ provider }} from "./likelier.js"; // a copy of {script}
 
 const flags = provider(OFREPWebProvider, {{ baseUrl: {url}, token: {token} }});
 const visitor = {{ {context} }};
@@ -17,7 +17,7 @@ const client = OpenFeature.getClient();
 
 // Where the variant is shown:
 const variant = client.get{type}Value({key}, {value});
-// Where each thing happens, with {{ value: 19.9 }} for an amount:
+// Where each thing happens:
 """
 _PYTHON = """\
 import likelier as lk
@@ -26,7 +26,7 @@ experiments = lk.Client({url}, {token})
 
 # Where the variant is shown:
 variant = experiments.variant({key}, user_id, {control}{attributes})
-# Where each thing happens, with a third argument for an amount:
+# Where each thing happens:
 """
 _TYPES = {bool: "Boolean", str: "String", int: "Number", float: "Number"}
 
@@ -34,27 +34,35 @@ _TYPES = {bool: "Boolean", str: "String", int: "Number", float: "Number"}
 def snippets(key: str, design: Configuration, url: str, token: str) -> dict[str, str]:
     """The code, by what it is for."""
 
-    def curl(call: str, **fields: str) -> str:
+    def curl(call: str, **fields: object) -> str:
         header = f"Authorization: Bearer {token}"
         return shlex.join(["curl", f"{url}/api/{call}", "-H", header, "-d", json.dumps(fields)])
 
     names = dict.fromkeys([*design.settings.audience, *design.settings.segments])
-    pairs, events = [f'{_literal(name)}: "…"' for name in names], [*map(_literal, design.events)]
-    given = {"key": key, "url": url, "token": token, "script": f"{url}/likelier.js"}
+    pairs = [f'{_literal(name)}: "…"' for name in names]
+    given = {"key": key, "url": url, "token": token}
     given |= {"control": design.variants[0], "value": design.values[0]}
     parts = {name: _literal(value) for name, value in given.items()} | {
+        "script": f"{url}/likelier.js",
         "type": _TYPES.get(type(design.values[0]), "Object"),
         "context": ", ".join(["targetingKey: userId", *pairs]),
         "attributes": f", {{{', '.join(pairs)}}}" if pairs else "",
     }
-    calls = [curl("assign", experiment=key, unit="user-1")]
-    calls += [curl("track", unit="user-1", metric=event) for event in design.events]
-    return {
-        "A web page": _PAGE.format(**parts) + "\n".join(f"client.track({x});" for x in events),
-        "Python": _PYTHON.format(**parts)
-        + "\n".join(f"experiments.track(user_id, {x})" for x in events),
-        "Any other language": "\n".join(calls),
+    page, python = _PAGE.format(**parts), _PYTHON.format(**parts)
+    shell = curl("assign", experiment=key, unit="user-1") + "\n"
+    counted = {
+        x.column for x in design.metrics.values() if x.kind in ("rate", "count") and not x.event
     }
+    valued = {x.column for x in design.metrics.values() if x.kind not in ("rate", "count")}
+    for event in design.events:
+        name, has_value = _literal(event), event in valued or event not in counted
+        page += f"client.track({name}{', { value: amount }' if has_value else ''});\n"
+        python += f"experiments.track(user_id, {name}{', amount' if has_value else ''})\n"
+        shell += (
+            curl("track", unit="user-1", metric=event, **({"value": 19.9} if has_value else {}))
+            + "\n"
+        )
+    return {"A web page": page, "Python": python, "Any other language": shell}
 
 
 def _literal(value: object) -> str:
