@@ -110,6 +110,7 @@ def test_a_stopped_variant_is_compared_up_to_its_stop_and_the_others_go_on(
     assert min(a["observed"], c["observed"]) > 1.2 > 0.6 > b["observed"]
     assert b["lift_interval"][0] < 0 < b["lift_interval"][1]
     assert {x["level"] for x in live["checks"]} == {"note"}
+    assert (live["metrics"][0]["pooling"], b["prob_best"] or 0) == ("robust", 0)
 
     monkeypatch.chdir(tmp_path)
     (tmp_path / "hero.csv").write_text(

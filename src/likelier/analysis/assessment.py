@@ -70,13 +70,14 @@ class Assessment:
     def _amended(self, decision: Decision) -> Decision:
         """No figures of a stand-in, and no lift below -100% for a variant that only lacks sales."""
         summary, lift = self.model.summary, decision.lift
-        if not isinstance(summary, Moments):
+        if isinstance(summary, Moments):
+            sells_nothing = (summary.nonzero < ENOUGH_OUTCOMES) & (summary.mean >= 0)
+            lift = [
+                [max(x, -1) for x in own] if none else own
+                for own, none in zip(lift, sells_nothing, strict=True)
+            ]
+        elif not self.model.starved:
             return decision
-        sells_nothing = (summary.nonzero < ENOUGH_OUTCOMES) & (summary.mean >= 0)
-        lift = [
-            [max(x, -1) for x in own] if none else own
-            for own, none in zip(lift, sells_nothing, strict=True)
-        ]
         estimate = [
             math.nan if x in self.model.starved else own for x, own in enumerate(decision.estimate)
         ]

@@ -76,10 +76,20 @@ class Periods:
             size = abs(effects.level) if has_lift else deviation
             base = min(size, deviation)
         model = Model(summary, posterior, "none", enough, base, size, has_lift, unpooled=posterior)
-        pooling = mean_pooling(enough, choices)
-        if pooling == "none" or (errors := posterior.independent_errors()) is None:
+        linked = np.flatnonzero(effects.linked).tolist()
+        pooling, known = (
+            mean_pooling([enough[x] for x in linked], choices),
+            posterior.of_variants(linked),
+        )
+        if pooling == "none" or (errors := known.independent_errors()) is None:
             return model
-        pooled = pooled_estimates(posterior.mean, errors, deviation, pooling, choices)
+        pooled = pooled_estimates(known.mean, errors, deviation, pooling, choices)
+        if self.unlinked:  # the control stands in for each
+            places = [linked.index(x if x in linked else self.control) for x in range(len(enough))]
+            model, pooled = (
+                replace(model, starved=frozenset(self.unlinked)),
+                pooled.of_variants(places),
+            )
         return replace(model, posterior=pooled, pooling=pooling)
 
     def evidence(

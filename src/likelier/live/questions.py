@@ -46,7 +46,7 @@ OF_PLAN = [
     Field("variants", "Variants", "With the control.", is_required=True),
     _BETTER,
 ]
-FIRST_OF_FILE = ("sheet", "variant", "metric", "kind", "better")
+FIRST_OF_FILE = ("sheet", "variant", "metric", "kind", "better", "control")
 
 
 def rows_of(values: Values) -> int:

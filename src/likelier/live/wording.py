@@ -25,7 +25,7 @@ def reworded(message: str, controls: Mapping[str, str]) -> str:
             message = re.sub(pattern, controls[option].replace("\\", r"\\"), message)
     first, *others = re.split(r"(?<=[.?]) (?=[A-Z])", message.replace("” “", "” and “"))
     kept = [_OPTION.sub(r"\1", first), *(x for x in others if not _OPTION.search(x))]
-    text = re.sub(r"\b(add|use)(?= “)", "choose", " ".join(kept))
+    text = re.sub(r"\b(add|use|write)(?= “)", "choose", " ".join(kept))
     return re.sub(r"\b(Add|Use)(?= “)", "Choose", text)
 
 

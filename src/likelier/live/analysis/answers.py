@@ -46,7 +46,7 @@ def of_counts(values: Values, is_download: bool) -> Reply:
 
 def of_plan(values: Values, is_download: bool) -> Reply:
     """How long a test will take."""
-    words = controls(questions.OF_PLAN) | {"--lower-is-better": "“Lower is better”"}
+    words = controls(questions.OF_PLAN) | {"--lower-is-better": "“Direction: Lower is better”"}
     try:
         planned = plan(
             as_percent(values.get("baseline", "")),
@@ -56,7 +56,9 @@ def of_plan(values: Values, is_download: bool) -> Reply:
             lower_is_better=values.get("better") == "lower",
         )
     except InputError as error:
-        return Reply(error=reworded(str(error), words))
+        # The fields are of percentages, so a fraction would be misread.
+        message = str(error).replace(" or 0.03", "").replace("0.01 or ", "")
+        return Reply(error=reworded(message, words))
     return shown(planned, words, is_download)
 
 

@@ -34,7 +34,12 @@ def with_stopped(result: Result, snapshot: Snapshot, facts: Facts) -> Result:
             message = f"By its stop, {names[variant]} was proven to harm {name}."
             checks.append(Check("guardrail_harmed", "warning", message))
             result = _ruled_out(result, variant, name, message)
-    return replace(result, checks=checks)
+    summary = result.verdict.summary
+    if snapshot.set_aside:
+        summary = summary.replace(
+            "cannot be compared and may be better", "cannot win while stopped"
+        )
+    return replace(result, verdict=replace(result.verdict, summary=summary), checks=checks)
 
 
 def _ruled_out(result: Result, variant: int, guardrail: str, reason: str) -> Result:

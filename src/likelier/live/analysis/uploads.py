@@ -40,7 +40,7 @@ def of_file(path: Path, name: str, typed: Values, is_download: bool) -> Reply:
             sheets = [x.sheet for x in source if x.sheet] if isinstance(source, list) else []
             if not (values.get("variant") or values.get("metric")):
                 with suppress(InputError):
-                    values |= _as_values(guess_columns(source, set(), []).options, columns)
+                    values |= _as_values(guess_columns(source, {"by"}, []).options, columns)
         result = analyze(path, history=True, **_options(typed))
         first = result[0] if isinstance(result, list) else result
         variants = [x.name for metric in first.metrics[:1] for x in metric.variants]
@@ -85,6 +85,8 @@ def _words(fields: list[Field], values: Values) -> dict[str, str]:
         column = shlex.quote(values.get(name, ""))
         for way, choice in DIRECTIONS.items():
             words[f"--{way}-is-better {column}"] = f"“{labels.get(direction)}: {choice}”"
+    revenue = shlex.quote(f"revenue:{values.get('metric')}")
+    words[f"--metric {revenue}"] = f"“Outcome: {values.get('metric')}”"
     for column in ("COLUMN", shlex.quote(values.get("metric", ""))):
         words[f"mean:{column}"] = f"“{labels.get('kind')}: {KINDS['mean']}”"
     return words

@@ -61,7 +61,7 @@ async def file(service: Service, request: Request, body: None) -> Response:
                     name = upload.filename[:200]
                     reply = await _answer(service, request, "uploads:of_file", values, path, name)
     said = reply.error or reply.question
-    asked = [x for x in reply.fields if f"“{x.label}" in said]
+    asked = [x for x in reply.fields if f"“{x.label}:" in said or f"“{x.label}”" in said]
     asked += [x for x in reply.fields if x.name == "shares" and "split" in [y.name for y in asked]]
     first = [x for x in reply.fields if x.name in questions.FIRST_OF_FILE or x in asked]
     given = {"first": first, "others": [x for x in reply.fields if x not in first], "asked": asked}
