@@ -250,7 +250,7 @@ def test_repeated_units_are_combined_part_by_part(monkeypatch):
     expected = units["spend", "mean"].groupby(units["group", "min"]).agg(["size", "mean"])
     options = {"variant": "group", "metric": "mean:spend", "combine": "mean", "segment": "device"}
     whole = lk.analyze(rows, **options)
-    monkeypatch.setattr("likelier.data.units.aggregation._PART", 100)
+    monkeypatch.setattr("likelier.data.units.shards._SHARD", 4000)
     monkeypatch.setattr("likelier.data.faults.MOST_GROUPS", 6)  # which the parts share
     parted = lk.analyze(rows, **options)
     assert column(parted, "units") == expected["size"].tolist()

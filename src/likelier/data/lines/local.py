@@ -75,19 +75,13 @@ class LocalLines:
         if not (rows_read or self.request.declared):
             raise InputError(NO_ROWS.replace("The data", self.parts[0].name or "The data"))
 
-    def whole(self, fingerprints: bool = False) -> pl.DataFrame:
-        """All the lines, with their order and, to tell identical rows, a hash of every cell."""
+    def plain_batches(self, fingerprints: bool = False) -> Iterator[pl.DataFrame]:
+        """Batches that can be joined, with a hash of every cell if identical rows matter."""
 
         def hashed(batch: pl.DataFrame, _: Part, __: int) -> dict[str, pl.Series]:
             return {"copy": batch.drop(pl.selectors.object()).hash_rows()}
 
-        batches = map(_with_plain_labels, self.batches(hashed if fingerprints else None))
-        try:
-            return pl.concat([*batches], how="vertical_relaxed").with_row_index("order")
-        except pl.exceptions.SchemaError as error:
-            raise InputError(
-                f"The files' columns differ in type: {str(error).splitlines()[0]}."
-            ) from None
+        return map(_with_plain_labels, self.batches(hashed if fingerprints else None))
 
     def find(self, cell: str, is_odd: nw.Expr) -> pl.DataFrame:
         """The lines with an odd cell, with its text as written and its place."""
@@ -269,6 +263,8 @@ def _all_read(cells: pl.Series, heading: str) -> bool:
 
 def _with_plain_labels(lines: pl.DataFrame) -> pl.DataFrame:
     zoned = pl.selectors.datetime(time_zone="*").dt.convert_time_zone("UTC")
-    return lines.with_columns(
-        zoned, (pl.selectors.categorical() | pl.selectors.enum()).cast(pl.String)
-    )
+    coded = pl.selectors.categorical() | pl.selectors.enum()
+    lines = lines.with_columns(zoned, coded.cast(pl.String))
+    if lines.schema.get("variant") == pl.String:  # it groups in half the time
+        return lines.cast({"variant": pl.Categorical})
+    return lines

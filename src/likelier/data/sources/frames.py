@@ -13,7 +13,8 @@ from likelier.data.sources.part import Part
 from likelier.data.sources.samples import places
 from likelier.errors import InputError
 
-_HELD_ROWS, _SCANNED_ROWS = 16_000_000, 1_000_000  # in a batch
+# Rows in a batch. Small ones convert faster, and a Polars frame needs no converting.
+_BATCH, _POLARS_BATCH = 1_000_000, 16_000_000
 _LARGE = 500_000  # rows
 
 
@@ -37,17 +38,17 @@ def open_frame(data: Any) -> list[Part] | nw.LazyFrame[Any]:
                 f"Cannot analyse a {type(data).__name__}. Give a file's path, or a data frame."
             )
         frame = nw.from_native(pl.DataFrame(data))
-    held = frame.to_dict()
+    held, size = frame.to_dict(), _POLARS_BATCH if frame.implementation.is_polars() else _BATCH
 
     def batches(columns: list[str]) -> Iterator[pl.DataFrame]:
-        for start in range(0, len(frame) or 1, _HELD_ROWS):
-            yield pl.DataFrame({x: _lent(held[x][start : start + _HELD_ROWS]) for x in columns})
+        for start in range(0, len(frame) or 1, size):
+            yield pl.DataFrame({x: _lent(held[x][start : start + size]) for x in columns})
 
     def sample(columns: list[str], share: float) -> pl.DataFrame:
         drawn = places(len(frame), share) if share < 1 else slice(None)
         return pl.DataFrame({name: _lent(held[name][drawn]) for name in columns})
 
-    return [Part(frame.columns, batches, sample, is_large=len(frame) > _LARGE)]
+    return [Part(frame.columns, batches, sample, is_large=len(frame) > _LARGE, is_held=True)]
 
 
 def _lent(column: nw.Series[Any]) -> pl.Series:
@@ -61,7 +62,7 @@ def from_scan(scan: pl.LazyFrame) -> Part:
 
     def batches(columns: list[str]) -> Iterator[pl.DataFrame]:
         yield from scan.select(map(pl.selectors.by_name, columns)).collect_batches(
-            chunk_size=_SCANNED_ROWS
+            chunk_size=_BATCH
         )
 
     def sample(columns: list[str], share: float) -> pl.DataFrame:
@@ -87,15 +88,15 @@ def _from_pandas(data: Any) -> Part:
         raise InputError(_SAME_NAME)
 
     def batches(columns: list[str]) -> Iterator[pl.DataFrame]:
-        for start in range(0, len(flat), _HELD_ROWS):
-            rows = flat.iloc[start : start + _HELD_ROWS]
+        for start in range(0, len(flat), _BATCH):
+            rows = flat.iloc[start : start + _BATCH]
             yield pl.DataFrame({name: _converted(rows[labels[name]]) for name in columns})
 
     def sample(columns: list[str], share: float) -> pl.DataFrame:
         drawn = places(len(flat), share) if share < 1 else slice(None)
         return pl.DataFrame({x: _converted(flat[labels[x]].iloc[drawn]) for x in columns})
 
-    return Part(list(labels), batches, sample, is_large=len(flat) > _LARGE)
+    return Part(list(labels), batches, sample, is_large=len(flat) > _LARGE, is_held=True)
 
 
 def _converted(column: Any) -> pl.Series:

@@ -22,6 +22,7 @@ class Part:
     sample: Callable[[list[str], float], pl.DataFrame] | None = None
     head: Callable[[list[str], int], pl.DataFrame] | None = None  # where that is far quicker
     is_large: bool = False  # or of unknown size
+    is_held: bool = False  # in memory
     name: str = ""
     path: str = ""
     sheet: str = ""  # its title, where a workbook has several tables

@@ -13,11 +13,10 @@ from likelier.data.experiment import Note
 from likelier.data.faults import Group, refuse_empty
 from likelier.data.fields import Field, empty_notes
 from likelier.data.groups import Within, joined_note
-from likelier.data.lines import collected
 from likelier.data.lines.quotes import Quotes
-from likelier.data.sources.engines import has_patterns
 from likelier.data.units.aggregation import Aggregation
 from likelier.data.units.events import Events
+from likelier.data.units.ids import differ_in_zeros
 from likelier.data.units.sums import figures
 from likelier.errors import InputError, count_of
 
@@ -177,21 +176,7 @@ class Findings:
 
     @cached_property
     def _ids_lost_zeros(self) -> bool:
-        assigned, *logs = (table.select("unit") for table in self._aggregation.tables)
-        if assigned.collect_schema()["unit"] != nw.String or not has_patterns(assigned):
-            return False
-        bare = nw.col("unit").str.replace_all("^0+", "")
-        ids = nw.concat(
-            [
-                assigned.with_columns(known=nw.lit(1)),
-                *(x.with_columns(known=nw.lit(0)) for x in logs),
-            ]
-        )
-        known = ids.group_by("unit").agg(nw.col("known").max()).with_columns(bare)
-        mixed = known.group_by("unit").agg(most=nw.col("known").max(), least=nw.col("known").min())
-        return not collected(
-            mixed.filter(nw.col("most") > nw.col("least")).select("most").head(1)
-        ).is_empty()
+        return any(self._aggregation.tables.map(differ_in_zeros))
 
     @cached_property
     def _identical_rows(self) -> dict[str, int]:

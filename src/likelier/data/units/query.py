@@ -11,7 +11,7 @@ from likelier.data.columns import Columns
 from likelier.data.fields import Field
 from likelier.data.request import Request, cap_quantile
 from likelier.data.sources import Table
-from likelier.data.sources.engines import staged, stripped, variance, without_nan
+from likelier.data.sources.engines import collected, staged, stripped, variance, without_nan
 from likelier.data.units.ids import is_rounded
 from likelier.data.words import UNNAMED
 
@@ -250,7 +250,14 @@ def combined(rows: Table, keys: list[str], ways: dict[str, str]) -> Table:
     time = next((name for name in ("time", "start") if name in names), None)
     by_row = []
     if "order" in names:  # the lines are in Polars, which keeps their order
-        rows = rows.sort(time, "order") if time and firsts else rows
+        if firsts:
+            rows = rows.sort([time, "order"] if time else "order")
+        # Most tallies are of faults that no row has, and adding up their zeros takes long.
+        frame = collected(rows.select(*{*keys, *ways}))
+        zeros = [x for x, way in ways.items() if way == "total" and not frame[x].max()]
+        taken = {name: own for name, own in taken.items() if name not in zeros}
+        after |= dict.fromkeys(zeros, nw.lit(0, nw.Int32))
+        rows = nw.from_native(frame.lazy())
         # Exports may run from new to old, and a unit's latest period would bias the comparison.
         by_row = [key for key in firsts if time or key != "period"]
         firsts = [key for key in firsts if key not in by_row]

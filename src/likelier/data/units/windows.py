@@ -1,5 +1,6 @@
 """Where the data end, and so whose window has closed."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache, reduce
 from operator import add
@@ -27,6 +28,8 @@ def has_passed(length: Length | None, since: str, until: str, table: Table) -> n
         return end >= (start + length if length else start)
     if database(table) == "sqlite":  # in which Ibis can add no length to a time before version 3.42
         return (in_days(end, table) - in_days(start, table)) * 86_400 > length.total_seconds() - 0.5
+    if table.implementation.is_polars():  # which adds far quicker than it offsets
+        return end >= start + length
     seconds = length.total_seconds()
     return end >= start.dt.offset_by(
         f"{1000 * seconds:.0f}ms" if seconds % 1 else f"{seconds:.0f}s"
@@ -41,9 +44,22 @@ def until_export(table: Table, request: Request) -> Table:
     return table.filter((as_moment(table) <= nw.lit(end)).fill_null(True))
 
 
-def data_end(clocks: list[Table], request: Request) -> Table:
-    """One row with the `end` that the tables' times show. The assignments come first."""
-    return _end(clocks[0], clocks[1:], next(iter(request.window_ends), None))
+def time_spans(table: Table, request: Request) -> Table:
+    """The `rows` of each day or other `step`, with the `first` and the last `time` in it."""
+    time, are_dates = nw.col("time"), not table.collect_schema()["time"].is_numeric()
+    table = table.select(time=as_moment(table)).drop_nulls()
+    if not (step := _step(table, request)):
+        return table.select(rows=nw.len(), time=time.max())
+    steps = table.with_columns(step=time.cast(nw.Date) if are_dates else (time / step).floor())
+    return steps.group_by("step").agg(rows=nw.len(), first=time.min(), time=time.max())
+
+
+def merged_spans(shards: Sequence[pl.DataFrame]) -> Table:
+    """The spans of a table, from those of its shards."""
+    spans = pl.concat([x for x in shards if x["rows"].sum()] or shards[:1]).lazy()
+    if "step" in spans.collect_schema():
+        spans = spans.group_by("step").agg(pl.sum("rows"), pl.min("first"), pl.max("time"))
+    return nw.from_native(spans)
 
 
 def with_open_windows(units: Table, seen_end: Table | None, request: Request) -> Table:
@@ -81,17 +97,19 @@ def _parsed_end(given: str, dtype: nw.dtypes.DType, options: FileOptions) -> dat
     return end.replace(tzinfo=UTC) if getattr(dtype, "time_zone", None) else end
 
 
-def _end(assigned: Table, logs: list[Table], window: Length | None) -> Table:
-    """One row with the `end`: the latest `time` of any table, isolated late ones aside.
+def data_end(spans: list[Table], request: Request) -> Table:
+    """One row with the `end`: the latest time of any table, isolated late ones aside.
 
-    A busy log that stops well before the assignments do was exported earlier, and ends the data.
+    The assignments' spans come first. A busy log that stops well before they do was exported
+    earlier, and ends the data.
     """
-    logged = nw.concat([_latest(x, window) for x in logs])
+    assigned, *logs = spans
+    logged = nw.concat([_latest(x, request) for x in logs])
     logged = logged.select(logged=nw.col("end").max(), events=nw.col("rows").sum())
-    ends = _latest(assigned, window).join(logged, how="cross")
+    ends = _latest(assigned, request).join(logged, how="cross")
     end, last_event = nw.col("end"), nw.col("logged")
     lag = days_or_numbers(end, assigned) - days_or_numbers(last_event, assigned)
-    is_stale = (lag > (_step(assigned, window) or 0)) & (nw.col("events") >= _BUSY)
+    is_stale = (lag > (_step(assigned, request) or 0)) & (nw.col("events") >= _BUSY)
     return staged(
         ends.select(end=nw.when(is_stale | (last_event > end)).then(last_event).otherwise(end))
     )
@@ -111,33 +129,30 @@ def days_or_numbers(time: nw.Expr, table: Table) -> nw.Expr:
     return time.cast(nw.Float64) if is_numeric else in_days(time, table)
 
 
-def _step(table: Table, window: Length | None) -> float | None:
+def _step(table: Table, request: Request) -> float | None:
     """What counts as a gap, if anything says so: a day or, among numbers, the window."""
     if table.collect_schema()["time"].is_numeric():
+        window = next(iter(request.window_ends), None)
         return window if isinstance(window, float) else None
     return 1
 
 
-def _latest(table: Table, window: Length | None) -> Table:
-    time, are_dates = nw.col("time"), not table.collect_schema()["time"].is_numeric()
-    table = table.select(time=as_moment(table)).drop_nulls()
-    if not (step := _step(table, window)):
-        return table.select(end=time.max(), rows=nw.len())
-    steps = table.with_columns(step=time.cast(nw.Date) if are_dates else (time / step).floor())
-    steps = steps.group_by("step").agg(rows=nw.len(), first=time.min(), last=time.max())
-    steps = steps.with_columns(
+def _latest(spans: Table, request: Request) -> Table:
+    if not (step := _step(spans, request)):
+        return spans.select(end=nw.col("time").max(), rows=nw.col("rows").sum())
+    steps = spans.with_columns(
         later=nw.col("rows").cum_sum(reverse=True).over(order_by="step"),
-        before=nw.col("last").shift(1).over(order_by="step"),
+        before=nw.col("time").shift(1).over(order_by="step"),
         everything=nw.col("rows").sum(),
     )
     later, everything = nw.col("later"), nw.col("everything")
     is_alone = (later == 1) & (everything >= _FEWEST_FOR_A_STRAY)
-    gap = days_or_numbers(nw.col("first"), table) - days_or_numbers(nw.col("before"), table)
+    gap = days_or_numbers(nw.col("first"), spans) - days_or_numbers(nw.col("before"), spans)
     begins_strays = (
         (gap > count * step) & (is_alone | (later <= everything * share))
         for count, share in _STRAYS.items()
     )
     is_stray = nw.any_horizontal(*begins_strays, ignore_nulls=True)
     ends = staged(steps).with_columns(cut=nw.when(is_stray).then("before"))
-    ends = ends.select(nw.col("cut").min(), nw.col("last").max(), nw.col("rows").sum())
-    return staged(ends.select(end=nw.coalesce("cut", "last"), rows="rows"))
+    ends = ends.select(nw.col("cut").min(), nw.col("time").max(), nw.col("rows").sum())
+    return staged(ends.select(end=nw.coalesce("cut", "time"), rows="rows"))
