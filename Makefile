@@ -20,6 +20,7 @@ bench: .venv/tools .venv-peers/ready
 	$(BIN)/python -m compileall -q src  # as an install would
 	$(BIN)/python bench/run.py .venv-peers/bin/python $(DATA)
 	$(BIN)/python bench/tables.py .venv-peers/bin/python
+	$(BIN)/python bench/engines.py
 	$(BIN)/python bench/commands.py .venv-peers/bin/python $(DATA)
 	$(BIN)/python bench/mcmc.py .venv-peers/bin/python
 	$(BIN)/python bench/bandits.py .venv-peers/bin/python

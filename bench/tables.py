@@ -1,47 +1,17 @@
 """Time frames and files beside tea-tasting, and print Markdown tables. Takes the peers' Python."""
 
+import shutil
 import tempfile
-from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from sides import COMMAND, HEADER, OURS, PEERS, both, costs, job
+from inputs import MILLION, logs, users
+from sides import COMMAND, HEADER, OURS, PEERS, both, cost, costs, job
 
-MILLION = 1_000_000
 METRICS = ["--variant", "group", "--metric", "rate:bought", "--metric", "mean:spend"]
 METRICS += ["--covariate", "spend=before"]
-
-
-def users(rows, seed=0):
-    random = np.random.default_rng([rows, seed])
-    before = random.gamma(2, 10, rows).round(2)
-    return pl.DataFrame(
-        {
-            "user_id": random.permutation(rows) + seed * rows,
-            "group": pl.Series(["control", "new"]).gather(random.integers(2, size=rows)),
-            "bought": random.binomial(1, 0.05, rows),
-            "spend": (before / 2 + random.gamma(2, 5, rows)).round(2),
-            "before": before,
-        }
-    )
-
-
-def logs(rows):
-    """Assignments, and three events for each."""
-    random = np.random.default_rng(rows)
-
-    def times(count):
-        return pl.Series(random.integers(14 * 86_400, size=count) * 10**6).cast(pl.Duration("us"))
-
-    start = datetime(2025, 3, 1)
-    events = {
-        "user_id": random.integers(rows, size=3 * rows),
-        "event": pl.Series(["view", "view", "order"]).gather(random.integers(3, size=3 * rows)),
-        "value": random.gamma(2, 10, 3 * rows),
-        "time": times(3 * rows) + start,
-    }
-    return users(rows).select("user_id", "group", time=times(rows) + start), pl.DataFrame(events)
+ORDERS = ["--metric", "revenue:order", "--window", "7d"]
 
 
 def analyze(path, unit):
@@ -58,7 +28,15 @@ def beside_the_peer(folder):
         for label, unit in units.items():
             for engine in ("pandas", "PyArrow", "Polars"):
                 name = f"{engine}, {rows:,} rows{label}"
-                job(name, "tea-tasting", "frame", parquet, engine, unit, rounds=1)
+                job(
+                    name,
+                    "tea-tasting",
+                    "frame",
+                    parquet,
+                    engine,
+                    unit,
+                    rounds=1 if rows > MILLION else 3,
+                )
             own, peer = costs(analyze(csv, unit), [*PEERS, "file", csv])
             print(
                 f"| CSV, {rows:,} rows{label} | {both(*own)} | pandas and tea-tasting | "
@@ -68,12 +46,12 @@ def beside_the_peer(folder):
         visits := folder / "visits.parquet"
     )
     label = "pandas, five rows for each of 2 million units"
-    job(label, "pandas and tea-tasting", "repeated", visits, rounds=1)
+    job(label, "pandas and tea-tasting", "repeated", visits)
     paths = folder / "assigned.parquet", folder / "events.parquet"
     for frame, path in zip(logs(2 * MILLION), paths, strict=True):
         frame.write_parquet(path)
     label = "pandas, 2 million assignments and 6 million events"
-    job(label, "pandas and tea-tasting", "two_tables", *paths, rounds=1)
+    job(label, "pandas and tea-tasting", "two_tables", *paths)
 
 
 def an_analysts_jobs(folder):
@@ -104,7 +82,22 @@ def growth(folder):
             print(f"| {' | '.join(cells)} | {large[0] / small[0]:.2g} |")
 
 
+def event_files(folder):
+    print("\n| Events in | 15 million | 150 million |\n|---|--:|--:|")
+    for kind in ("Parquet", "CSV"):
+        files, cells = Path(tempfile.mkdtemp(dir=folder)), []
+        for seed in range(10):
+            for name, frame in zip(("assigned", "events"), logs(5 * MILLION, seed), strict=True):
+                getattr(frame, f"write_{kind.lower()}")(files / f"{name}{seed}")
+        for seeds in ("0", "*"):
+            tables = files / f"assigned{seeds}", "--events", files / f"events{seeds}"
+            cells.append(both(*cost(COMMAND, "analyze", *tables, *ORDERS)))
+        print(f"| {kind} | {' | '.join(cells)} |", flush=True)
+        shutil.rmtree(files)
+
+
 with tempfile.TemporaryDirectory() as scratch:
     beside_the_peer(Path(scratch))
     an_analysts_jobs(Path(scratch))
     growth(Path(scratch))
+    event_files(Path(scratch))
