@@ -43,8 +43,8 @@ class Aggregation:
         self.joined: list[list[Any]] = []  # spellings of variants, the one that was kept first
         self._ranks = any(field.rules.quantile for field in query.fields)
         # A cap and a quantile need all units at once.
-        self._can_part = isinstance(lines, LocalLines) and not (query.capped or self._ranks)
-        self._can_batch = self._can_part and not logs
+        self._can_shard = isinstance(lines, LocalLines) and not (query.capped or self._ranks)
+        self._can_batch = self._can_shard and not logs
         self._most = MOST_FINEST if lines.columns.surveyed else MOST_GROUPS
         self._many_repeat = False
         self._alike: dict[str, list[list[Any]]] = {}
@@ -55,10 +55,13 @@ class Aggregation:
         if "day" in self.sums:
             self.sums = self.sums.with_columns(as_days(self.sums["day"], query.request))
 
-    def units(self) -> Table:
-        """Every unit that counts, with its values. The whole table must have been read."""
-        units = self.tables.map(lambda tables: counted(self._steps(tables).units))
-        return nw.concat(units)
+    def by_unit(self, values: dict[str, nw.Expr]) -> pl.DataFrame:
+        """Every unit that counts, with these values. The whole table must have been read."""
+
+        def of_shard(tables: list[Table]) -> pl.DataFrame:
+            return collected(counted(self._steps(tables).units).select("unit", **values))
+
+        return pl.concat(self.tables.map(of_shard), how="vertical_relaxed")
 
     def values(self, field: Field) -> Table:
         """Every `value` that a quantile is of, with its keys, and its unit if that has many."""
@@ -136,7 +139,7 @@ class Aggregation:
 
     def _whole(self) -> pl.DataFrame:
         request = self.query.request
-        self.tables = sharded(self.lines, self.logs, request, self._can_part)
+        self.tables = sharded(self.lines, self.logs, request, self._can_shard)
         if self.logs and "time" in self.lines.columns.labels:
             is_stated = request.as_of is not None
             self._end = None if is_stated else held(data_end(self.tables.spans(), request))
@@ -176,7 +179,7 @@ class Aggregation:
         if self._ranks:
             self._last = steps
         plan = self.query.sums(steps.units).head(self._most + 1)
-        if self._can_part:  # each of Polars's engines is the quicker by a third at one job
+        if self._can_shard:  # each of Polars's engines is the quicker by a third at one job
             return plan.to_native().collect(engine="streaming" if self.logs else "in-memory"), alone
         return collected(plan), alone
 

@@ -14,7 +14,7 @@ from likelier.data.fields import Field, choose_columns
 from likelier.data.filtering import NOTHING, LeftOut
 from likelier.data.glance import Glance
 from likelier.data.groups import Groups, View, Within
-from likelier.data.lines import collected, lines_of
+from likelier.data.lines import lines_of
 from likelier.data.request import Request
 from likelier.data.sources import Source
 from likelier.data.units.aggregation import Aggregation
@@ -181,7 +181,7 @@ class Rows:
             values[field.key] = (
                 value if most_open is None else nw.when(nw.col("open") <= most_open).then(value)
             )
-        return collected(self._aggregation.units().select("unit", **values))
+        return self._aggregation.by_unit(values)
 
     def valued(self, field: Field) -> pl.Expr:
         """How many of a group's units have a value."""
