@@ -414,3 +414,38 @@ def test_no_accepted_value_makes_results_fail(api, variants, policy, rounds):
             ],
         )
     assert api.results(key)["verdict"]["status"]
+
+
+@pytest.mark.parametrize("has_effect", [True, False])
+def test_a_bandit_personalises_and_segments_that_only_differ_in_level_prove_nothing(
+    api, has_effect
+):
+    api.put(variants=[*"ABC"], policy="thompson", personalise_by=["device"], half_life="30d")
+    random, best = np.random.default_rng(1), {"phone": "B", "desk": "C"}
+
+    def device(unit):
+        return {"device": "phone" if unit % 2 else "desk", "email": "kept nowhere"}
+
+    for first in range(0, 6000, 500):
+        if first == 4000 and not has_effect:
+            api.move("variants/B/stop")
+        shown = api.assign_many(range(first, first + 500), attributes=device)
+        rates = {
+            x: 0.1 + 0.3 * (x % 2) + 0.2 * has_effect * (own == best[device(x)["device"]])
+            for x, own in shown.items()
+        }
+        api.track_many(
+            [{"unit": x, "metric": "signup"} for x in rates if random.random() < rates[x]]
+        )
+    result = api.results()
+    low, high = result["personalising"]["interval"]
+    assert not [x for x in result["checks"] if x["level"] == "error"]
+    assert not any(x["proven"] for x in result["metrics"][0]["variants"])
+    assert low - 1e-9 <= 0.1 * has_effect <= high + 1e-9
+    if has_effect:
+        assert result["verdict"]["reason"] == "segments_differ"
+        assert sum(own == best[device(x)["device"]] for x, own in shown.items()) > 425
+        new = api.assign("new", attributes={"device": "watch"})
+        assert (
+            new["probability"] == api.call("GET", "/api/experiments/hero")["shares"][new["variant"]]
+        )

@@ -67,7 +67,7 @@ def test_a_released_store_opens_whole_after_migrations_that_were_killed(
 
     monkeypatch.setattr("serving.ADMIN", {"Authorization": f"Bearer {released['tokens']['admin']}"})
     with InProcess(store, portal) as api:
-        listed = [each | {"stopped": []} for each in released["listed"]]
+        listed = [each | {"stopped": [], "shares_by_segment": {}} for each in released["listed"]]
         assert api.call("GET", "/api/experiments?archived=true") == listed
         for key, observed in released["observed"].items():
             metrics = api.results(key)["metrics"]

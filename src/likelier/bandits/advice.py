@@ -27,7 +27,7 @@ def with_personalising(result: Result, personalising: Personalising) -> Result:
         result,
         verdict=Verdict("continue", None, summary, reason="segments_differ"),
         checks=[caution, *result.checks],
-        metrics=[replace(metric, variants=variants)],
+        metrics=[replace(metric, variants=variants), *result.metrics[1:]],
     )
 
 

@@ -2,12 +2,12 @@
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from itertools import accumulate
-from typing import Self
+from typing import NamedTuple, Self
 
 import sqlalchemy as sa
 
@@ -55,6 +55,22 @@ class Live:
         return [(start, end) for start, end in json.loads(self.reserved)]
 
 
+class Split(NamedTuple):
+    """The variants' shares: those of all the traffic, and of each segment that has its own."""
+
+    shares: list[float]
+    by_segment: Mapping[str, list[float]] = {}
+
+    def held_to(self, most: float, variants: Collection[int]) -> "Split":
+        """With what these variants have above a share given to the control, so no other grows."""
+
+        def held(shares: list[float]) -> list[float]:
+            kept = [min(x, most) if place in variants else x for place, x in enumerate(shares)]
+            return [shares[0] + sum(shares[x] - kept[x] for x in variants), *kept[1:]]
+
+        return Split(held(self.shares), {x: held(own) for x, own in self.by_segment.items()})
+
+
 @dataclass
 class Period:
     """A time of fixed shares. Variants that were added later have none in it."""
@@ -64,11 +80,21 @@ class Period:
     shares: list[float]
     traffic: int = SLOTS
     stopped: list[int] = field(default_factory=list)
+    by_segment: Mapping[str, list[float]] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, number: int, started_at: int, shares: str, traffic: int, stopped: str) -> Self:
+    def read(cls, number: int, started_at: int, shares: str, traffic: int, *others: str) -> Self:
         """From its row."""
-        return cls(number, started_at, json.loads(shares), traffic, json.loads(stopped))
+        return cls(number, started_at, json.loads(shares), traffic, *map(json.loads, others))
+
+    @property
+    def split(self) -> Split:
+        return Split(self.shares, self.by_segment)
+
+    def of_segment(self, segment: str) -> "Period":
+        """The period with a segment's own shares, if it has any."""
+        shares = self.by_segment.get(segment)
+        return Period(self.number, self.started_at, shares, self.traffic) if shares else self
 
     @cached_property
     def ends(self) -> list[float]:
@@ -158,14 +184,16 @@ class Catalog:
         rows = self.connection.execute(_PERIODS.order_by(periods.c.number), {"key": live.key})
         found = [Period.read(*row) for row in rows]
         for period in found:
-            period.shares += [0.0] * (len(live.design.variants) - len(period.shares))
+            for shares in (period.shares, *period.by_segment.values()):
+                shares.extend([0.0] * (len(live.design.variants) - len(shares)))
         return found
 
-    def begin_period(self, live: Live, shares: list[float], stopped: list[int]) -> None:
+    def begin_period(self, live: Live, split: Split, stopped: list[int]) -> None:
         """Give the units from now on these shares."""
         live.period += 1
-        period = Period(live.period, self.now, shares, live.design.traffic, stopped)
-        texts = {"shares": json.dumps(shares), "stopped": json.dumps(stopped)}
+        traffic = live.design.traffic
+        period = Period(live.period, self.now, split.shares, traffic, stopped, split.by_segment)
+        texts = {x: json.dumps(getattr(period, x)) for x in ("shares", "stopped", "by_segment")}
         self.connection.execute(periods.insert(), {"experiment": live.key} | vars(period) | texts)
         self._periods[live.key, live.period] = period
         self.save(live)

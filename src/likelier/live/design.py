@@ -1,7 +1,6 @@
 """An experiment's settings, checked and read."""
 
 import re
-from collections.abc import Collection
 from dataclasses import replace
 from datetime import timedelta
 from functools import lru_cache
@@ -65,17 +64,13 @@ class Configuration:
         lengths = [*map(self.window_of, self.metrics), parse_window(settings.before, "--before")]
         if any(isinstance(length, float) for length in lengths):
             raise InputError("A window needs a unit, as 7d or 36h.")
-        self._shares, self.tuning = self._split(), self._tuning()
+        self.first_shares, self.tuning = self._split(), self._tuning()
         self.traffic, self.audience = slots_of(settings.traffic), Audience(settings.audience)
         self.values = values_of(self.variants, settings.values)
         if unknown := [x for x in settings.overrides.values() if x not in self.variants]:
             raise InputError(
                 f"overrides names {unknown[0]!r}, and the variants are {listed(self.variants)}."
             )
-
-    def first_shares(self, stopped: Collection[int] = ()) -> list[float]:
-        """The split, or the equal shares that a policy starts from."""
-        return shares_without(self._shares, stopped)
 
     @property
     def deciding(self) -> str:
@@ -188,19 +183,24 @@ class Configuration:
             raise InputError(
                 "A floor is for a policy that moves the shares. For even, set it to null."
             )
+        for name in ("personalise_by", "half_life"):
+            if getattr(settings, name) and not self.is_adaptive:
+                raise InputError(f"{name} is for a policy that moves the shares, such as thompson.")
+        if isinstance(half_life := parse_window(settings.half_life, "half_life"), float):
+            raise InputError("half_life needs a unit, as 7d or 36h.")
         floor = settings.floor or _EXPLORED / len(self.variants)
         kind = "rate" if self.metrics[self.deciding].kind == "rate" else "mean"
         tuning = Tuning.parse(
-            [self.policy], kind, settings.epsilon, None, floor, settings.reward_range
+            [self.policy],
+            kind,
+            settings.epsilon,
+            None,
+            floor,
+            settings.reward_range,
+            half_life.total_seconds() if half_life else None,
         )
         tuning.check_floor(len(self.variants))
         return tuning
-
-
-def shares_without(shares: list[float], stopped: Collection[int]) -> list[float]:
-    """A stopped variant's share goes to the control, so that no other's grows."""
-    kept = [0.0 if variant in stopped else share for variant, share in enumerate(shares)]
-    return [kept[0] + sum(shares[variant] for variant in stopped), *kept[1:]]
 
 
 @lru_cache(maxsize=4096)

@@ -7,15 +7,15 @@ import msgspec
 
 from likelier.errors import InputError
 from likelier.live import counts, gaps, harms, history, relations
-from likelier.live.catalog import Catalog, Live, as_datetime
-from likelier.live.design import Configuration, shares_without
+from likelier.live.catalog import Catalog, Live, Split, as_datetime
+from likelier.live.design import Configuration
 from likelier.live.messages import Described, RefusalError, Status
 from likelier.live.settings import Settings, edited
 from likelier.validation import find_name
 
 MOST_EXPERIMENTS, MOST_PERIODS = 1000, 1000  # not archived; after which shares change no more
 
-_SHARES = {"variants", "policy", "split", "floor", "epsilon"}
+_SHARES = {"variants", "policy", "split", "floor", "epsilon", "personalise_by"}
 _FINAL = _SHARES | {"traffic", "layer"}  # once it is concluded
 
 
@@ -29,7 +29,7 @@ def put(catalog: Catalog, key: str, edits: dict[str, Any], token: str | None) ->
         )
         relations.settle(catalog, live)
         catalog.add(live)
-        catalog.begin_period(live, live.design.first_shares(), [])
+        catalog.begin_period(live, Split(live.design.first_shares), [])
         history.record(catalog, key, token, "created", settings=_told(live.design.settings))
         return described(catalog, live)
     if edits.get("requires", live.design.settings.requires) != live.design.settings.requires:
@@ -85,9 +85,9 @@ def _change(catalog: Catalog, live: Live, old: Configuration, changed: set[str])
         if live.period >= MOST_PERIODS:
             reason = "as it has too many periods"
             raise RefusalError(409, f"The shares of {live.key!r} cannot change, {reason}.")
-        begin_period(catalog, live, design.first_shares(stopped), stopped)
+        begin_period(catalog, live, Split(design.first_shares), stopped)
     elif design.traffic != old.traffic or "layer" in changed:
-        catalog.begin_period(live, period.shares, stopped)
+        catalog.begin_period(live, period.split, stopped)
     catalog.save(live)
 
 
@@ -142,23 +142,17 @@ def switch(
         )
     if is_on == (variant in period.stopped):
         stopped = sorted({variant}.symmetric_difference(period.stopped))
-        shares = design.first_shares(stopped) if is_on else shares_without(period.shares, stopped)
-        begin_period(catalog, live, shares, stopped)
+        begin_period(catalog, live, Split(design.first_shares) if is_on else period.split, stopped)
         action = "variant started" if is_on else "variant stopped"
         history.record(catalog, key, token, action, variant=name, **details)
     return described(catalog, live)
 
 
-def begin_period(catalog: Catalog, live: Live, shares: list[float], stopped: list[int]) -> None:
+def begin_period(catalog: Catalog, live: Live, split: Split, stopped: list[int]) -> None:
     """Begin a period, in which a policy gives a harmful variant no more than its floor."""
-    shares = [*shares]
-    for variant in harms.standing(catalog, live) if live.design.is_adaptive else []:
-        excess = max(shares[variant] - live.design.tuning.floor, 0)
-        shares[0], shares[variant] = (
-            shares[0] + excess,
-            min(shares[variant], live.design.tuning.floor),
-        )
-    catalog.begin_period(live, shares, stopped)
+    if live.design.is_adaptive:
+        split = split.held_to(live.design.tuning.floor, harms.standing(catalog, live))
+    catalog.begin_period(live, split.held_to(0, stopped), stopped)
 
 
 def _check_open(live: Live) -> None:
@@ -182,6 +176,11 @@ def described(catalog: Catalog, live: Live) -> Described:
         choice=live.choice,
         period=live.period,
         shares=dict(zip(design.variants, shares, strict=True)),
+        shares_by_segment={
+            segment: dict(zip(design.variants, own, strict=True))
+            for segment, own in period.by_segment.items()
+            if live.status == "running"
+        },
         stopped=[design.variants[variant] for variant in period.stopped],
         created_at=as_datetime(live.created_at),
         settings=design.settings,

@@ -36,6 +36,7 @@ class Described(Struct):
     choice: str | None
     period: int
     shares: dict[str, float]  # among the new units that take part
+    shares_by_segment: dict[str, dict[str, float]]
     stopped: list[str]
     created_at: datetime
     settings: Settings

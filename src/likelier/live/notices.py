@@ -37,7 +37,7 @@ def act_on_harm(catalog: Catalog, live: Live, harms: list[Harm]) -> None:
             history.record(catalog, live.key, None, "harm found", variant=name, guardrail=guardrail)
             period = catalog.current(live)
             if harm.is_directed and live.design.is_adaptive:
-                experiments.begin_period(catalog, live, period.shares, period.stopped)
+                experiments.begin_period(catalog, live, period.split, period.stopped)
 
 
 def tell_of(catalog: Catalog, live: Live, summary: Summary) -> None:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from likelier.live import experiments, notices, tokens
 from likelier.live.analysis.processes import Analysts
-from likelier.live.catalog import Catalog, Live
+from likelier.live.catalog import Catalog, Live, Split
 from likelier.live.commits import Committer
 from likelier.live.harms import Harm
 from likelier.live.messages import Described
@@ -159,7 +159,7 @@ class Service:
             while key in self._grown:
                 self._grown.remove(key)
                 if _is_due(snapshot := await self.snapshot(key)):
-                    found = await self.analysts.run("policy", "policy:next_shares", snapshot)
+                    found = await self.analysts.run("policy", "policy:next_split", snapshot)
                     await self.committer.alone(partial(_begin_period, snapshot, *found))
                 await asyncio.sleep(_PAUSE)
         except Exception as error:  # the shares stay as they are
@@ -176,10 +176,8 @@ def _is_due(snapshot: Snapshot) -> bool:
     return has_units and period.age(snapshot.now) >= 1e6 * settings.period_seconds
 
 
-def _begin_period(
-    snapshot: Snapshot, shares: list[float], harms: list[Harm], catalog: Catalog
-) -> None:
+def _begin_period(snapshot: Snapshot, split: Split, harms: list[Harm], catalog: Catalog) -> None:
     """Unless another worker, or a person, has changed the experiment meanwhile."""
     if (live := catalog.experiment(snapshot.live.key)) == snapshot.live and live.design.is_adaptive:
-        catalog.begin_period(live, shares, snapshot.periods[-1].stopped)
+        catalog.begin_period(live, split, snapshot.periods[-1].stopped)
         notices.act_on_harm(catalog, live, harms)

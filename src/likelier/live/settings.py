@@ -66,6 +66,8 @@ class Settings(Struct, forbid_unknown_fields=True, omit_defaults=True):
     split: dict[Name, Annotated[float, Meta(ge=0.001, le=1000)]] | None = None
     floor: Share | None = None
     epsilon: Share | None = None
+    personalise_by: Annotated[list[Name], Meta(max_length=5)] = []
+    half_life: Name | None = None
     reward_range: tuple[Amount, Amount] | None = None
     period_units: Annotated[int, Meta(ge=10, le=10**9)] = 200
     period_seconds: Annotated[int, Meta(ge=0, le=10**7)] = 0

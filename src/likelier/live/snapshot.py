@@ -67,9 +67,28 @@ class Snapshot:
     def split(self) -> list[float] | None:
         """The shares, unless they differ between the periods that have units."""
         filled = [x.shares for x in self.periods if self.units[x.number]]
-        first, *others = filled or [self.design.first_shares()]
+        first, *others = filled or [self.design.first_shares]
         is_fixed = all(first) and all(shares == first for shares in others)
-        return first if is_fixed and not self.set_aside else None
+        return first if is_fixed and not self.has_own_strata else None
+
+    @property
+    def is_personalised(self) -> bool:
+        """Whether its units have segments, by which their shares may differ."""
+        return bool(self.design.settings.personalise_by) or any(x.by_segment for x in self.periods)
+
+    @property
+    def has_own_strata(self) -> bool:
+        """Whether its periods are divided further."""
+        return bool(self.set_aside) or self.is_personalised
+
+    @property
+    def draws(self) -> dict[tuple[int, str | None], list[float]]:
+        """The shares by which units were drawn: each period's, and those of its segments."""
+        return {
+            (period.number, segment): shares
+            for period in self.periods
+            for segment, shares in [(None, period.shares), *period.by_segment.items()]
+        }
 
     @property
     def gaps(self) -> list[Gap]:

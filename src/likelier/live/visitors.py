@@ -1,14 +1,15 @@
 """The rules by which one unit gets its variant of each experiment."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 
 import msgspec
 
+from likelier.live.audience import as_text
 from likelier.live.catalog import Period
 from likelier.live.roster import Outcome, Roster, Served
 from likelier.live.settings import Attribute
+from likelier.live.store.schema import SEGMENT
 
 CONTROL = Outcome(0)
 
@@ -67,6 +68,8 @@ class Visitor:
 
     def _drawn(self, served: Served, period: Period, name: str) -> Outcome:
         drawn_as = self.ids[0]
+        if period.by_segment:
+            period = period.of_segment(self._segment(served))
         if len(self.ids) > 1:
             # An alias may have come since the unit was shown its variant, or put in its layer.
             if any(key in self.known for key in self.roster.layer_of(served.key)):
@@ -93,9 +96,20 @@ class Visitor:
         return Outcome(variant, chance, period.number, True)
 
     def _kept_attributes(self, served: Served) -> str | None:
-        """A context is shared with other flags, so what cannot be an attribute is passed over."""
-        kept = {}
-        for name in served.design.settings.segments:
-            with suppress(msgspec.ValidationError):
-                kept[name] = msgspec.convert(self.attributes.get(name), Attribute)
+        settings = served.design.settings
+        kept = {x: own for x in settings.segments if (own := self._attribute(x)) is not None}
+        if settings.personalise_by:
+            kept[SEGMENT] = self._segment(served)
         return msgspec.json.encode(kept).decode() if kept else None
+
+    def _segment(self, served: Served) -> str:
+        """What a bandit chooses by."""
+        values = map(self._attribute, served.design.settings.personalise_by)
+        return ", ".join("(none)" if value is None else as_text(value) for value in values)
+
+    def _attribute(self, name: str) -> object:
+        """A context is shared with other flags, so what cannot be an attribute is passed over."""
+        try:
+            return msgspec.convert(self.attributes.get(name), Attribute)
+        except msgspec.ValidationError:
+            return None

@@ -66,6 +66,7 @@ def _after_headline(result: Result) -> str:
     keep = f"keep the control(?:, {choice})?"
     openings = {
         f"(?:{said}|Keep {choice})(?: now)?: ": "",
+        rf"{said}\. ": "",
         f"{said} for ": "it needs ",
         f"{said}, (?:as|though) ": "",
         f"Stop and {keep}: ": "",

@@ -17,6 +17,8 @@ def headline(result: Result) -> str:
         return f"{action} {printable(verdict.choice)}"
     if verdict.reason == "question":
         return "A question comes first"
+    if verdict.reason == "segments_differ":
+        return "Keep choosing by segment"
     if verdict.status == "invalid":
         return "Do not act on this test"
     return "Keep the test running" if verdict.reason in WAITING else "There is no verdict"

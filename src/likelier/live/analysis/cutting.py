@@ -21,6 +21,8 @@ _SINCE = pl.col("assigned_at").to_physical()
 
 def cut(snapshot: Snapshot, facts: Facts) -> Facts:
     """Without the events of any gap, and with the columns that `analyze` then needs."""
+    if snapshot.has_own_strata:
+        facts = replace(facts, assigned=_with_strata(snapshot, facts.assigned))
     own = [(gap, _is_for(gap)) for gap in snapshot.gaps]
     for variant in snapshot.set_aside:
         has_it = pl.col("variant").to_physical() == variant
@@ -34,8 +36,6 @@ def cut(snapshot: Snapshot, facts: Facts) -> Facts:
     is_cut_event = units.with_columns(facts.events["time"]).select(is_cut).to_series()
     for name, column in interruptions(snapshot).items():
         assigned = assigned.with_columns(_is_interrupted(snapshot, name, own).alias(column))
-    if snapshot.set_aside:
-        assigned = _apart(snapshot, assigned)
     checks = [*facts.checks]
     if count := int(is_cut_event.sum()):
         message = (
@@ -76,18 +76,17 @@ def _is_interrupted(snapshot: Snapshot, metric: str, own: list[tuple[Gap, pl.Exp
     return (pl.sum_horizontal(missed) > _BEARABLE * length).cast(pl.Int8)
 
 
-def _apart(snapshot: Snapshot, assigned: pl.DataFrame) -> pl.DataFrame:
-    """Each variant that is set aside gets a period of its own, and so is compared with none.
+def _with_strata(snapshot: Snapshot, assigned: pl.DataFrame) -> pl.DataFrame:
+    """Units are compared with those that were drawn by the same shares.
 
-    It stays among the variants, so that those which outlast it are proven no more easily.
+    A variant that is set aside gets a stratum of its own, and so is compared with none. It stays
+    among the variants, so that those which outlast it are proven no more easily.
     """
-    variant, aside = pl.col("variant").to_physical().cast(pl.Int32), snapshot.set_aside
-    left = {x.number: 1 - sum(x.shares[each] for each in aside) for x in snapshot.periods}
-    among_rest = pl.col("probability") / pl.col("period").replace_strict(
-        left, return_dtype=pl.Float64
-    )
+    variant, aside = pl.col("variant").to_physical().cast(pl.Int64), snapshot.set_aside
+    left = pl.Series([1.0 - sum(shares[x] for x in aside) for shares in snapshot.draws.values()])
+    among_rest = (assigned["probability"] / left.gather(assigned["_draw"])).clip(0, 1)
     is_aside = pl.when(variant.is_in(aside))
     return assigned.with_columns(
-        is_aside.then(-variant).otherwise("period").alias(STRATA["period"]),
-        is_aside.then(1.0).otherwise(among_rest.clip(0, 1)).alias(STRATA["probability"]),
+        is_aside.then(-variant).otherwise("_draw").alias(STRATA["period"]),
+        is_aside.then(1.0).otherwise(among_rest).alias(STRATA["probability"]),
     )

@@ -17,7 +17,7 @@ from likelier.live.audience import as_text
 from likelier.live.messages import SKEW
 from likelier.live.snapshot import Snapshot
 from likelier.live.store import Store
-from likelier.live.store.schema import aliases, assignments, events
+from likelier.live.store.schema import SEGMENT, aliases, assignments, events
 
 Reader = Callable[[sa.Select[Any], dict[str, Any]], pl.DataFrame]  # given the columns' types
 
@@ -86,7 +86,7 @@ def _is_enrolled(snapshot: Snapshot) -> sa.ColumnElement[bool]:
 def _assigned(snapshot: Snapshot, read: Reader, with_ids: bool) -> pl.DataFrame:
     own, types = assignments.c, dict[str, Any](_ASSIGNED)
     query = sa.select(own.unit.label("id"), own.variant, own.period, own.assigned_at)
-    if snapshot.design.settings.segments:
+    if snapshot.design.settings.segments or snapshot.is_personalised:
         query = query.add_columns(sa.func.coalesce(own.attributes, "{}").label("attributes"))
         types["attributes"] = pl.Categorical()
     if snapshot.gaps or snapshot.set_aside:
@@ -214,29 +214,50 @@ def _possible(snapshot: Snapshot, logged: pl.DataFrame, checks: list[Check]) -> 
 
 def _described(snapshot: Snapshot, assigned: pl.DataFrame) -> pl.DataFrame:
     """With the variants' names, their chances, and a column for each attribute."""
-    design, last = snapshot.design, snapshot.live.period
-    count, shares = len(design.variants), {x.number: x.shares for x in snapshot.periods}
-    chances = pl.Series(
-        [x for number in range(last + 1) for x in shares.get(number, [0.0] * count)]
-    )
+    design, draws = snapshot.design, snapshot.draws
+    attributes = _attributes(snapshot, assigned)
+    draw = _draws(snapshot, assigned["period"], attributes.get("_segment"))
+    chances = pl.Series([share for shares in draws.values() for share in shares])
     columns = {
         "unit": assigned["unit"],
         "variant": _named(assigned["variant"], design.variants),
         "period": assigned["period"],
-        "probability": chances.gather(assigned["period"] * count + assigned["variant"]),
+        "probability": chances.gather(draw * len(design.variants) + assigned["variant"]),
         "assigned_at": assigned["assigned_at"].cast(_TIME),
     }
     if "_position" in assigned:
         columns["_position"] = assigned["_position"]
-    if names := design.settings.segments:
-        written = assigned["attributes"].unique()
-        records = [*map(json.loads, written)]
-        places = pl.int_range(len(written), dtype=pl.UInt32, eager=True)
-        place = assigned["attributes"].to_physical().replace_strict(written.to_physical(), places)
-        for name in names:
-            cells = [as_text(record[name]) if name in record else None for record in records]
-            columns[name] = pl.Series(cells, dtype=pl.Categorical).gather(place)
-    return pl.DataFrame(columns)
+    return pl.DataFrame(columns | attributes | ({"_draw": draw} if snapshot.has_own_strata else {}))
+
+
+def _attributes(snapshot: Snapshot, assigned: pl.DataFrame) -> dict[str, pl.Series]:
+    if "attributes" not in assigned:
+        return {}
+    names = {name: name for name in snapshot.design.settings.segments}
+    names |= {"_segment": SEGMENT} if snapshot.is_personalised else {}
+    written = assigned["attributes"].unique()
+    records = [*map(json.loads, written)]
+    places = pl.int_range(len(written), dtype=pl.UInt32, eager=True)
+    place = assigned["attributes"].to_physical().replace_strict(written.to_physical(), places)
+    cells = {
+        x: [as_text(own[y]) if y in own else None for own in records] for x, y in names.items()
+    }
+    return {x: pl.Series(own, dtype=pl.Categorical).gather(place) for x, own in cells.items()}
+
+
+def _draws(snapshot: Snapshot, period: pl.Series, segment: pl.Series | None) -> pl.Series:
+    """Each unit's place among the snapshot's draws."""
+    known = pl.DataFrame(
+        [*snapshot.draws], {"period": pl.Int32, "segment": pl.String}, orient="row"
+    )
+    known = known.with_row_index("draw")
+    overall = known.filter(pl.col("segment").is_null())
+    draw = period.replace_strict(overall["period"], overall["draw"], return_dtype=pl.UInt32)
+    if segment is None:
+        return draw
+    units = pl.DataFrame({"period": period, "segment": segment.cast(pl.String)})
+    own = units.join(known, on=["period", "segment"], how="left", maintain_order="left")
+    return own["draw"].fill_null(draw)
 
 
 def _named(places: pl.Series, names: list[str]) -> pl.Series:

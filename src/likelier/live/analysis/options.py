@@ -112,7 +112,7 @@ def command(snapshot: Snapshot, segments: list[str]) -> str:
 def _of_any_table(snapshot: Snapshot) -> dict[str, Any]:
     design, split = snapshot.design, snapshot.split
     traffic: dict[str, Any] = {"period": "period", "probability": "probability"}
-    if snapshot.set_aside:
+    if snapshot.has_own_strata:
         traffic = STRATA
     elif split:
         traffic = {"period": "none", "split": dict(zip(design.variants, split, strict=True))}

@@ -90,7 +90,7 @@ class Analysts:
         if settings in self._tried:
             return
         live = Live("", settings, "running", None, "", 1, 0)
-        periods = [Period(1, 0, live.design.first_shares())]
+        periods = [Period(1, 0, live.design.first_shares)]
         await self.run(
             "trial",
             "results:as_json",

@@ -13,6 +13,7 @@ from likelier.data.faults import LIMITS
 from likelier.live.analysis.cutting import cut
 from likelier.live.analysis.facts import Facts, read_facts
 from likelier.live.analysis.options import command, studied
+from likelier.live.analysis.rewards import with_gain
 from likelier.live.analysis.stopped import with_stopped
 from likelier.live.catalog import as_datetime
 from likelier.live.snapshot import Snapshot
@@ -33,6 +34,7 @@ def result_of(
     segments = [_grouped(facts, name) for name in segments]
     with studied(snapshot, facts, segment=segments) as study:
         result = with_stopped(study.result(with_history), snapshot, facts)
+    result = with_gain(result, snapshot, facts)
     checks = [*result.checks, *_redefined(snapshot), *cut(snapshot, facts).checks]
     checks.sort(key=lambda check: ("error", "warning", "note").index(check.level))
     return replace(result, checks=checks)

@@ -66,6 +66,7 @@ periods = Table(
     _filled("shares", Text),
     _filled("traffic", Integer),
     _filled("stopped", Text),
+    _filled("by_segment", Text),
 )
 
 changes = Table(
@@ -100,6 +101,7 @@ notices = Table(
     Column("due_at", BigInteger),  # of the next try to send it, until one succeeds
 )
 
+SEGMENT = ""  # among a unit's attributes, the name of the one that a bandit chose by
 # Each key leads to one experiment's facts without a look at any other's.
 assignments = Table(
     "likelier_assignments",

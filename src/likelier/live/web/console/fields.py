@@ -82,7 +82,7 @@ def _audience(text: str) -> dict[str, Any]:
 
 _POLICIES = {
     "even": "Keep the split, for the surest answer",
-    "pooled-thompson": "Shift traffic to the leader, to earn most",
+    "thompson": "Shift traffic to the leader, to earn most",
 }
 _ON_HARM = {"stop": "Stop the variant", "alert": "Only tell me"}
 _NEW_ONLY = "New visitors are divided in the new way. Those who are in keep their variants."
@@ -133,6 +133,17 @@ SETTINGS = {
             ),
             "\n".join,
             _lines,
+        ),
+        Setting(
+            Field(
+                "personalise_by",
+                "Personalise by",
+                "Where traffic shifts: attributes whose values each get their own leader.",
+                lines=2,
+            ),
+            "\n".join,
+            _lines,
+            _NEW_ONLY,
         ),
         Setting(
             Field(

@@ -38,7 +38,9 @@ def snippets(key: str, design: Configuration, url: str, token: str) -> dict[str,
         header = f"Authorization: Bearer {token}"
         return shlex.join(["curl", f"{url}/api/{call}", "-H", header, "-d", json.dumps(fields)])
 
-    names = dict.fromkeys([*design.settings.audience, *design.settings.segments])
+    names = dict.fromkeys(
+        [*design.settings.audience, *design.settings.segments, *design.settings.personalise_by]
+    )
     pairs = [f'{_literal(name)}: "…"' for name in names]
     given = {"key": key, "url": url, "token": token}
     given |= {"control": design.variants[0], "value": design.values[0]}

@@ -27,6 +27,7 @@ def upgrade() -> None:
         ("experiments", "revision", sa.BigInteger, "0"),
         ("periods", "traffic", sa.Integer, "1000000"),
         ("periods", "stopped", sa.Text, "[]"),
+        ("periods", "by_segment", sa.Text, "{}"),
     ):
         added = sa.Column(column, kind, nullable=False, server_default=default)
         op.add_column(f"likelier_{table}", added)
