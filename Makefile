@@ -25,6 +25,7 @@ bench: .venv/tools .venv-peers/ready
 	$(BIN)/python bench/mcmc.py .venv-peers/bin/python
 	$(BIN)/python bench/bandits.py .venv-peers/bin/python
 	$(BIN)/python bench/service.py
+	$(BIN)/python bench/waits.py
 	LIKELIER_TEST_KILLS=20 $(BIN)/pytest -q tests/live/test_server.py -k kill_9
 
 calibrate: export OPENBLAS_NUM_THREADS := 1

@@ -120,10 +120,12 @@ def test_a_refused_form_keeps_what_was_typed_and_overwrites_nothing(api):
     for change, cause in [
         ({}, "There is an experiment hero already"),
         ({"key": "two words"}, "no spaces"),
-        ({"key": "new", "variants": "x"}, "“Variants” is missing"),
+        ({"key": "new", "variants": "x"}, "from 2 to 100 “Variants”"),
         ({"key": "new", "window": "7"}, "needs a unit"),
-        ({"key": "new", "guardrail": "error"}, "higher or lower is better for error"),
+        ({"key": "new", "guardrail_event": "error"}, "higher or lower is better for error"),
         ({"key": "new", "audience": "country"}, "In “Audience”"),
+        ({"key": "new", "audience": "age >= 18"}, "age >= is not understood"),
+        ({"key": "new", "audience": "city = A\ncity = B"}, "two lines"),
     ]:
         reply = browser.submit("/new", **typed | change)
         assert (reply.status_code, cause in words(reply), ODD in words(reply)) == (422, True, True)
@@ -142,7 +144,8 @@ def test_two_people_who_edit_at_once_lose_nothing_silently(api):
         "7d",
         "1%",
     ]
-    clash = bob.submit(path, forms[2], hypothesis="Bob's")
+    clash = bob.submit(path, forms[2], hypothesis="Bob's", window="1d")
+    assert "and “Window” to: 7d" in words(clash)
     assert "just changed “Hypothesis” to: Ann's" in words(clash) and "Bob's" in words(clash)
     bob.submit(path, hidden(clash), hypothesis="Bob's")
     assert settings_of(api)["hypothesis"] == "Bob's"
@@ -159,6 +162,61 @@ def test_a_setting_that_moves_visitors_says_so_first(api):
     assert "Nothing is saved" in words(browser.submit(path, split="A = 1\nB = 99", confirmed=seal))
     browser.submit(path, split="A = 90\nB = 10", confirmed=seal)
     assert settings_of(api)["split"] == {"A": 90, "B": 10}
+
+
+@on_sqlite
+def test_a_change_to_a_guardrail_says_what_it_does_first(api):
+    api.put(guardrails=["error"], lower_is_better=["error"])
+    browser, path = Browser(api), "/dashboard/hero/metrics"
+    again = {"event": "error", "kind": "rate", "better": "lower", "role": "other_metrics"}
+    assert "error stops being a guardrail" in words(browser.submit(path, **again))
+    asked = browser.submit(path, higher="error")
+    assert "proven lower is stopped at once" in words(asked)
+    assert settings_of(api)["lower_is_better"] == settings_of(api)["guardrails"] == ["error"]
+    browser.submit(
+        path, hidden(asked), confirmed=re.search(r'"confirmed" value="(\w+)', asked.text)[1]
+    )
+    assert settings_of(api)["higher_is_better"] == ["error"]
+
+
+@on_sqlite
+def test_a_step_warns_of_what_requires_it_and_offers_nothing_that_is_refused(api):
+    api.put()
+    api.put("inner", requires={"hero": "B"})
+    browser = Browser(api)
+    for step in ("ship?variant=A", "stop?variant=B", "ramp?traffic=50"):
+        assert "also takes 'inner' away" in browser.text(f"/dashboard/hero/{step}")
+    assert "That cannot be done" in browser.text("/dashboard/hero/pause")
+    assert len(api.call("GET", "/api/experiments/hero/history")) == 1
+
+
+@on_sqlite
+def test_harm_that_is_still_served_stays_in_view(api):
+    api.put(guardrails=["error"], lower_is_better=["error"], on_harm="alert")
+    shown = api.enrol_many(range(400))
+    api.track_many([{"unit": x, "metric": "error"} for x in shown if shown[x] == "B" or x % 9 == 0])
+    api.look()
+    api.put(hypothesis="A typo is mended.")
+    assert "Harm found" in Browser(api).text("/")
+
+
+@on_sqlite
+def test_what_was_typed_outlasts_a_sign_out(api):
+    browser = Browser(api)
+    form = browser.form("/new")
+    browser.submit("/sign-out", form)
+    asked = browser.submit("/new", form, hypothesis=ODD)
+    assert ODD in words(browser.submit("/sign-in", hidden(asked), token="admin-secret"))
+
+
+@on_sqlite
+def test_a_direction_holds_for_an_outcome_that_is_found(api):
+    rows = "".join(f"{int(x % 10 == 0)},{x % 2}\n" for x in range(1000))
+    browser, files = Browser(api), {"file": ("wide.csv", f"A,B\n{rows}".encode())}
+    assert "Ship B" in words(browser.submit("/file", files=files))
+    assert "Keep A" in words(browser.submit("/file", files=files, better="lower")).replace(
+        "the control", "A"
+    )
 
 
 def test_settings_come_back_whole_from_their_text():

@@ -89,7 +89,7 @@ def _outcome(columns: list[str], glance: "_Glance", may_total: bool) -> tuple[di
     """The likeliest outcome's options, and whether it is the only one to be meant."""
     numbers = [name for name in columns if glance.numbers(name) is not None]
     trials = plainly("trials", numbers) if may_total else []
-    outcomes = [name for name in numbers if name not in trials]
+    outcomes = [name for name in numbers if name not in trials and not glance.counts_rows(name)]
     plain = plainly("rate", outcomes) + plainly("revenue", outcomes)
     is_plain = len(plain) == 1 or len(outcomes) == len(columns) == 1
     metric = next(iter(plain or sorted(outcomes, key=glance.has_amounts)), "COL")
@@ -113,6 +113,11 @@ class _Glance(Glance):
     def has_amounts(self, name: str) -> bool:
         numbers = self.numbers(name)
         return numbers is not None and not numbers.is_in([0.0, 1.0]).all()
+
+    def counts_rows(self, name: str) -> bool:
+        """Whether it only numbers them, as an id of any name may."""
+        numbers = self.numbers(name)
+        return numbers is not None and len(numbers) > 20 and (numbers.diff() == 1).all()
 
     def has_few(self, name: str) -> bool:
         cells = self.cells(name)

@@ -54,8 +54,8 @@ def tell_of(catalog: Catalog, live: Live, summary: Summary) -> None:
         )
 
 
-def unanswered_harms(catalog: Catalog) -> dict[str, Notice]:
-    """Each experiment's latest harm, unless a person has changed the experiment since."""
+def latest_harms(catalog: Catalog) -> dict[str, tuple[Notice, bool]]:
+    """Each experiment's latest harm, and whether a person has changed the experiment since."""
     own = notices.c
     is_answered = sa.exists().where(
         changes.c.experiment == own.experiment,
@@ -64,8 +64,8 @@ def unanswered_harms(catalog: Catalog) -> dict[str, Notice]:
         changes.c.action.not_in(history.CORRECTIONS),
     )
     is_harm = own.topic.startswith("harm ")
-    query = sa.select(own.experiment, own.body).where(is_harm, ~is_answered).order_by(own.time)
-    return {key: json.loads(body) for key, body in catalog.connection.execute(query)}
+    query = sa.select(own.experiment, own.body, is_answered).where(is_harm).order_by(own.time)
+    return {key: (json.loads(x), bool(y)) for key, x, y in catalog.connection.execute(query)}
 
 
 def _add(

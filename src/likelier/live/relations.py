@@ -23,19 +23,19 @@ def settle(catalog: Catalog, live: Live) -> None:
         _reserve(live, [x for x in sharing if x.choice is None and x.key != live.key])
 
 
-def turned_off_by_control(catalog: Catalog, live: Live) -> list[str]:
-    """The experiments that a unit loses if it gets this one's control."""
-    control = live.design.variants[0]
+def requiring(catalog: Catalog, live: Live) -> dict[str, str]:
+    """The experiments that require this one, each with the variant."""
     requirements = {x.key: x.design.settings.requires for x in catalog.related()}
-    return [key for key, own in requirements.items() if own.get(live.key, control) != control]
+    return {key: own[live.key] for key, own in requirements.items() if live.key in own}
 
 
 def check_unneeded(catalog: Catalog, live: Live, step: str, who: str) -> None:
     """Refuse a step that gives the control by the way, if that would turn other experiments off."""
-    if needing := turned_off_by_control(catalog, live):
+    control = live.design.variants[0]
+    if needing := [key for key, name in requiring(catalog, live).items() if name != control]:
         raise RefusalError(
             409,
-            f"{step} {live.key!r} would give {who} {live.design.variants[0]!r}, and so turn off "
+            f"{step} {live.key!r} would give {who} {control!r}, and so turn off "
             f"{listed(needing)}. To end it, conclude it on the variant that everyone is to get.",
         )
 

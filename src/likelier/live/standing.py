@@ -86,7 +86,7 @@ def verdict_of(summary: Summary, standing: Standing) -> Verdict:
         "safe": f"{summary.choice} was a safe choice, with no proven win",
         "invalid": "Its result cannot be trusted",
     }
-    return Verdict(titles[summary.status], "", summary.tone)
+    return Verdict(titles[summary.status], summary.lead if summary.errors else "", summary.tone)
 
 
 def _joined(names: list[str], word: str) -> str:

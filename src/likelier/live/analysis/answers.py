@@ -72,5 +72,5 @@ def shown(record: Record, words: Mapping[str, str], is_download: bool) -> Reply:
     html = parts.render(page=page, sections=sections, method=method)
     cover = cover_of(record, page)
     question = next((x.message for x in page.checks if x.level == "error"), "")
-    cautions = [x for x in page.checks if x.level == "warning"]
+    cautions = [x for x in page.checks if x.level == "warning" or x.code == "control_assumed"]
     return Reply(html, cover, question=question, cautions=cautions)

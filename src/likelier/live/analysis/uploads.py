@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from likelier.api.analysis import analyze
+from likelier.api.analysis import Result, Results, analyze
 from likelier.data.guess import guess_columns
 from likelier.data.options import TableOptions
 from likelier.data.sources import Sources, column_names
@@ -24,10 +24,12 @@ from likelier.metrics.parsing import Unstated
 _OF_FILES = ("sheet", "encoding", "separator", "decimal", "dates")
 _PLAIN = ("variant", "control", "trials", "missing", "segment", "unit", "combine", "totals", "by")
 _OF_DESIGN = ("time", "period", "cluster", "cap")
+_ONE_FILE = "Put all the variants in one file, with a column that names them, or a sheet for each."
 
 
-def of_file(path: Path, name: str, typed: Values, is_download: bool) -> Reply:
+def of_file(path: Path, name: str, sent: Values, is_download: bool) -> Reply:
     """The verdict or what stands in its way, with the fields for this file and their values."""
+    typed = _still_meant(sent)
     values, columns, sheets, variants = dict(typed), list[str](), list[str](), list[str]()
     result, message = None, ""
     try:
@@ -35,25 +37,52 @@ def of_file(path: Path, name: str, typed: Values, is_download: bool) -> Reply:
             raise InputError(f"{path} is a database. Export its table as CSV first.")
         with ExitStack() as files:
             options = TableOptions(**{x: values.get(x) or None for x in _OF_FILES})  # type: ignore[arg-type]
-            source = Sources(path, options, files).main
+            whole = Sources(path, replace(options, sheet=None), files).main
+            sheets = [x.sheet for x in whole if x.sheet] if isinstance(whole, list) else []
+            source = Sources(path, options, files).main if options.sheet else whole
             columns = column_names(source)
-            sheets = [x.sheet for x in source if x.sheet] if isinstance(source, list) else []
             if not (values.get("variant") or values.get("metric")):
                 with suppress(InputError):
                     values |= _as_values(guess_columns(source, {"by"}, []).options, columns)
-        result = analyze(path, history=True, **_options(typed))
-        first = result[0] if isinstance(result, list) else result
-        variants = [x.name for metric in first.metrics[:1] for x in metric.variants]
+        result = _analysed(path, typed)
+        if not isinstance(result, list):
+            variants, values["control"] = (
+                [x.name for x in result.metrics[0].variants],
+                str(result.control),
+            )
     except UnclearColumnsError as error:
         values |= _as_values(error.options, columns)
         cause = error.cause.partition(" The columns are")[0]
         message = f"{cause} Check “Variant” and “Outcome” below, and go on."
     except InputError as error:
-        message = str(error)
+        message = f"{error} {_ONE_FILE}" if "at least two variants" in str(error) else str(error)
     fields = questions.of_file(columns, sheets, variants, values)
     words = _words(fields, values) | {str(path): name}
     reply = shown(result, words, is_download) if result else Reply(error=reworded(message, words))
+    values |= {f"was_{x}": values.get(x, "") for x in ("sheet", "variant")}
     return replace(reply, fields=fields, values=values)
+
+
+def _still_meant(sent: Values) -> dict[str, str]:
+    """The choices, less those that were for another sheet, or for another column's variants."""
+    is_new = {
+        x: sent.get(x, "") != sent.get(f"was_{x}", sent.get(x, "")) for x in ("sheet", "variant")
+    }
+    if is_new["sheet"]:
+        return {name: sent[name] for name in _OF_FILES if name in sent}
+    return {x: y for x, y in sent.items() if not (is_new["variant"] and x == "control")}
+
+
+def _analysed(path: Path, typed: Values) -> Result | Results:
+    """A direction or a kind that is chosen holds for an outcome that is found, too."""
+    if not typed.get("metric") and (typed.get("better") or typed.get("kind")):
+        found = _analysed(path, {**typed, "better": "", "kind": ""})
+        metric = next(
+            x for x in (found if isinstance(found, list) else [found]) if x.metrics
+        ).metrics[0]
+        typed = {**typed, "metric": metric.name, "kind": typed.get("kind") or metric.kind}
+    result: Result | Results = analyze(path, history=True, **_options(typed))
+    return result
 
 
 def _as_values(options: list[str], columns: list[str]) -> dict[str, str]:

@@ -20,7 +20,16 @@ from likelier.live.service import Service
 from likelier.live.store import Store
 from likelier.live.watcher import Watcher
 from likelier.live.web import api, ofrep
-from likelier.live.web.console import answers, editing, experiment, overview, pages, sign_in, steps
+from likelier.live.web.console import (
+    answers,
+    editing,
+    experiment,
+    metrics,
+    overview,
+    pages,
+    sign_in,
+    steps,
+)
 from likelier.live.web.monitoring import Monitor
 from likelier.live.web.openapi import document
 from likelier.live.web.routes import as_json
@@ -36,7 +45,9 @@ def application(
     service, monitor = Service(store), Monitor()
     calls = [*api.ROUTES, *ofrep.ROUTES, monitor.route]
     console = [
-        x for part in (sign_in, overview, answers, editing, experiment, steps) for x in part.ROUTES
+        x
+        for part in (sign_in, overview, answers, editing, metrics, experiment, steps)
+        for x in part.ROUTES
     ]
     routes = [
         routing.Route(x.path, x.endpoint(service, monitor.observer(x)), methods=[x.method])

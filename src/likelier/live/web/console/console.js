@@ -1,31 +1,45 @@
 // The pages work without this. It keeps them fresh, and keeps a file in hand between its questions.
 
+const live = () => [...document.querySelectorAll("[data-live]")];
+for (const part of live()) part.written = part.innerHTML;
+
+// Takes each live part from a newer page, or returns that page if it is another.
 function swap(html) {
   const fresh = new DOMParser().parseFromString(html, "text/html");
-  const parts = [...document.querySelectorAll("[data-live]")];
-  if (!parts.every((part) => fresh.getElementById(part.id))) return fresh;
-  for (const part of parts) {
+  if (!live().every((part) => fresh.getElementById(part.id))) return fresh;
+  for (const part of live()) {
     const next = fresh.getElementById(part.id);
     part.dataset.live = next.dataset.live;
-    if (part.written !== next.innerHTML) part.innerHTML = part.written = next.innerHTML;
+    if (part.written === next.innerHTML) continue;
+    const all = (selector) => [...part.querySelectorAll(selector)];
+    const focused = part.contains(document.activeElement) && document.activeElement.href;
+    const opened = all("details").map((details) => details.open);
+    part.innerHTML = part.written = next.innerHTML;
+    all("details").forEach((details, place) => (details.open ||= opened[place]));
+    all("a").find((link) => link.href === focused)?.focus({ preventScroll: true });
   }
 }
 
-// A part names the seconds until it is next worth a look. Nothing changes under a person's hands.
+// A part names the seconds until it is next worth a look. Parts that are the same stay.
 async function refresh() {
-  const waits = [...document.querySelectorAll("[data-live]")].map((part) => +part.dataset.live);
-  if (!waits.some(Boolean)) return;
-  await new Promise((resume) => setTimeout(resume, 1000 * Math.min(...waits.filter(Boolean))));
-  const isBusy = () => document.activeElement.closest("[data-live]") || getSelection().toString();
-  if (!document.hidden && !isBusy()) {
+  const waits = live().map((part) => +part.dataset.live).filter(Boolean);
+  if (!waits.length) return;
+  await new Promise((resume) => setTimeout(resume, 1000 * Math.min(...waits)));
+  if (!document.hidden) {
     const reply = await fetch(location.href, { headers: { Accept: "text/html" } }).catch(() => null);
     const html = reply?.ok && (await reply.text());
-    if (html && !isBusy()) swap(html);
+    if (html) swap(html);
     document.getElementById("stale").hidden = Boolean(html);
   }
   refresh();
 }
 refresh();
+
+// An answer, and its report, are of the choices as they were sent.
+document.addEventListener("input", () => {
+  const answer = document.getElementById("answer");
+  if (answer) answer.innerHTML = answer.written = "";
+});
 
 const form = document.getElementById("upload");
 if (form) {
@@ -51,7 +65,7 @@ if (form) {
   }
 
   function begin() {
-    for (const part of document.querySelectorAll("[data-live]")) part.innerHTML = part.written = "";
+    for (const part of live()) part.innerHTML = part.written = "";
     if (file.files.length) send();
   }
 

@@ -1,21 +1,18 @@
 """An experiment's page, its downloads, and the code that puts it on a site."""
 
-import json
-from typing import Any
-
 import msgspec
 from starlette.requests import Request
 from starlette.responses import Response
 
 from likelier.analysis.display import percent
-from likelier.live import history, looks, notices, tokens
-from likelier.live.catalog import Catalog
+from likelier.live import history, looks, rollout, tokens
+from likelier.live.audience import as_text
 from likelier.live.looks import Drawn
 from likelier.live.messages import Change
 from likelier.live.service import Service
 from likelier.live.standing import served_shares, standing_of, verdict_of
 from likelier.live.web import api
-from likelier.live.web.console.overview import need_of
+from likelier.live.web.console.needs import DAY, Needs
 from likelier.live.web.console.pages import Page, download, render
 from likelier.live.web.console.snippets import snippets
 from likelier.live.web.routes import key_of
@@ -38,16 +35,8 @@ async def experiment(service: Service, request: Request, body: None) -> Response
     """Show how an experiment stands, with the latest result that is at hand."""
     snapshot = await service.snapshot(key := key_of(request))
     live, design, period = snapshot.live, snapshot.design, snapshot.periods[-1]
-
-    def stored(catalog: Catalog) -> tuple[Any, ...]:
-        look = looks.read(catalog, key).get(key, looks.Look())
-        return (
-            history.entries(catalog, key),
-            look.summary,
-            notices.unanswered_harms(catalog).get(key),
-        )
-
-    entries, summary, harm = await service.read(stored)
+    entries = await service.read(lambda catalog: history.entries(catalog, key))
+    summary = (await service.read(lambda x: looks.read(x, key))).get(key, looks.Look()).summary
     units, drawn, is_current = snapshot.units.total(), None, True
     if units:
         kept, is_current = await service.at_hand("page:as_part", snapshot, design.settings.segments)
@@ -69,10 +58,9 @@ async def experiment(service: Service, request: Request, body: None) -> Response
         shares=dict(zip(design.variants, map(percent, shares), strict=True)),
         summary=summary,
         verdict=summary and verdict_of(summary, standing),
-        need=""
-        if live.choice
-        else need_of(live, design.settings, standing.state, summary, harm, snapshot.now),
-        harm=harm,
+        need=await service.read(lambda x: Needs(x).of(x.experiment(key), design.settings, summary)),
+        day=summary and (snapshot.now - summary.began_at) // DAY + 1,
+        traffic=rollout.as_percent(period.traffic).removesuffix("%"),
         drawn=drawn,
         is_current=is_current,
         now=snapshot.now,
@@ -122,9 +110,16 @@ def _told(change: Change) -> str:
 
 
 def _short(value: object) -> str:
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    text = "nothing" if value in (None, [], {}, "") else text
+    text = _in_words(value) or "nothing"
     return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name} = {_in_words(own)}" for name, own in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(_in_words, value))
+    return "" if value is None else as_text(value)
 
 
 ROUTES = [

@@ -28,12 +28,21 @@ def _lines(text: str) -> list[str]:
     return [line.strip() for line in text.splitlines() if line.strip()]
 
 
+def _names(text: str) -> list[str]:
+    return _lines(text.replace(",", "\n"))
+
+
 def _pairs(text: str) -> dict[str, str]:
     parts = [line.partition(" = " if " = " in line else "=") for line in _lines(text)]
     if odd := [name for name, sign, _ in parts if not sign]:
         raise InputError(
             f"Write each line with an equals sign, as the example does, not {odd[0]!r}."
         )
+    names = [name.strip() for name, _, _ in parts]
+    if odd := [name for name in names if name.endswith(("<", ">", "!"))]:
+        raise InputError(f"{odd[0]}= is not understood. Use an equals sign, as the example does.")
+    if odd := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"{odd[0]} has two lines. Give it one.")
     return {name.strip(): value.strip() for name, _, value in parts}
 
 
@@ -56,8 +65,10 @@ def _json(text: str) -> Any:
 
 
 def _condition(text: str) -> Any:
-    if ends := re.fullmatch(r"(?:from (\S+))? ?(?:up to (\S+))?", text):
+    if ends := re.fullmatch(r"(?:from (\S+))? ?(?:(?:up )?to (\S+))?", text):
         return {x: _number(y) for x, y in zip(("min", "max"), ends.groups(), strict=True) if y}
+    if re.fullmatch(r"(from|up to|over|under|not|[<>=!]+) ?[\d.].*|[<>=!].*", text):
+        raise InputError(f"Write a range like from 18 up to 65, not {text}.")
     return [x.strip() for x in next(csv.reader([text], skipinitialspace=True))]
 
 
@@ -66,7 +77,7 @@ def _of_condition(condition: Any) -> str:
         words = {"min": "from", "max": "up to"}
         return " ".join(f"{words[end]} {as_text(value)}" for end, value in condition.items())
     values = map(as_text, condition if isinstance(condition, list) else [condition])
-    is_odd = re.compile('[,"]|^from |^up to ').search
+    is_odd = re.compile('[,"]|^(from|up to|to|over|under|not|[<>=!])').search
     return ", ".join('"{}"'.format(x.replace('"', '""')) if is_odd(x) else x for x in values)
 
 
@@ -103,7 +114,7 @@ SETTINGS = {
             ),
             "\n".join,
             _lines,
-            "New visitors can get the new variants. Those who are in keep theirs.",
+            "The first is the control. Visitors who are in keep their variants.",
         ),
         Setting(
             Field(
@@ -117,7 +128,10 @@ SETTINGS = {
             )
         ),
         Setting(Field("policy", "While it runs", choices=_POLICIES), effect=_NEW_ONLY),
-        Setting(Field("on_harm", "On proven harm to a guardrail", choices=_ON_HARM)),
+        Setting(
+            Field("on_harm", "On proven harm to a guardrail", choices=_ON_HARM),
+            effect="That holds at once, also for harm that is proven already.",
+        ),
         Setting(
             Field("split", "Split", "Equal, unless you write lines like A = 90.", lines=2),
             _of_pairs,
@@ -132,7 +146,7 @@ SETTINGS = {
                 lines=2,
             ),
             "\n".join,
-            _lines,
+            _names,
         ),
         Setting(
             Field(
@@ -142,7 +156,7 @@ SETTINGS = {
                 lines=2,
             ),
             "\n".join,
-            _lines,
+            _names,
             _NEW_ONLY,
         ),
         Setting(
@@ -171,7 +185,7 @@ SETTINGS = {
             ),
             _of_pairs,
             _pairs,
-            "Only visitors with the required variants take part. The others get the control.",
+            "Visitors who lack a required variant get the control, and all others can take part.",
         ),
         Setting(
             Field(
@@ -186,7 +200,7 @@ SETTINGS = {
         ),
         Setting(
             Field("layer", "Layer", "Experiments of one layer never share a visitor."),
-            effect="Visitors take part only if no other experiment of the layer has them.",
+            effect="Experiments of one layer never share a visitor.",
         ),
     ]
 }

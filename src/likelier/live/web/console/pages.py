@@ -8,6 +8,7 @@ from datetime import datetime
 from functools import cache
 from http import HTTPStatus
 from typing import Any
+from urllib.parse import urlencode
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 from starlette.exceptions import HTTPException
@@ -30,6 +31,7 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+_EARLIER = "That form is from an earlier sign-in, so nothing was changed."
 _TITLES = {403: "You cannot do that", 404: "There is no such page", 503: "Try again in a moment"}
 
 
@@ -51,17 +53,25 @@ class Page(Route):
         if bearer and bearer.role != "client":
             request.scope["user"], request.state.bearer = bearer.name, bearer
             request.state.form_key = tokens.digest(f"form {key}".encode())
-        elif self.role:
+        is_known = hasattr(request.state, "bearer")
+        if self.method == "POST" and (is_known or self.most_bytes == MOST_BYTES):
+            await self._read_form(request)
+        if self.role and not is_known:
             raise RefusalError(401, "Sign in first.")
         if self.role == "admin" and request.state.bearer.role != "admin":
             raise RefusalError(403, "Your token can only read. Ask an admin to make this change.")
-        if self.method == "POST":
-            await self._read_form(request)
+        if self.role and self.method == "POST":
+            sent = request.state.sent_key.encode()
+            if not hmac.compare_digest(sent, request.state.form_key.encode()):
+                raise RefusalError(403, _EARLIER)
 
     async def _read_form(self, request: Request) -> None:
         if _is_from_another_site(request):
             raise RefusalError(403, "That form came from another site.")
-        if int(request.headers.get("content-length", self.most_bytes + 1)) > self.most_bytes:
+        if (
+            int(request.headers.get("content-length", 0)) > self.most_bytes
+            or "transfer-encoding" in request.headers
+        ):
             raise RefusalError(413, f"The limit is {self.most_bytes // 10**6} MB.")
         try:
             form = await request.form(max_files=int(self.most_bytes > MOST_BYTES))
@@ -70,21 +80,25 @@ class Page(Route):
         request.state.form = {
             x: y.replace("\r\n", "\n") for x, y in form.items() if isinstance(y, str)
         }
-        sent = request.state.form.pop("form_key", "").encode()
-        if self.role and not hmac.compare_digest(sent, request.state.form_key.encode()):
-            raise RefusalError(
-                403, "That form is from an earlier sign-in. Go back, and load it again."
-            )
+        request.state.sent_key = request.state.form.pop("form_key", "")
 
     def refused(self, request: Request, refusal: RefusalError) -> Response:
+        # The way back to this page, with what was typed in it.
+        query = urlencode(typed_in(request))
+        target = f"{request.url.path.lstrip('/')}?{query}".removesuffix("?")
         if refusal.status != 401:
-            return error_page(request, refusal.status, str(refusal))
-        target = f"{request.url.path.lstrip('/')}?{request.url.query}".removesuffix("?")
+            again = target if str(refusal) == _EARLIER and self.role == "admin" else ""
+            return error_page(request, refusal.status, str(refusal), again)
         reply = render(request, "sign_in.html", 401, next=target)
         # A browser would cover the page with a password box of its own.
         scheme = "Bearer" if wants_page(request) else 'Basic realm="likelier"'
         reply.headers["WWW-Authenticate"] = scheme
         return reply
+
+
+def typed_in(request: Request) -> dict[str, str]:
+    """A form's fields: as they were sent, or as the address gives them to begin with."""
+    return getattr(request.state, "form", None) or dict(request.query_params)
 
 
 def render(request: Request, template: str, status: int = 200, /, **given: Any) -> Response:
@@ -104,10 +118,10 @@ def render(request: Request, template: str, status: int = 200, /, **given: Any) 
     return HTMLResponse(html, status, _HEADERS)
 
 
-def error_page(request: Request, status: int, message: str) -> Response:
+def error_page(request: Request, status: int, message: str, again: str = "") -> Response:
     """A refusal, for a person."""
     title = _TITLES.get(status, "That did not work")
-    return render(request, "error.html", status, title=title, message=message)
+    return render(request, "error.html", status, title=title, message=message, again=again)
 
 
 def redirect(request: Request, target: str) -> Response:

@@ -25,7 +25,7 @@ async def sign_in(service: Service, request: Request, body: None) -> Response:
     token, target = request.state.form.get("token", "").strip(), request.state.form.get("next", "")
     bearer = await service.bearer(token.encode()) if token else None
     if bearer and bearer.role != "client":
-        is_ours = re.fullmatch(r"\w[\w./-]*(\?[\w=&%+.-]*)?", target) and "sign-" not in target[:5]
+        is_ours = re.fullmatch(r"\w[\w./-]*(\?[\w=&%+.~-]*)?", target) and "sign-" not in target[:5]
         return await _signed_in(service, request, bearer.name, target if is_ours else "")
     error = "That token does not work. It may be mistyped, or revoked."
     if bearer:

@@ -7,14 +7,17 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from likelier.errors import InputError, listed
-from likelier.live import experiments, history, looks, relations, rollout
+from likelier.live import experiments, harms, history, looks, relations, rollout
 from likelier.live.catalog import Catalog, Live
 from likelier.live.forms import Values, as_percent
 from likelier.live.messages import RefusalError
 from likelier.live.service import Service
-from likelier.live.web.console.pages import Page, redirect, render
+from likelier.live.web.console.pages import Page, redirect, render, typed_in
+from likelier.live.web.console.saving import plainly
 from likelier.live.web.routes import key_of
 from likelier.validation import find_name
+
+_OVERTAKEN = "The experiment was changed meanwhile. This is what the step would do now."
 
 
 class Step(NamedTuple):
@@ -41,12 +44,11 @@ def _ramp(catalog: Catalog, live: Live, values: Values) -> Step:
     effects.append("You can undo this, and each visitor gets back the variant that they had.")
     if live.status == "paused":
         effects.append("It stays paused, so no new visitor comes in until you resume it.")
-    turned_off = relations.turned_off_by_control(catalog, live) if new < old else []
     return Step(
         f"Set traffic to {traffic}" if new else "Turn it off",
         [change, *effects] if new != old else ["That is its traffic already, so nothing changes."],
         lambda token: experiments.put(catalog, live.key, {"traffic": traffic}, token),
-        f"Those who are taken out also lose {listed(turned_off)}." if turned_off else "",
+        _lost(catalog, live, lambda needed: new < old and needed != control),
     )
 
 
@@ -72,7 +74,10 @@ def _stop(catalog: Catalog, live: Live, values: Values) -> Step:
         f"{name} is compared only up to now. You can start it again.",
     ]
     return Step(
-        f"Stop {name}", effects, lambda x: experiments.switch(catalog, live.key, name, False, x)
+        f"Stop {name}",
+        effects,
+        lambda x: experiments.switch(catalog, live.key, name, False, x),
+        _lost(catalog, live, lambda needed: needed == name),
     )
 
 
@@ -102,7 +107,7 @@ def _ship(catalog: Catalog, live: Live, values: Values) -> Step:
         f"Ship {name}",
         effects,
         lambda token: experiments.move(catalog, live.key, "concluded", name, token),
-        caution,
+        f"{caution} {_lost(catalog, live, lambda needed: needed != name)}".strip(),
     )
 
 
@@ -121,55 +126,54 @@ def _variant(live: Live, values: Values) -> str:
 
 
 def _harm(catalog: Catalog, live: Live, name: str) -> str:
-    for entry in history.entries(catalog, live.key):
-        if entry.details.get("variant") == name and "guardrail" in entry.details:
-            return f"{name} was found to harm {entry.details['guardrail']}."
-    return ""
+    guardrail = harms.standing(catalog, live).get(live.design.variants.index(name))
+    return f"{name} is proven to harm {guardrail}." if guardrail else ""
 
 
-_STEPS = {x.__name__[1:]: x for x in (_ramp, _pause, _resume, _stop, _start, _ship, _archive)}
+def _lost(catalog: Catalog, live: Live, is_withheld: Callable[[str], bool]) -> str:
+    """A caution about the experiments that require a variant which a step withholds."""
+    keys = [key for key, name in relations.requiring(catalog, live).items() if is_withheld(name)]
+    return f"This also takes {listed(keys)} away from those visitors." if keys else ""
+
+
+_STEPS = {
+    "ramp": _ramp,
+    "pause": _pause,
+    "resume": _resume,
+    "stop": _stop,
+    "start": _start,
+    "ship": _ship,
+    "archive": _archive,
+}
 
 
 async def step(service: Service, request: Request, body: None) -> Response:
     """Say what a step will do or, once that is confirmed, take it."""
-    key, is_confirmed = key_of(request), request.method == "POST"
-    values = request.state.form if is_confirmed else dict(request.query_params)
+    key, typed = key_of(request), typed_in(request)
     if (describe := _STEPS.get(request.path_params["step"])) is None:
         raise RefusalError(404, "An experiment has no such page.")
 
-    def page(catalog: Catalog, error: str = "") -> Response:
-        live, found = catalog.experiment(key), None
+    def tried(catalog: Catalog) -> dict[str, object] | None:
+        """What the page says, unless the step was taken. It is tried first, to see if it can be."""
+        page: dict[str, object] = {"live": (live := catalog.experiment(key))}
+        last_move = history.last_move(catalog, key)
         try:
-            found = describe(catalog, live, values)
-        except InputError as refusal:
-            error = str(refusal)
-        given = {x: values[x] for x in ("traffic", "variant") if x in values}
-        given["seen"] = str(history.last_move(catalog, key))
-        return render(
-            request,
-            "step.html",
-            409 if error else 200,
-            live=live,
-            step=found,
-            given=given,
-            error=error,
-        )
+            with catalog.connection.begin_nested() as change:
+                found = describe(catalog, live, typed)
+                found.take(request.user)
+                seen = f"{last_move} {found.caution}"
+                if request.method == "POST" and typed.get("seen") == seen:
+                    return None
+                change.rollback()
+        except (RefusalError, InputError) as refusal:
+            return page | {"error": plainly(refusal)}
+        given = {x: typed[x] for x in ("traffic", "variant") if x in typed} | {"seen": seen}
+        error = _OVERTAKEN if request.method == "POST" else ""
+        return page | {"step": found, "given": given, "error": error}
 
-    def take(catalog: Catalog) -> None:
-        if values.get("seen") != str(history.last_move(catalog, key)):
-            raise RefusalError(
-                409, "The experiment was changed meanwhile. This is what the step would do now."
-            )
-        describe(catalog, catalog.experiment(key), values).take(request.user)
-
-    if not is_confirmed:
-        return await service.read(page)
-    try:
-        await service.committer.alone(take)
-    except (RefusalError, InputError) as refusal:
-        reason = str(refusal)
-        return await service.read(lambda catalog: page(catalog, reason))
-    return redirect(request, f"dashboard/{key}")
+    if (page := await service.committer.alone(tried)) is None:
+        return redirect(request, f"dashboard/{key}")
+    return render(request, "step.html", 409 if page["error"] else 200, **page)
 
 
 ROUTES = [Page(method, "/dashboard/{key}/{step}", step, "admin") for method in ("GET", "POST")]
