@@ -102,8 +102,8 @@ class InProcess(Calls):
     def look(self):
         """Let the service look at its experiments, with no rest."""
         self.execute("update likelier_looks set due_at = 0")
-        while self.http.portal.call(Watcher(self.service).look_round):
-            pass
+        for is_for_harm in (True, False):
+            self.http.portal.call(Watcher(self.service, is_for_harm).look_round)
 
     def track_many(self, events):
         for start in range(0, len(events), 1000):

@@ -54,6 +54,12 @@ def signed_amounts(value: float, interval: tuple[float, float]) -> list[str]:
     return [f"{round(x, places):+,.{max(places, 0)}f}" for x in (value, *interval)]
 
 
+def margin_in_words(margin: object, kind: str) -> str:
+    """A guardrail's margin. For a rate, a plain number is a difference."""
+    is_points = kind == "rate" and not str(margin).endswith("%")
+    return f"{100 * float(str(margin)):g} percentage points" if is_points else str(margin)
+
+
 class Display:
     """One metric's figures, shown finely enough to tell its narrowest interval's ends apart."""
 

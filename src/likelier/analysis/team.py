@@ -107,8 +107,7 @@ class Team:
         if near := get_close_matches(wanted, self.metrics, 1, 0.9):
             raise InputError(
                 f"There is no metric {wanted!r}. Did you mean {near[0]!r}? For a column or an "
-                "event "
-                f"of that name, give its kind, as rate:{wanted}."
+                f"event of that name, give its kind, as rate:{wanted}."
             )
         return None
 

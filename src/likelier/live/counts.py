@@ -11,9 +11,8 @@ from likelier.live.store.database import Database
 from likelier.live.store.schema import counts
 
 Subject = Literal["units", "events", "corrections"]
-Added = Counter[
-    tuple[Subject, str, int]
-]  # by subject, the experiment's or event's name, and period
+# By subject, the experiment's or event's name, and period.
+Added = Counter[tuple[Subject, str, int]]
 
 CORRECTION: tuple[Subject, str, int] = ("corrections", "", 0)
 

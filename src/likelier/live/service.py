@@ -8,11 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
 
-from likelier.live import experiments, notices, tokens
+from likelier.live import adapting, experiments, tokens
 from likelier.live.analysis.processes import Analysts
-from likelier.live.catalog import Catalog, Live, Split
+from likelier.live.catalog import Catalog, Live
 from likelier.live.commits import Committer
-from likelier.live.harms import Harm
 from likelier.live.messages import Described
 from likelier.live.previews import Previews
 from likelier.live.settings import edited
@@ -24,7 +23,6 @@ from likelier.validation import find_name
 Done = TypeVar("Done")
 
 _READERS = 4
-_GROWTH = 0.05  # a period is at least this share of all before it, so that a billion units need few
 _PAUSE = 0.05  # seconds, between looks at whether a period is over
 _PATIENCE = 0.4  # seconds, for which a page waits for a newer result
 _log = logging.getLogger("likelier")
@@ -113,11 +111,10 @@ class Service:
             _log.error("%s failed: %s", what, cause(error))
 
     async def keep_doing(self, what: str, step: Callable[[], Awaitable[object]]) -> None:
-        """Take a step for ever: at once if it says that there is more, and else after a pause."""
+        """Take a step for ever, with a second between."""
         while True:
             try:
-                if await step():
-                    continue
+                await step()
             except Exception as error:
                 self.log_failure(what, error)
             await asyncio.sleep(1)
@@ -158,26 +155,12 @@ class Service:
         try:
             while key in self._grown:
                 self._grown.remove(key)
-                if _is_due(snapshot := await self.snapshot(key)):
+                if adapting.is_due(snapshot := await self.snapshot(key)):
                     found = await self.analysts.run("policy", "policy:next_split", snapshot)
-                    await self.committer.alone(partial(_begin_period, snapshot, *found))
+                    await self.committer.alone(partial(adapting.begin_period, snapshot, *found))
                 await asyncio.sleep(_PAUSE)
         except Exception as error:  # the shares stay as they are
             self.log_failure(f"The policy of {key}", error)
             await asyncio.sleep(1)
         finally:
             del self._adapting[key]
-
-
-def _is_due(snapshot: Snapshot) -> bool:
-    settings, period = snapshot.design.settings, snapshot.periods[-1]
-    units = snapshot.units[period.number]
-    has_units = units >= max(settings.period_units, _GROWTH * (snapshot.units.total() - units))
-    return has_units and period.age(snapshot.now) >= 1e6 * settings.period_seconds
-
-
-def _begin_period(snapshot: Snapshot, split: Split, harms: list[Harm], catalog: Catalog) -> None:
-    """Unless another worker, or a person, has changed the experiment meanwhile."""
-    if (live := catalog.experiment(snapshot.live.key)) == snapshot.live and live.design.is_adaptive:
-        catalog.begin_period(live, split, snapshot.periods[-1].stopped)
-        notices.act_on_harm(catalog, live, harms)

@@ -16,11 +16,9 @@ from likelier.live.snapshot import Snapshot
 _GUARDED_REST, _OTHER_REST = (1, 1), (3, 20)
 _LEASE, _LEASE_PER_UNIT = 5, 3e-6  # seconds, after which another worker takes a look over
 _LONGEST_REST = 3600 * 10**6  # any more is a wrong clock's doing
-_ROUND = 2  # seconds, after which the experiments with guardrails come first again
 
 
 class _Due(NamedTuple):
-    is_unguarded: bool
     last_look: int
     key: str
     facts: str
@@ -29,22 +27,21 @@ class _Due(NamedTuple):
 
 
 class Watcher:
-    """One worker's. The workers share the looks through the store."""
+    """It looks at the experiments that can be stopped for harm, or else at all the others.
 
-    def __init__(self, service: Service) -> None:
-        self._service, self._roster = service, Roster()
+    So no slow look at one of those delays a stop. The workers share the looks through the store.
+    """
 
-    async def look_round(self) -> bool:
-        """Look at those that are due, and tell whether any are left."""
-        due, begun = await self._service.read(self._due), time.monotonic()
-        for each in due:
+    def __init__(self, service: Service, is_for_harm: bool) -> None:
+        self._service, self._is_for_harm, self._roster = service, is_for_harm, Roster()
+
+    async def look_round(self) -> None:
+        """Look at those that are due."""
+        for each in await self._service.read(self._due):
             try:
                 await self._look(each)
             except Exception as error:  # one experiment's fault must not blind it to the others
                 self._service.log_failure(f"Watching {each.key}", error)
-            if each.is_unguarded and time.monotonic() - begun > _ROUND:
-                return True
-        return False
 
     def _due(self, catalog: Catalog) -> list[_Due]:
         self._roster.refresh(catalog)
@@ -52,25 +49,16 @@ class Watcher:
             counts.by_name(catalog.transaction, x) for x in ("units", "events", "corrections")
         )
         seen, due = looks.read(catalog), []
-        for key in (key for key in self._roster if units[key]):
-            live, design, look = (
-                self._roster[key].live,
-                self._roster[key].design,
-                seen.get(key, Look()),
-            )
-            if 0 < look.due_at - catalog.now < _LONGEST_REST:
+        for key, served in ((x, own) for x, own in self._roster.items() if units[x]):
+            live, design, look = served.live, served.design, seen.get(key, Look())
+            is_resting = 0 < look.due_at - catalog.now < _LONGEST_REST
+            if is_resting or self._is_for_harm != bool(design.guardrails and live.choice is None):
                 continue
-            moving = (
-                []
-                if live.choice
-                else [corrections.total(), *map(events.__getitem__, design.events)]
-            )
-            facts, last = str([live.revision, units[key], *moving]), look.summary
-            if facts != look.facts or not last or last.holds_until <= catalog.now:
-                is_unguarded = bool(live.choice or not design.guardrails)
-                due.append(
-                    _Due(is_unguarded, last.time if last else 0, key, facts, look, units[key])
-                )
+            facts, last = [live.revision, units[key]], look.summary
+            if live.choice is None:
+                facts += [corrections.total(), *(events[name] for name in design.events)]
+            if str(facts) != look.facts or not last or last.holds_until <= catalog.now:
+                due.append(_Due(last.time if last else 0, key, str(facts), look, units[key]))
         return sorted(due)
 
     async def _look(self, due: _Due) -> None:
@@ -80,7 +68,7 @@ class Watcher:
             return
         snapshot, begun = await service.snapshot(due.key), time.monotonic()
         summary, harms = await service.analysts.run("watch", "watching:look", snapshot)
-        least, factor = _OTHER_REST if due.is_unguarded else _GUARDED_REST
+        least, factor = _GUARDED_REST if self._is_for_harm else _OTHER_REST
         rest = max(least, factor * (time.monotonic() - begun))
         await service.committer.alone(partial(_acted, snapshot, due.facts, summary, harms, rest))
 

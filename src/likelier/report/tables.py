@@ -8,6 +8,7 @@ from typing import Any
 from likelier.analysis.display import (
     Display,
     chance,
+    margin_in_words,
     percent,
     signed_amounts,
     signed_percent,
@@ -60,9 +61,7 @@ def display_of(metric: MetricResult) -> Display:
 
 def margin_of(metric: MetricResult) -> str:
     """A guardrail's margin, in words."""
-    margin = str(metric.margin)
-    is_points = metric.kind == "rate" and not margin.endswith("%")
-    return f"{100 * float(margin):g} percentage points" if is_points else margin
+    return margin_in_words(metric.margin, metric.kind)
 
 
 def metric_tables(metric: MetricResult, result: Result) -> Iterator[Table]:

@@ -4,7 +4,7 @@ import math
 import re
 
 from likelier.analysis.assessment import Assessment
-from likelier.analysis.display import Display, chance, signed_percent
+from likelier.analysis.display import Display, chance, margin_in_words, signed_percent
 from likelier.analysis.options import VerdictOptions
 from likelier.analysis.result import Check, Status, Verdict
 from likelier.analysis.verdict.guardrails import uncleared
@@ -72,7 +72,7 @@ def awaiting_guardrail(variant: str, guardrail: Assessment, options: VerdictOpti
     """The summary when only a guardrail stands in a variant's way."""
     return (
         f"{_go_on(options)}: {variant} would be the choice, but it may yet harm the guardrail "
-        f"{guardrail.name} by more than {guardrail.margin}."
+        f"{guardrail.name} by more than {margin_in_words(guardrail.margin, guardrail.kind)}."
     )
 
 
@@ -89,7 +89,7 @@ def guardrail_fates(
         leader = names.index(str(verdict.choice))
     sentences = []
     for each in guardrails:
-        way, margin = "lower" if each.sign > 0 else "raise", each.margin
+        way, margin = "lower" if each.sign > 0 else "raise", margin_in_words(each.margin, each.kind)
         if out := [names[variant] for variant in sorted(each.proven_worse)]:
             who = f"{out[0]} is" if len(out) == 1 else f"{', '.join(out[:-1])} and {out[-1]} are"
             sentences.append(f"{who} proven to {way} {each.name}, and so ruled out.")
@@ -161,8 +161,7 @@ class Wording:
         return f"{self._undecided()} {self._lift('seems to {}')} {doubt}"
 
     def _worse(self, margin: Amount) -> str:
-        is_points = self.display.is_rate and not margin.relative
-        size = f"{100 * margin.value:g} percentage points" if is_points else margin
+        size = margin_in_words(margin, "rate" if self.display.is_rate else "")
         return f"{size} worse than {_the_control(self.deciding)}"
 
     def _winner(self) -> str:

@@ -37,9 +37,10 @@ def find_header(rows: Sequence[Sequence[str]], name: str, variant: str | None) -
         and re.fullmatch(r"[^\W\d][\w ]*", first)
         and not any(" " in x for x in values)
     ):
-        return Header(
-            [row[:1] for row in cells].index([first]), [first], []
-        )  # one variant's values
+        # One variant's values.
+        return Header([row[:1] for row in cells].index([first]), [first], [])
+    if not filled and is_list and _FIGURE.fullmatch(first):
+        raise InputError(f"{name} has no row of column names. Put a name above its values.")
     if not filled:
         raise InputError(
             f"{name} has no row of column names. A table needs two columns or more; if they are "

@@ -17,7 +17,7 @@ from likelier.live.messages import SKEW, RefusalError
 from likelier.live.snapshot import Snapshot
 
 # Each sort of work has its own turns, so that none starves another.
-_AT_ONCE = {"results": 3, "export": 1, "policy": 1, "watch": 1, "answer": 2, "trial": 1}
+_AT_ONCE = {"results": 3, "export": 1, "policy": 1, "watch": 2, "answer": 2, "trial": 1}
 _MOST_KEPT = 64 * 2**20  # bytes of results
 _LONGEST, _RECENT = 900, 15  # seconds
 

@@ -66,10 +66,9 @@ def application(
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        work = [
-            service.analysts.warm_up(),
-            service.keep_doing("Watching", Watcher(service).look_round),
-        ]
+        watchers = (Watcher(service, is_for_harm) for is_for_harm in (True, False))
+        work = [service.keep_doing("Watching", each.look_round) for each in watchers]
+        work.append(service.analysts.warm_up())
         if webhook_url:
             work.append(service.keep_doing("The webhook", partial(send_due, service, webhook_url)))
         tasks = [*map(asyncio.create_task, work)]

@@ -17,9 +17,8 @@ from matplotlib.ticker import FuncFormatter, Locator, MaxNLocator
 
 from likelier.report.charts.wrapping import MISSING_GLYPHS, fonts, width_of, wrapped
 
-Target = (
-    Axes | Figure | SubFigure | None
-)  # an empty figure is given axes, and the height that they need
+# An empty figure is given axes, and the height that they need.
+Target = Axes | Figure | SubFigure | None
 
 PAPER, INK, GREY, PALE = "#ffffff", "#1c2330", "#5a6474", "#d3d8e0"
 # Okabe and Ito's colours, which stay apart in each kind of colour blindness.
