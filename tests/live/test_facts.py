@@ -1,7 +1,6 @@
 """The store keeps what happened, and a result is the analysis of that."""
 
 import time
-import uuid
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -44,7 +43,7 @@ KINDS = {
 @given(seed=st.integers(0, 1000), aliases=st.integers(0, 80), deletions=st.integers(0, 15))
 def test_the_same_facts_as_files_give_the_same_result(api, seed, aliases, deletions):
     """Beside the calls, the facts are kept here in plain Python."""
-    random, key = np.random.default_rng(seed), uuid.uuid4().hex
+    random, key = np.random.default_rng(seed), f"e{len(api.call('GET', '/api/experiments'))}"
     metric, *others = KINDS
     api.put(
         key, metric=metric, other_metrics=others, metrics=KINDS, segments=["country"], before="2d"
@@ -103,7 +102,7 @@ def test_the_same_facts_as_files_give_the_same_result(api, seed, aliases, deleti
             "country": country[x],
             "time": now + timedelta(days),
         }
-        for days, variant, x in earliest
+        for days, variant, x in sorted(earliest)
     )
     later = {tuple(x.values()) for x in sent[:700]}
     arrivals = sorted(
