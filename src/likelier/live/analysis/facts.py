@@ -1,5 +1,6 @@
 """An experiment's assignments and events, read from the store as tables that `analyze` takes."""
 
+import gc
 import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +22,7 @@ from likelier.live.store.schema import SEGMENT, aliases, assignments, events
 
 Reader = Callable[[sa.Select[Any], dict[str, Any]], pl.DataFrame]  # given the columns' types
 
+_MANY_UNITS = 200_000
 _TIME = pl.Datetime("us", "UTC")
 _ASSIGNED = {"id": pl.String, "variant": pl.UInt8, "period": pl.Int32, "assigned_at": pl.Int64}
 _LOGGED = {
@@ -44,6 +46,8 @@ class Facts:
 
 def read_facts(snapshot: Snapshot, with_ids: bool = False) -> Facts:
     """The facts, with each person's ids taken as one."""
+    if snapshot.units.total() > _MANY_UNITS:
+        gc.collect()  # an earlier analysis's tables may be held in a cycle
     design, checks = snapshot.design, list[Check]()
     read = partial(_read, Store(snapshot.location) if snapshot.location else None)
     with ThreadPoolExecutor(1) as beside:  # each query sees all that was acknowledged
@@ -74,7 +78,9 @@ def _read(store: Store | None, query: sa.Select[Any], types: dict[str, Any]) -> 
     """An `id` is read as a hash of 64 bits, which takes a quarter of the memory."""
     batches = chain([pl.DataFrame(schema=types)], store.batches(query) if store else [])
     hashed = pl.selectors.by_name("id", require_all=False).hash()
-    return pl.concat(batch.cast(pl.Schema(types)).with_columns(hashed) for batch in batches)
+    typed = (batch.cast(pl.Schema(types)).with_columns(hashed) for batch in batches)
+    # Reversing copies each batch, one of whose columns would keep all the driver's buffers alive.
+    return pl.concat(batch.reverse() for batch in typed)
 
 
 def _is_enrolled(snapshot: Snapshot) -> sa.ColumnElement[bool]:
